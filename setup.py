@@ -1,0 +1,37 @@
+"""Compiles the core with mypyc. With REFOLD_PURE=1, or without a C compiler, refold installs as plain Python."""
+
+import os
+import shutil
+import sysconfig
+from pathlib import Path
+
+from setuptools import setup
+
+# Modules whose classes are subclassed with keywords or annotated fields must stay interpreted.
+COMPILED = {
+    "ir": """assembly builder cloning constants core definition dominance effects equivalence fields floats locations
+        signatures symbols values verifier""",
+    "text": """affine aliases attribute_parser attribute_printer builtin_attributes builtin_printer builtin_types
+        dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements op_format
+        parameter_format parser printer""",
+    "semantics": "meaning program",
+    "rewriting": "cse folder folding greedy pattern regions rewriter rule rule_instance worklist",
+}
+
+
+def can_compile() -> bool:
+    compiler = os.environ.get("CC") or sysconfig.get_config_var("CC") or "cl"
+    return bool(shutil.which(compiler.split()[0])) and Path(sysconfig.get_path("include"), "Python.h").exists()
+
+
+def extensions() -> list:
+    if os.environ.get("REFOLD_PURE") == "1" or not can_compile():
+        return []
+    from mypyc.build import mypycify
+
+    paths = [f"src/refold/{package}/{name}.py" for package, names in COMPILED.items() for name in names.split()]
+    options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
+    return mypycify([*options, *paths], opt_level="1", debug_level="0", multi_file=True, group_name="refold._core")
+
+
+setup(ext_modules=extensions())

@@ -1,0 +1,54 @@
+"""Where each built-in dialect and pass is defined, so that it can be imported on first use."""
+
+from refold.ir.dialect import register_dialect
+from refold.passes.base import register_pass
+
+DIALECTS = [
+    "affine",
+    "arith",
+    "builtin",
+    "cf",
+    "dlti",
+    "func",
+    "index",
+    "llvm",
+    "math",
+    "memref",
+    "scf",
+    "shape",
+    "tensor",
+    "ub",
+    "vector",
+]
+
+PASSES = {
+    "arith-expand": "dialects.arith.expand",
+    "canonicalize": "passes.simplify",
+    "constant-fold": "passes.simplify",
+    "convert-scf-to-cf": "conversions.scf_to_cf",
+    "convert-scf-to-std": "conversions.scf_to_cf",
+    "convert-shape-constraints": "conversions.shape_constraints",
+    "convert-vector-to-scf": "conversions.vector_to_scf",
+    "cse": "passes.simplify",
+    "inline": "passes.inline",
+    "llvm-type-consistency": "dialects.llvm.type_consistency",
+    "loop-invariant-code-motion": "passes.licm",
+    "lower-affine": "conversions.lower_affine",
+    "mem2reg": "passes.mem2reg",
+    "reconcile-unrealized-casts": "conversions.reconcile_casts",
+    "remove-shape-constraints": "dialects.shape.passes",
+    "sccp": "passes.sccp",
+    "shape-to-shape-lowering": "dialects.shape.passes",
+    "sroa": "passes.sroa",
+    "strip-debuginfo": "passes.strip_debuginfo",
+    "symbol-dce": "passes.symbol_dce",
+    "test-constant-fold": "passes.simplify",
+    "test-single-fold": "passes.simplify",
+}
+
+
+def register_built_ins() -> None:
+    for name in DIALECTS:
+        register_dialect(name, f"refold.dialects.{name}")
+    for name, module in PASSES.items():
+        register_pass(name, f"refold.{module}")

@@ -1,0 +1,100 @@
+"""Command lines in LLVM's style: one dash or two, `--flag=value` or `--flag value`, and passes in their order."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from refold.passes.base import find_pass, option_value, pass_names
+from refold.passes.pipeline import Pipeline
+from refold.passes.pipeline_syntax import Nested, make_pass
+
+
+class UsageError(Exception):
+    pass
+
+
+class Flag(NamedTuple):
+    """`kind` is as for a pass's option. A flag with an `implied` value takes another only after `=`."""
+
+    help: str
+    kind: Any = bool
+    default: Any = False
+    implied: str | None = None
+
+
+FLAGS = {
+    "o": Flag("Write to this file, which a failed run leaves as it was", str, "-"),
+    "pass-pipeline": Flag("Run a pipeline such as builtin.module(func.func(cse),canonicalize)", str, None),
+    "allow-unregistered-dialect": Flag("Pass ops, types and attributes of unknown dialects through"),
+    "split-input-file": Flag("Treat each part between marker lines as a file of its own", str, None, "// -----"),
+    "verify-diagnostics": Flag("Check diagnostics against the expected-error comments in the input"),
+    "verify-each": Flag("Verify the IR after each pass", bool, True),
+    "constant-locations": Flag("What a moved or merged constant's location becomes", Literal["fuse", "erase"], "fuse"),
+    "mlir-print-op-generic": Flag("Print ops in the generic form"),
+    "mlir-print-debuginfo": Flag("Print locations"),
+    "mlir-print-local-scope": Flag("Print without aliases"),
+    "mlir-disable-threading": Flag("Accepted for compatibility: refold-opt uses one thread"),
+    "help": Flag("Show this help"),
+    "version": Flag("Show the version, and whether the core is compiled"),
+}
+_SHORT = {"h": "help", "p": "pass-pipeline"}
+
+
+class CommandLine:
+    def __init__(self, arguments: Sequence[str]) -> None:
+        self.values = {name: flag.default for name, flag in FLAGS.items()}
+        self.inputs: list[str] = []
+        self.passes: list[tuple[str, str]] = []
+        remaining = iter(arguments)
+        for argument in remaining:
+            if argument == "--":
+                self.inputs.extend(remaining)
+            elif argument == "-" or not argument.startswith("-"):
+                self.inputs.append(argument)
+            else:
+                self._read_flag(argument, remaining)
+        if len(self.inputs) > 1:
+            raise UsageError(f"expected one input file, but got {', '.join(self.inputs)}")
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+    def _read_flag(self, argument: str, remaining: Iterator[str]) -> None:
+        name, equals, text = argument.removeprefix("-").removeprefix("-").partition("=")
+        name = _SHORT.get(name, name)
+        if (flag := FLAGS.get(name)) is None:
+            self.passes.append((name, text))
+            return
+        given = text if equals else flag.implied or (None if flag.kind is bool else next(remaining, None))
+        try:
+            self.values[name] = option_value(flag.kind, given)
+        except ValueError as error:
+            raise UsageError(f"in --{name}: {error}") from None
+
+    def pipeline(self) -> Pipeline:
+        for name, _ in self.passes:
+            if find_pass(name) is None:
+                raise UsageError(f"unknown command line argument '--{name}'; try --help")
+        if self["pass-pipeline"] is None:
+            return Pipeline(*(make_pass(name, options) for name, options in self.passes))
+        if self.passes:
+            raise UsageError("--pass-pipeline cannot be used together with the flags of single passes")
+        pipeline = Pipeline(self["pass-pipeline"])
+        if len(pipeline.steps) != 1 or not isinstance(pipeline.steps[0], Nested):
+            raise UsageError("wrap the pipeline in the op that it runs on, as in builtin.module(...)")
+        return pipeline
+
+
+def help_text() -> str:
+    lines = ["usage: refold-opt [options] [passes] [input file, or - for standard input]", "", "Options:"]
+    for name, flag in FLAGS.items():
+        spelling = "-o FILE" if name == "o" else f"--{name}" + ("" if flag.kind is bool or flag.implied else "=VALUE")
+        lines.append(f"  {spelling:36} {flag.help}")
+    lines += ["", 'Passes, which run in the order given and take options as in --canonicalize="top-down=false":']
+    for name in pass_names():
+        cls = find_pass(name)
+        assert cls is not None
+        summary = (cls.__doc__ or "").partition("\n")[0] if name == cls.pass_name else f"The same as --{cls.pass_name}."
+        lines.append(f"  {'--' + name:36} {summary}")
+        if name == cls.pass_name and cls.option_types:
+            lines += [f"      {option}" for option in str(cls()).partition("{")[2][:-1].split()]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,1 @@
+"""Built-in dialects, each imported on first use."""

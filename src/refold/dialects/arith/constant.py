@@ -1,0 +1,57 @@
+"""The dialect and its constant op."""
+
+from collections.abc import Sequence
+
+import refold as ir
+from refold.dialects import ub
+
+dialect = ir.Dialect("arith", rules="refold.dialects.arith.rules")
+
+
+class Constant(
+    ir.Expr,
+    name=dialect / "constant",
+    traits=[ir.Pure, ir.ConstantLike, ir.TypesMatch("value", "result")],
+    syntax="attr-dict $value",
+):
+    """An integer, a float, or a vector or tensor of them."""
+
+    value: ir.Attribute
+    result: ir.Result = ir.inferred()
+
+    @classmethod
+    def of(cls, value: float, type_: ir.Type = ir.index) -> "Constant":
+        """A number of `type_`, or a splat if that is shaped."""
+        element = ir.element_type(type_)
+        scalar = (
+            ir.FloatAttr.of(value, element)
+            if isinstance(element, ir.FloatType)
+            else ir.IntegerAttr(int(value), element)
+        )
+        return cls(ir.DenseElementsAttr.splat(type_, scalar) if isinstance(type_, ir.ShapedType) else scalar)
+
+    def verify_signature(self) -> None:
+        element = ir.element_type(self.type)
+        if isinstance(element, ir.IntegerType) and not element.is_signless and element is self.type:
+            raise self.error("integer return type must be signless")
+        if not isinstance(self.value, ir.IntegerAttr | ir.FloatAttr | ir.ElementsAttr):
+            raise self.error("value must be an integer, float, or elements attribute")
+
+    def result_names(self) -> Sequence[str]:
+        value = self.value
+        if not isinstance(value, ir.IntegerAttr):
+            return ("cst",)
+        if value.type is ir.i1:
+            return ("true" if value.value else "false",)
+        return (f"c{value.value}" if value.type is ir.index else f"c{value.value}_i{value.width}",)
+
+
+@dialect.materializer
+def materialize(value: ir.Attribute, type_: ir.Type) -> ir.Operation | None:
+    """Also serves the dialects that have no constant op of their own."""
+    if value.is_poison:
+        return ub.materialize(value, type_)
+    is_number = isinstance(value, ir.IntegerAttr | ir.FloatAttr | ir.ElementsAttr)
+    if not is_number or ir.type_of(value) is not type_ or (isinstance(type_, ir.IntegerType) and not type_.is_signless):
+        return None
+    return Constant(value)

@@ -1,0 +1,5 @@
+"""Functions, calls and returns."""
+
+from refold.dialects.func.ops import Call, CallIndirect, Constant, Func, Return, dialect
+
+__all__ = ["Call", "CallIndirect", "Constant", "Func", "Return", "dialect"]

@@ -1,0 +1,1 @@
+"""Operations, values, builtin types and attributes, locations, op declarations, traits and the verifier."""

@@ -1,0 +1,172 @@
+"""Putting an op together from its fields, and working out the types that were not given."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from refold.ir.attributes import TypeAttr
+from refold.ir.base import Attribute, Type, type_of
+from refold.ir.core import Block, Operation, Region
+from refold.ir.definition import OpDefinition, attach
+from refold.ir.fields import (
+    GROUPED,
+    OPTIONAL,
+    REQUIRED,
+    SINGLE,
+    VARIADIC,
+    Field,
+    OperandField,
+    PropertyField,
+    RegionField,
+    ResultField,
+    sizes_attribute,
+)
+from refold.ir.placeholders import UNTYPED, PlaceholderType
+from refold.ir.values import Value
+
+
+def property_type(stored: Attribute | None) -> Type | None:
+    """The type that a property brings to a relation between types."""
+    if stored is None:
+        return None
+    return stored.value if isinstance(stored, TypeAttr) else type_of(stored)
+
+
+def solve_types(definition: OpDefinition, types: list[Any]) -> None:
+    """Fill the Nones in `types`, which has a type or a list of types for each field, as far as the op's traits can."""
+    for field in definition.fields:
+        if field.fixed_type is not None and types[field.number] is None:
+            types[field.number] = field.fixed_type
+    _share_types(definition, types)
+    if definition.derived_types:
+        for target, source, derive in definition.derived_types:
+            if types[target] is None and types[source] is not None:
+                if isinstance(types[source], Type) and not isinstance(types[source], PlaceholderType):
+                    definition.fields[source].require_type(types[source])
+                types[target] = derive(types[source])
+        _share_types(definition, types)
+
+
+def _share_types(definition: OpDefinition, types: list[Any]) -> None:
+    for group in definition.same_types:
+        known: Any = None
+        for number in group:
+            known = types[number]
+            if isinstance(known, list):
+                known = known[0] if known else None
+            if known is not None:
+                break
+        if known is not None:
+            for number in group:
+                if types[number] is None:
+                    types[number] = known
+
+
+def result_types(op: Operation, types: list[Any]) -> list[Type]:
+    """The result types of a new op, from solved `types` or else from its `infer_types`. Records segment sizes."""
+    definition = op.definition
+    flat: list[Type] = []
+    for field in definition.result_fields:
+        found = types[field.number]
+        if found is None:
+            return _inferred_types(op, field)
+        if isinstance(found, list):
+            flat.extend(found)
+        else:
+            flat.append(found)
+    if definition.result_fields and definition.result_fields[0].sizes_property >= 0:
+        groups = [types[field.number] for field in definition.result_fields]
+        sizes = [len(group) if isinstance(group, list) else 1 for group in groups]
+        op.set_property(definition.result_fields[0].sizes_property, sizes_attribute(sizes))
+    return flat
+
+
+def _inferred_types(op: Operation, unknown: Field) -> list[Type]:
+    definition = op.definition
+    if any(isinstance(type_, PlaceholderType) for type_ in op.operand_types):
+        return [UNTYPED] * len(definition.result_fields)
+    if definition.infer_hook is None:
+        raise TypeError(f"cannot infer the type of '{unknown.name}' of {definition.name}")
+    for field in definition.operand_fields:
+        for value in field.values(op):
+            field.require_type(value.type)
+    return list(definition.infer_hook(op))
+
+
+def construct(op: Operation, definition: OpDefinition, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    """Initialize `op` from the arguments of its class's constructor."""
+    Operation.__init__(op, definition)
+    given = _bind(definition, args, kwargs)
+    types: list[Any] = [None] * len(given)
+    properties = list(op.properties)
+    operands: list[Value] = []
+    sizes: list[int] = []
+    regions: list[Region] = []
+    successors: list[Block] = []
+    for field in definition.fields:
+        value = given[field.number]
+        if value is REQUIRED:
+            continue
+        if isinstance(field, OperandField):
+            values = field.flatten(value)
+            operands.extend(values)
+            sizes.append(len(values))
+            types[field.number] = _types_of(field, values)
+            if field.arity == GROUPED:
+                properties[field.group_sizes_property] = sizes_attribute([len(group) for group in value])
+        elif isinstance(field, PropertyField):
+            stored = field.encode(value)
+            properties[field.position] = stored
+            types[field.number] = property_type(stored)
+        elif isinstance(field, ResultField):
+            types[field.number] = _given_types(field, value)
+        elif isinstance(field, RegionField):
+            regions.extend(value if field.arity == VARIADIC else [value if isinstance(value, Region) else value()])
+        else:
+            successors.extend(value if field.arity == VARIADIC else [value])
+    if sizes and definition.operand_fields[0].sizes_property >= 0:
+        properties[definition.operand_fields[0].sizes_property] = sizes_attribute(sizes)
+    if properties != list(op.properties):
+        op.properties = tuple(properties)
+    attach(op, operands, [])
+    op.set_regions(regions)
+    op.set_successors(successors)
+    solve_types(definition, types)
+    for field in definition.operand_fields:
+        if field.arity == SINGLE and types[field.number] is not None and field.read(op).type is UNTYPED:
+            field.read(op).type = types[field.number]
+    attach(op, [], result_types(op, types))
+
+
+def _types_of(field: Field, values: list[Value]) -> Any:
+    if field.arity != SINGLE:
+        return [value.type for value in values]
+    return None if isinstance(values[0].type, PlaceholderType) else values[0].type
+
+
+def _given_types(field: Field, given: Any) -> list[Type] | Type:
+    types = list(given) if field.arity == VARIADIC else [] if given is None and field.arity == OPTIONAL else [given]
+    for type_ in types:
+        if not isinstance(type_, Type):
+            raise TypeError(f"'{field.name}' takes the type of a result, not {type_!r}")
+    return types[0] if field.arity == SINGLE else types
+
+
+def _bind(definition: OpDefinition, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+    """An entry for each field. Those that the constructor does not take hold REQUIRED."""
+    title = definition.cls.__name__
+    positional = definition.positional_fields
+    if len(args) > len(positional):
+        raise TypeError(f"{title} takes ({', '.join([field.name for field in positional])}), not {len(args)} arguments")
+    given: list[Any] = [field.default if field.in_constructor else REQUIRED for field in definition.fields]
+    for index, value in enumerate(args):
+        given[positional[index].number] = value
+    for name, value in kwargs.items():
+        named = definition.fields_by_name.get(name)
+        if named is None or not named.in_constructor or named in positional[: len(args)]:
+            raise TypeError(f"{title} got an unexpected or repeated argument '{name}'")
+        given[named.number] = value
+    for field in definition.fields:
+        if field.in_constructor and given[field.number] is REQUIRED:
+            raise TypeError(f"{title} lacks its argument '{field.name}'")
+    return given

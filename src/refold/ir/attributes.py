@@ -1,0 +1,145 @@
+"""Builtin scalar and container attributes."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, Final
+
+from refold.ir.base import Attribute, Type
+from refold.ir.floats import from_host, to_host
+from refold.ir.locations import Location
+from refold.ir.types import FloatType, IndexType, IntegerType, f64, i1, i64
+
+
+class UnitAttr(Attribute):
+    pass
+
+
+class IntegerAttr(Attribute):
+    """An integer, wrapped to its type. `value` is signed, except for unsigned types and `i1`."""
+
+    value: int
+    type: Type = i64
+
+    @classmethod
+    def normalize(cls, value: int, type_: Type) -> tuple[Any, ...]:
+        if not isinstance(type_, IntegerType | IndexType):
+            raise ValueError(f"an integer attribute needs an integer or index type, not '{type_}'")
+        width = type_.width
+        if value.bit_length() >= width or value < 0:
+            value &= (1 << width) - 1
+            is_unsigned = type_ is i1 or (isinstance(type_, IntegerType) and type_.is_unsigned)
+            if width and value >> (width - 1) and not is_unsigned:
+                value -= 1 << width
+        return int(value), type_
+
+    @property
+    def width(self) -> int:
+        assert isinstance(self.type, IntegerType | IndexType)
+        return self.type.width
+
+    @cached_property
+    def unsigned(self) -> int:
+        return self.value & ((1 << self.width) - 1)
+
+    @property
+    def signed(self) -> int:
+        return self.value - (1 << self.width) if self.value > 0 and self.value >> (self.width - 1) else self.value
+
+
+class FloatAttr(Attribute):
+    """A float as the bit pattern of its format."""
+
+    bits: int
+    type: FloatType
+
+    @classmethod
+    def of(cls, value: float, type_: FloatType = f64) -> "FloatAttr":
+        """The float of `type_` that is nearest to `value`."""
+        return cls(from_host(type_.format, value), type_)
+
+    @property
+    def value(self) -> float:
+        """The nearest Python float."""
+        return to_host(self.type.format, self.bits)
+
+
+class StringAttr(Attribute):
+    """A string of bytes. Those that are not UTF-8 stand in `value` as Python's surrogate escapes."""
+
+    value: str
+    type: Type | None = None
+
+    @classmethod
+    def of_bytes(cls, data: bytes) -> "StringAttr":
+        return cls(data.decode("utf-8", "surrogateescape"))
+
+    @property
+    def data(self) -> bytes:
+        return self.value.encode("utf-8", "surrogateescape")
+
+
+class TypeAttr(Attribute):
+    value: Type
+
+
+class ArrayAttr(Attribute):
+    elements: tuple[Attribute, ...]
+
+
+class DictionaryAttr(Attribute):
+    """Named attributes, sorted by name."""
+
+    entries: tuple[tuple[str, Attribute], ...] = ()
+
+    @classmethod
+    def of(cls, entries: Mapping[str, Attribute]) -> "DictionaryAttr":
+        return cls(tuple(entries.items()))
+
+    @classmethod
+    def normalize(cls, entries: Iterable[tuple[str, Attribute]]) -> tuple[Any, ...]:
+        return (tuple(sorted(dict(entries).items())),)
+
+    @cached_property
+    def mapping(self) -> Mapping[str, Attribute]:
+        return dict(self.entries)
+
+    def get(self, name: str) -> Attribute | None:
+        return self.mapping.get(name)
+
+
+class SymbolRefAttr(Attribute):
+    """`@root::@nested::...`."""
+
+    root: str
+    nested: tuple[str, ...] = ()
+
+
+class LocationAttr(Attribute):
+    location: Location
+
+
+class DistinctAttr(Attribute):
+    """An attribute that equals only itself. `identity` tells it from others that refer to the same attribute."""
+
+    referenced: Attribute
+    identity: object
+
+    @classmethod
+    def fresh(cls, referenced: Attribute) -> "DistinctAttr":
+        return cls(referenced, object())
+
+    def alias_name(self) -> str | None:
+        return None if self.referenced is unit else "distinct"
+
+
+class OpaqueAttr(Attribute):
+    """An attribute of an unknown dialect, kept as text."""
+
+    dialect: str
+    body: str
+    type: Type | None = None
+
+
+unit: Final = UnitAttr()
+true: Final = IntegerAttr(1, i1)
+false: Final = IntegerAttr(0, i1)

@@ -1,0 +1,25 @@
+"""Recognizing constants."""
+
+from __future__ import annotations
+
+from refold.ir.attributes import IntegerAttr
+from refold.ir.base import Attribute
+from refold.ir.dense import DenseElementsAttr
+from refold.ir.values import Value
+
+
+def constant_attribute(value: Value) -> Attribute | None:
+    """The attribute of the `ConstantLike` op that defines `value`."""
+    op = value.defining_op
+    return op.properties[0] if op is not None and op.definition.is_constant else None
+
+
+def scalar_of(attribute: Attribute | None) -> Attribute | None:
+    """The element of a splat, None for other dense data, and any other attribute itself."""
+    return attribute.splat_value if isinstance(attribute, DenseElementsAttr) else attribute
+
+
+def constant(value: Value) -> int | None:
+    """The value of an integer constant, or of a splat of one. It is signed, except that `true` is 1."""
+    scalar = scalar_of(constant_attribute(value))
+    return scalar.value if isinstance(scalar, IntegerAttr) else None

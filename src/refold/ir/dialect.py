@@ -1,0 +1,74 @@
+"""Dialects, and the registry that finds them by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+if TYPE_CHECKING:
+    from refold.ir.base import Attribute, Type
+    from refold.ir.core import Operation
+    from refold.ir.definition import OpDefinition
+
+    Materializer = Callable[[Attribute, Type], Operation | None]
+
+_dialects: Final[dict[str, Dialect]] = {}
+_modules: Final[dict[str, str]] = {}
+
+
+class Dialect:
+    """A namespace of ops, types and attributes. Creating one registers it.
+
+    `rules` names a module of folds and canonicalizations, imported when they are first needed.
+    With `allows_unknown`, undeclared ops and attributes of the dialect pass through as unregistered ones do.
+    """
+
+    def __init__(self, name: str, *, rules: str | None = None, allows_unknown: bool = False) -> None:
+        self.name = name
+        self.rules = rules
+        self.allows_unknown = allows_unknown
+        self.ops: dict[str, OpDefinition] = {}
+        self.types: dict[str, type[Type]] = {}
+        self.attributes: dict[str, type[Attribute]] = {}
+        self.materialize: Materializer | None = None
+        _dialects[name] = self
+
+    def __truediv__(self, mnemonic: str) -> QualifiedName:
+        return QualifiedName(self, mnemonic)
+
+    def __repr__(self) -> str:
+        return f"Dialect({self.name!r})"
+
+    def materializer(self, function: Materializer) -> Materializer:
+        """Decorates the function that makes a constant op, of any dialect, for a value and a type.
+
+        A dialect that has none uses its own `ConstantLike` op.
+        """
+        self.materialize = function
+        return function
+
+
+class QualifiedName(NamedTuple):
+    """What `dialect / "mnemonic"` gives."""
+
+    dialect: Dialect
+    mnemonic: str
+
+    def __str__(self) -> str:
+        return f"{self.dialect.name}.{self.mnemonic}"
+
+
+def register_dialect(name: str, module: str) -> None:
+    """Promise that importing `module` defines the dialect `name`."""
+    _modules[name] = module
+
+
+def find_dialect(name: str) -> Dialect | None:
+    if name not in _dialects and name in _modules:
+        import_module(_modules[name])
+    return _dialects.get(name)
+
+
+def dialect_names() -> list[str]:
+    return sorted({*_dialects, *_modules})

@@ -1,0 +1,95 @@
+"""Checking an op's operands, results and properties against its declaration."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from refold.ir.assembly import property_type
+from refold.ir.core import Operation
+from refold.ir.fields import GROUPED, OPTIONAL, SINGLE, Field, PropertyField, sizes_in
+
+
+def verify_signature(op: Operation) -> None:
+    """All checks that depend only on the op's kind, types and properties."""
+    definition = op.definition
+    _verify_properties(op)
+    verify_count(op, definition.operand_fields, len(op.uses), "operand")
+    verify_count(op, definition.result_fields, len(op.results), "result")
+    for field in definition.operand_fields:
+        if field.arity == GROUPED and sum(sizes_in(op, field.group_sizes_property)) != len(field.values(op)):
+            raise op.error(f"the group sizes of '{field.name}' do not add up to its number of operands")
+    _verify_constraints(op, definition.operand_fields, "operand")
+    _verify_constraints(op, definition.result_fields, "result")
+    try:
+        _verify_relations(op)
+        for check in definition.signature_checks:
+            check(op)
+    except ValueError as error:
+        raise op.error(str(error)) from None
+
+
+def _verify_properties(op: Operation) -> None:
+    for field in op.definition.property_fields:
+        stored = op.properties[field.position]
+        if stored is None and field.arity == SINGLE:
+            raise op.error(f"requires attribute '{field.text_name}'")
+        if stored is not None and not field.codec.accepts(stored):
+            raise op.error(f"attribute '{field.text_name}' failed to satisfy constraint: {field.codec.description}")
+
+
+def verify_count(op: Operation, fields: Sequence[Field], total: int, noun: str) -> None:
+    singles, variadics = (fields[0].singles, fields[0].variadics) if fields else (0, 0)
+    if variadics == 0:
+        if total != singles:
+            raise op.error(f"expected {singles} {noun}s, but found {total}")
+        return
+    if fields[0].sizes_property >= 0:
+        sizes = sizes_in(op, fields[0].sizes_property)
+        if len(sizes) != len(fields):
+            raise op.error(f"'{noun}SegmentSizes' must have {len(fields)} elements, but got {len(sizes)}")
+        if sum(sizes) != total:
+            raise op.error(f"{noun} count ({total}) does not match the total size ({sum(sizes)}) of its segments")
+    elif total < singles or (total - singles) % variadics:
+        raise op.error(f"expected {singles} or more {noun}s, but found {total}")
+    for field in fields:
+        start, count = field.span(op, total)
+        if (field.arity == SINGLE and count != 1) or (field.arity == OPTIONAL and count > 1):
+            wanted = "1" if field.arity == SINGLE else "0 or 1"
+            raise op.error(f"{noun} group starting at #{start} requires {wanted} element, but found {count}")
+
+
+def _verify_constraints(op: Operation, fields: Sequence[Field], noun: str) -> None:
+    number = 0
+    for field in fields:
+        constraint = field.constraint
+        for value in field.values(op):
+            if constraint is not None and not constraint.holds(value.type):
+                wanted = f"variadic of {constraint.description}" if field.arity > OPTIONAL else constraint.description
+                raise op.error(f"{noun} #{number} must be {wanted}, but got '{value.type}'")
+            number += 1
+
+
+def _types_in(op: Operation, field: Field) -> list[Any]:
+    if isinstance(field, PropertyField):
+        stored = op.properties[field.position]
+        return [] if stored is None else [property_type(stored)]
+    return [value.type for value in field.values(op)]
+
+
+def _verify_relations(op: Operation) -> None:
+    definition = op.definition
+    for group in definition.same_types:
+        fields = [definition.fields[number] for number in group]
+        if len({type_ for field in fields for type_ in _types_in(op, field)}) > 1:
+            if len(fields) == len(definition.operand_fields) + len(definition.result_fields):
+                raise op.error("requires the same type for all operands and results")
+            raise op.error(f"failed to verify that all of {{{', '.join([f.name for f in fields])}}} have same type")
+    for target_number, source_number, derive in definition.derived_types:
+        target, source = definition.fields[target_number], definition.fields[source_number]
+        given, actual = _types_in(op, source), _types_in(op, target)
+        if target.arity == OPTIONAL and not actual:
+            continue
+        expected = derive(given[0] if source.arity == SINGLE else given)
+        if actual != (expected if isinstance(expected, list) else [expected] * len(actual)):
+            raise op.error(f"failed to verify that the type of '{target.name}' matches that of '{source.name}'")

@@ -1,0 +1,76 @@
+"""Symbols: ops that have a name, and references to them."""
+
+from __future__ import annotations
+
+from typing import final
+
+from refold.ir.attributes import StringAttr, SymbolRefAttr
+from refold.ir.core import Operation
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.interned import Interned
+
+
+def symbol_name(op: Operation) -> str | None:
+    name = op.attribute("sym_name")
+    return name.value if isinstance(name, StringAttr) else None
+
+
+def symbol_visibility(op: Operation) -> str:
+    """One of "public", "private" and "nested"."""
+    visibility = op.attribute("sym_visibility")
+    return visibility.value if isinstance(visibility, StringAttr) else "public"
+
+
+def nearest_symbol_table(op: Operation | None) -> Operation | None:
+    """`op` or the closest op around it that is a symbol table. An unknown op that might be one ends the search."""
+    while op is not None and not op.definition.is_symbol_table:
+        if not op.definition.is_registered and len(op.regions) == 1:
+            return None
+        op = op.parent_op
+    return op
+
+
+def symbol_references(op: Operation) -> list[SymbolRefAttr]:
+    """The references in the op's own properties and attributes, at any depth."""
+    found = []
+    pending: list[object] = [*op.attributes.values(), *op.properties]
+    seen: set[Interned] = set()
+    while pending:
+        item = pending.pop()
+        if isinstance(item, SymbolRefAttr):
+            found.append(item)
+        elif isinstance(item, Interned) and item not in seen:
+            seen.add(item)
+            pending.extend(item.parameters)
+        elif isinstance(item, tuple):
+            pending.extend(item)
+    return found
+
+
+@final
+class SymbolTables:
+    """Looks symbols up, and caches each table. Make a new one after adding, removing or renaming symbols."""
+
+    def __init__(self) -> None:
+        self._tables: dict[Operation, dict[str, Operation]] = {}
+
+    def symbols(self, table: Operation) -> dict[str, Operation]:
+        if table not in self._tables:
+            symbols: dict[str, Operation] = {}
+            for region in table.regions:
+                for op in region.ops:
+                    name = symbol_name(op)
+                    if name is not None and symbols.setdefault(name, op) is not op:
+                        error = DiagnosticError(op.location, f"redefinition of symbol named '{name}'")
+                        raise error.note(symbols[name].location, "see existing symbol definition here")
+            self._tables[table] = symbols
+        return self._tables[table]
+
+    def lookup(self, user: Operation, reference: SymbolRefAttr | str) -> Operation | None:
+        """The symbol that `reference` names in the table nearest to `user`."""
+        found = nearest_symbol_table(user)
+        for name in (reference,) if isinstance(reference, str) else (reference.root, *reference.nested):
+            if found is None or not found.definition.is_symbol_table:
+                return None
+            found = self.symbols(found).get(name)
+        return found

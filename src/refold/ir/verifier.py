@@ -1,0 +1,160 @@
+"""The verifier: structure, declarations, each op's own rules, dominance, isolation and symbols."""
+
+from __future__ import annotations
+
+from typing import final
+
+from refold.ir.core import Block, Operation, Region
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.dominance import Dominance
+from refold.ir.signatures import verify_count, verify_signature
+from refold.ir.symbols import SymbolTables
+from refold.ir.values import Use
+
+
+def verify(root: Operation) -> None:
+    """Raise a `DiagnosticError` for the first fault in `root` or the ops inside it."""
+    ops = root.walk()
+    signatures: set[tuple[object, ...]] = set()
+    for op in ops:
+        if op.definition.is_registered:
+            signature = _signature(op)
+            if signature not in signatures:
+                verify_signature(op)
+                signatures.add(signature)
+        _verify_structure(op)
+    for op in ops:
+        if op.definition.checks or op.definition.infer_hook is not None:
+            _verify_own_rules(op)
+    _Scopes(root).verify(ops)
+    symbols = SymbolTables()
+    for op in ops:
+        if op.definition.is_symbol_table:
+            symbols.symbols(op)
+        for check in op.definition.symbol_checks:
+            check(op, symbols)
+
+
+def _signature(op: Operation) -> tuple[object, ...]:
+    parts: list[object] = [op.definition, op.properties, len(op.uses)]
+    for use in op.uses:
+        parts.append(use.value.type)
+    for result in op.results:
+        parts.append(result.type)
+    return tuple(parts)
+
+
+def _verify_own_rules(op: Operation) -> None:
+    for check in op.definition.checks:
+        check(op)
+    if op.definition.infer_hook is not None:
+        try:
+            inferred = tuple(op.definition.infer_hook(op))
+        except ValueError as error:
+            raise op.error(str(error)) from None
+        if inferred != op.result_types:
+            expected, actual = (", ".join([f"'{t}'" for t in types]) for types in (inferred, op.result_types))
+            raise op.error(f"inferred type(s) {expected} are incompatible with return type(s) of operation {actual}")
+
+
+def _verify_structure(op: Operation) -> None:
+    definition = op.definition
+    if definition.is_registered:
+        if op.regions or definition.region_fields:
+            verify_count(op, definition.region_fields, len(op.regions), "region")
+        if op.successors or definition.successor_fields:
+            verify_count(op, definition.successor_fields, len(op.successors), "successor")
+    if op.next is not None:
+        if op.successors:
+            raise DiagnosticError(op.location, "operation with block successors must terminate its parent block")
+        if definition.is_terminator:
+            raise op.error("must be the last operation in the parent block")
+    for successor in op.successors:
+        if successor.parent is not op.parent_region:
+            raise op.error("branching to block of a different region")
+    for number, region in enumerate(op.regions):
+        if region.first is not None:
+            _verify_region(op, region, number)
+
+
+def _verify_region(op: Operation, region: Region, number: int) -> None:
+    definition = op.definition
+    if region.first is not region.last:
+        if definition.has_single_blocks:
+            raise op.error(f"expects region #{number} to have 0 or 1 blocks")
+        if definition.is_registered and definition.has_graph_regions:
+            raise op.error(f"expects graph region #{number} to have 0 or 1 blocks")
+    if region.entry.has_predecessors():
+        raise DiagnosticError(op.location, "entry block of region may not have predecessors")
+    if definition.needs_terminators or not region.has_one_block:
+        for block in region.blocks:
+            _verify_terminated(op, block)
+
+
+def _verify_terminated(op: Operation, block: Block) -> None:
+    last = block.last
+    if last is None:
+        raise DiagnosticError(op.location, "empty block: expect at least a terminator")
+    if last.definition.is_registered and not last.definition.is_terminator:
+        raise DiagnosticError(last.location, f"block with no terminator, has '{last.name}'")
+
+
+@final
+class _Scopes:
+    """Checks that each operand is visible and dominates its use, in constant time however deep the use is."""
+
+    def __init__(self, root: Operation) -> None:
+        self.root = root
+        self.dominance = Dominance()
+        self.depths: dict[Region, int] = {}
+        self.path: list[Operation] = []  # the current op and its ancestors below the root, by depth
+        self.floors: list[int] = []  # for each depth, the least depth whose values are visible; -1 for outside
+
+    def verify(self, ops: list[Operation]) -> None:
+        """`ops` are the root and all inside it, in pre-order."""
+        block: Block | None = None
+        depth = 0
+        is_reachable = True
+        for op in ops[1:]:
+            if op.parent is not block and op.parent is not None:
+                block = op.parent
+                depth = self._enter(block)
+                is_reachable = self.dominance.is_reachable(block)
+            if depth == len(self.path):
+                self.path.append(op)
+            else:
+                self.path[depth] = op
+            for use in op.uses:
+                definer = use.value.defining_op
+                if definer is None or definer.parent is not block or not definer.is_before(op):
+                    self._verify_use(use, depth, is_reachable)
+
+    def _enter(self, block: Block) -> int:
+        region, owner = block.parent, block.parent_op
+        assert region is not None
+        assert owner is not None
+        outer = owner.parent_region
+        depth = 0 if owner is self.root or outer is None else self.depths[outer] + 1
+        self.depths[region] = depth
+        del self.floors[depth:]
+        self.floors.append(depth if owner.definition.is_isolated else self.floors[-1] if depth else -1)
+        return depth
+
+    def _verify_use(self, use: Use, depth: int, is_reachable: bool) -> None:
+        value, op = use.value, use.owner
+        region = value.region
+        if region is None:
+            raise op.error(f"operand #{use.index} is not defined in any region")
+        home = self.depths.get(region, -1)
+        is_around = 0 <= home <= depth and self.path[home].parent_region is region
+        if self.floors[depth] > (home if is_around else -1):
+            error = op.error("using value defined outside the region")
+            isolated = self.path[self.floors[depth] - 1] if self.floors[depth] else self.root
+            raise error.note(isolated.location, "required by region isolation constraints")
+        available = self.dominance.precedes(value, self.path[home]) if is_around else self._is_outside(use)
+        if not available and (is_reachable or not is_around):
+            error = DiagnosticError(op.location, f"operand #{use.index} does not dominate this use")
+            raise error.note(value.location, "operand defined here")
+
+    def _is_outside(self, use: Use) -> bool:
+        return self.root.parent is not None and self.dominance.is_available(use.value, self.root)

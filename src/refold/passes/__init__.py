@@ -1,0 +1,1 @@
+"""The pass manager, and passes that know only traits and interfaces."""

@@ -1,0 +1,33 @@
+"""Text in, text out."""
+
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.stack import on_deep_stack
+from refold.passes.pipeline import ConstantLocations, Pipeline
+from refold.text.io import parse, print_pieces
+from refold.text.options import PrintOptions
+
+
+def opt(
+    text: str,
+    pipeline: Pipeline | str = "",
+    *,
+    file: str = "-",
+    allow_unregistered: bool = False,
+    generic: bool = False,
+    debug_info: bool = False,
+    local_scope: bool = False,
+    constant_locations: ConstantLocations = "fuse",
+) -> str:
+    """What `refold-opt` prints for `text` after `pipeline`. Raises `DiagnosticError` for bad input."""
+    steps = Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
+
+    def work() -> str:
+        module = parse(text, file, allow_unregistered=allow_unregistered)
+        steps.run(module, constant_locations=constant_locations)
+        return "".join(print_pieces(module, PrintOptions(generic, debug_info, local_scope)))
+
+    try:
+        return on_deep_stack(work)
+    except DiagnosticError as error:
+        error.sources.setdefault(file, text)
+        raise

@@ -1,0 +1,100 @@
+"""Running passes in order, on an op and on those nested in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from refold.ir.core import Operation
+from refold.ir.definition import find_definition
+from refold.ir.stack import on_deep_stack
+from refold.ir.verifier import verify
+from refold.passes.base import Pass
+from refold.passes.pipeline_syntax import Nested, PipelineError, parse_steps
+from refold.rewriting.folder import erases_constant_locations
+
+ConstantLocations = Literal["fuse", "erase"]
+
+
+class Instrument:
+    """Hears of each pass that a pipeline runs."""
+
+    def before(self, step: Pass[Any], op: Operation) -> None:
+        pass
+
+    def after(self, step: Pass[Any], op: Operation, failed: bool) -> None:
+        pass
+
+
+class Pipeline:
+    """Passes, and text such as `"func.func(cse),canonicalize"`, to run in order.
+
+    A pass for another kind of op than the one that the pipeline runs on is run on each such op directly inside it.
+    """
+
+    def __init__(self, *steps: Pass[Any] | Nested | str) -> None:
+        self.steps = [parsed for step in steps for parsed in (parse_steps(step) if isinstance(step, str) else [step])]
+        _check_anchors(self.steps)
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self.steps))
+
+    def run(
+        self,
+        op: Operation,
+        *,
+        verify_each: bool = True,
+        constant_locations: ConstantLocations = "fuse",
+        instruments: Sequence[Instrument] = (),
+    ) -> None:
+        """Text that is one `name(...)`, with the name of `op` itself, applies to `op`."""
+        steps = self.steps
+        if len(steps) == 1 and isinstance(steps[0], Nested) and steps[0].anchor in (op.name, "any"):
+            steps = steps[0].steps
+        token = erases_constant_locations.set(constant_locations == "erase")
+        try:
+            on_deep_stack(lambda: _Run(verify_each, instruments).steps(steps, op))
+        finally:
+            erases_constant_locations.reset(token)
+
+
+def _check_anchors(steps: Sequence[Pass[Any] | Nested]) -> None:
+    for step in steps:
+        if isinstance(step, Nested):
+            definition = find_definition(step.anchor)
+            if step.anchor != "any" and (definition is None or not definition.is_isolated):
+                raise PipelineError(f"passes cannot run on '{step.anchor}': it is not a known op isolated from above")
+            _check_anchors(step.steps)
+
+
+class _Run:
+    def __init__(self, verify_each: bool, instruments: Sequence[Instrument]) -> None:
+        self.verify_each = verify_each
+        self.instruments = instruments
+
+    def steps(self, steps: Sequence[Pass[Any] | Nested], op: Operation) -> None:
+        for step in steps:
+            if isinstance(step, Pass) and isinstance(op, step.anchor):
+                self.one(step, op)
+                continue
+            for inner in [inner for region in op.regions for inner in region.ops if _is_anchor(step, inner)]:
+                self.steps(step.steps if isinstance(step, Nested) else [step], inner)
+
+    def one(self, step: Pass[Any], op: Operation) -> None:
+        for instrument in self.instruments:
+            instrument.before(step, op)
+        failed = True
+        try:
+            step.run(op)
+            if self.verify_each:
+                verify(op)
+            failed = False
+        finally:
+            for instrument in reversed(self.instruments):
+                instrument.after(step, op, failed)
+
+
+def _is_anchor(step: Pass[Any] | Nested, op: Operation) -> bool:
+    if isinstance(step, Pass):
+        return isinstance(op, step.anchor)
+    return op.name == step.anchor or (step.anchor == "any" and op.definition.is_isolated)

@@ -1,0 +1,69 @@
+"""Canonicalization, common subexpression elimination and constant folding."""
+
+from typing import Literal
+
+from refold.ir.core import Operation
+from refold.ir.definition import OpDefinition
+from refold.passes.base import Pass
+from refold.rewriting import registry
+from refold.rewriting.cse import eliminate_common_subexpressions
+from refold.rewriting.folder import OperationFolder
+from refold.rewriting.greedy import RegionSimplify, apply_greedily
+from refold.rewriting.pattern import Pattern
+from refold.rewriting.rewriter import Rewriter
+
+
+class Canonicalize(Pass, name="canonicalize"):
+    """Fold ops and apply their canonicalization patterns until nothing changes."""
+
+    top_down: bool = True
+    region_simplify: RegionSimplify = "normal"
+    max_iterations: int = 10
+    max_num_rewrites: int = -1
+    test_convergence: bool = False
+    disable_patterns: tuple[str, ...] = ()
+    enable_patterns: tuple[str, ...] = ()
+    constant_order: Literal["upstream", "discovery"] = "upstream"
+
+    def patterns(self, definition: OpDefinition) -> list[Pattern]:
+        registry.load_rules(definition)
+        return [
+            pattern
+            for pattern in registry.canonical_patterns
+            if pattern.name not in self.disable_patterns
+            and (not self.enable_patterns or pattern.name in self.enable_patterns)
+        ]
+
+    def run(self, op: Operation) -> None:
+        result = apply_greedily(
+            op,
+            self.patterns,
+            top_down=self.top_down,
+            region_simplify=self.region_simplify,
+            max_iterations=self.max_iterations,
+            max_rewrites=self.max_num_rewrites,
+            discovery_order=self.constant_order == "discovery",
+        )
+        if self.test_convergence and not result.converged:
+            raise op.error(f"did not converge in {self.max_iterations} iterations of canonicalization")
+
+
+class CSE(Pass, name="cse"):
+    """Eliminate common subexpressions."""
+
+    def run(self, op: Operation) -> None:
+        eliminate_common_subexpressions(op, Rewriter())
+
+
+class ConstantFold(Pass, name="constant-fold", aliases=["test-constant-fold", "test-single-fold"]):
+    """Fold each op once, from last to first, and erase the constants that are left unused."""
+
+    max_iterations: int = 1
+
+    def run(self, op: Operation) -> None:
+        rewriter = Rewriter()
+        folder = OperationFolder(rewriter)
+        for inner in reversed(op.walk_post_order()[:-1]):
+            if not inner.is_erased:
+                folder.try_fold(inner, self.max_iterations)
+        rewriter.erase_together([constant for constant in folder.owned if not constant.has_uses()])

@@ -1,0 +1,1 @@
+"""The rewriter, patterns, rules, the folder and the drivers."""

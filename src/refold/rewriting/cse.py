@@ -1,0 +1,131 @@
+"""Common subexpression elimination."""
+
+from __future__ import annotations
+
+from typing import final
+
+from refold.ir.core import Block, Operation, Region
+from refold.ir.dominance import DominatorTree, has_ssa_dominance
+from refold.ir.effects import effects_of, is_effect_free, is_trivially_dead, own_effects
+from refold.ir.equivalence import equivalent_regions
+from refold.ir.locations import UNKNOWN_LOCATION
+from refold.rewriting.rewriter import Rewriter
+
+Key = tuple[object, ...]
+
+
+def eliminate_common_subexpressions(root: Operation, rewriter: Rewriter) -> None:
+    """Replace each op inside `root` that repeats a dominating one, and erase those that were unused to begin with."""
+    doomed: list[Operation] = []
+    for region in root.regions:
+        _Scope(rewriter, doomed).region(region)
+    rewriter.erase_together(doomed)
+
+
+def _key(op: Operation) -> Key:
+    parts: list[object] = [op.definition, op.properties]
+    if op.definition.is_commutative and len(op.uses) == 2 and id(op.operand(0)) > id(op.operand(1)):
+        parts.append(op.operand(1))
+        parts.append(op.operand(0))
+    else:
+        for use in op.uses:
+            parts.append(use.value)
+    for result in op.results:
+        parts.append(result.type)
+    if op.has_attributes():
+        parts.append(frozenset(op.attributes.items()))
+    for region in op.regions:  # enough of the body that few ops share a key without being the same
+        for inner in region.ops:
+            parts.append(inner.properties)
+            parts.append(frozenset([value for value in inner.operands if value.region is not region]))
+            parts.append(inner.definition)
+    return tuple(parts)
+
+
+def _only_reads(op: Operation) -> bool:
+    effects = None if op.definition.has_recursive_effects else own_effects(op)
+    return effects is not None and all(effect.kind == "read" for effect in effects)
+
+
+def _may_write(op: Operation) -> bool:
+    effects = effects_of(op)
+    return effects is None or any(effect.kind == "write" for effect in effects)
+
+
+@final
+class _Scope:
+    """The ops known in one isolated region, while they dominate the current op."""
+
+    def __init__(self, rewriter: Rewriter, doomed: list[Operation]) -> None:
+        self.rewriter = rewriter
+        self.doomed = doomed
+        self.known: dict[Key, list[Operation]] = {}
+        self.order: list[Key] = []
+
+    def region(self, region: Region) -> None:
+        if region.is_empty:
+            return
+        start = len(self.order)
+        if region.has_one_block:
+            self.block(region.entry, not has_ssa_dominance(region))
+        else:
+            tree = DominatorTree(region)
+            pending = [(region.entry, start)]
+            while pending:
+                block, size = pending.pop()
+                self.forget(size)
+                self.block(block, False)
+                pending.extend([(child, len(self.order)) for child in reversed(tree.children(block))])
+        self.forget(start)
+
+    def forget(self, size: int) -> None:
+        while len(self.order) > size:
+            self.known[self.order.pop()].pop()
+
+    def block(self, block: Block, is_graph: bool) -> None:
+        reads: dict[Key, Operation] = {}  # since the last write
+        for op in block.ops:
+            if op.regions:
+                is_closed = op.definition.is_isolated or not op.definition.is_registered
+                scope = _Scope(self.rewriter, self.doomed) if is_closed else self
+                for region in op.regions:
+                    scope.region(region)
+            if op.definition.is_terminator:
+                continue
+            if is_trivially_dead(op):
+                self.doomed.append(op)
+            elif is_effect_free(op):
+                self.pure_op(op, is_graph)
+            elif not op.regions and _only_reads(op):
+                earlier = reads.setdefault(_key(op), op)
+                if earlier is not op:
+                    self.replace(op, earlier, is_graph)
+            elif reads and _may_write(op):
+                reads.clear()
+
+    def pure_op(self, op: Operation, is_graph: bool) -> None:
+        if op.regions and any(region.first is not region.last for region in op.regions):
+            return
+        key = _key(op)
+        candidates = self.known.get(key)
+        if candidates is None:
+            candidates = self.known[key] = []
+        for earlier in candidates:
+            if not op.regions or all(
+                equivalent_regions(a, b) for a, b in zip(op.regions, earlier.regions, strict=True)
+            ):
+                self.replace(op, earlier, is_graph)
+                return
+        candidates.append(op)
+        self.order.append(key)
+
+    def replace(self, op: Operation, earlier: Operation, is_graph: bool) -> None:
+        for index, result in enumerate(op.results):
+            for use in result.uses:
+                # In a graph region a user may be known already, by a key that has this operand.
+                if not is_graph or not self.known.get(_key(use.owner)):
+                    self.rewriter.set_operand(use, earlier.results[index])
+        if not op.has_uses():
+            self.doomed.append(op)
+        if earlier.location is UNKNOWN_LOCATION:
+            earlier.location = op.location

@@ -1,0 +1,215 @@
+"""The greedy driver: folds and applies patterns until nothing changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, Final, Literal, final
+
+from refold.ir.builder import materialize
+from refold.ir.core import Operation, Region
+from refold.ir.definition import OpDefinition
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.effects import is_trivially_dead
+from refold.ir.values import Value
+from refold.rewriting.block_merging import merge_blocks
+from refold.rewriting.folder import OperationFolder
+from refold.rewriting.folding import IN_PLACE, Folding, folding_of
+from refold.rewriting.pattern import Matcher, Pattern, matchers_for
+from refold.rewriting.regions import erase_dead_code, erase_unreachable_blocks
+from refold.rewriting.rewriter import Listener, Rewriter
+from refold.rewriting.worklist import Worklist
+
+RegionSimplify = Literal["disabled", "normal", "aggressive"]
+
+# Rewrites in one iteration, for each op that it starts with. Past the first, ops that depend on themselves are left
+# alone, as sound rules can unroll such a cycle for ever. Past the second, the rules themselves do not converge.
+_SUSPICIOUS_REWRITES: Final = 8
+_ENDLESS_REWRITES: Final = 100
+_FEWEST_OPS: Final = 200
+
+
+@final
+class GreedyOptions:
+    """A limit of -1 is none. `max_rewrites` counts the patterns applied in one iteration."""
+
+    def __init__(
+        self,
+        *,
+        top_down: bool = True,
+        region_simplify: RegionSimplify = "normal",
+        max_iterations: int = 10,
+        max_rewrites: int = -1,
+        fold: bool = True,
+        hoist_constants: bool = True,
+        discovery_order: bool = False,
+        listener: Listener | None = None,
+    ) -> None:
+        self.top_down = top_down
+        self.region_simplify = region_simplify
+        self.max_iterations = max_iterations
+        self.max_rewrites = max_rewrites
+        self.fold = fold
+        self.hoist_constants = hoist_constants
+        self.discovery_order = discovery_order
+        self.listener = listener
+
+
+@final
+class GreedyResult:
+    """`converged` is false if a limit ended the run while the IR was still changing."""
+
+    def __init__(self, converged: bool, changed: bool) -> None:
+        self.converged = converged
+        self.changed = changed
+
+
+@final
+class _Rewrites:
+    """All that can apply to one kind of op."""
+
+    def __init__(self, folding: Folding | None, matchers: list[Matcher]) -> None:
+        self.folding = folding
+        self.matchers = matchers
+
+
+PatternSource = Iterable[Pattern] | Callable[[OpDefinition], list[Pattern]]
+
+
+def apply_greedily(op: Operation, patterns: PatternSource, **options: Any) -> GreedyResult:
+    """Rewrite what is inside `op`. `patterns` may be a function of the kind of op; `options` are `GreedyOptions`."""
+    listed = [] if callable(patterns) else list(patterns)
+    source = patterns if callable(patterns) else lambda _: listed
+    results = [_Driver(region, source, GreedyOptions(**options)).run() for region in op.regions]
+    return GreedyResult(all(result.converged for result in results), any(result.changed for result in results))
+
+
+@final
+class _Driver:
+    def __init__(
+        self, scope: Region, patterns: Callable[[OpDefinition], list[Pattern]], options: GreedyOptions
+    ) -> None:
+        self.scope = scope
+        self.patterns = patterns
+        self.options = options
+        self.worklist = Worklist(scope)
+        self.rewriter = (
+            Rewriter(self.worklist) if options.listener is None else Rewriter(self.worklist, options.listener)
+        )
+        self.rewrites: dict[OpDefinition, _Rewrites] = {}
+        self.recent: list[str] = []
+
+    def run(self) -> GreedyResult:
+        options, rewriter = self.options, self.rewriter
+        iteration = 0
+        try:
+            while iteration != options.max_iterations:
+                iteration += 1
+                self.seed()
+                before = rewriter.changes
+                erase_unreachable_blocks(self.scope, rewriter)
+                self.drain()
+                if options.region_simplify != "disabled":
+                    erase_unreachable_blocks(self.scope, rewriter)
+                    erase_dead_code(self.scope, rewriter)
+                if options.region_simplify == "aggressive":
+                    merge_blocks(self.scope, rewriter)
+                self.worklist.clear()
+                if rewriter.changes == before:
+                    return GreedyResult(True, rewriter.changes > 0)
+        finally:
+            self.worklist.clear()
+        return GreedyResult(False, rewriter.changes > 0)
+
+    def seed(self) -> None:
+        """Gather the constants, and put every op on the worklist so that the first in the walk is on top."""
+        options, worklist = self.options, self.worklist
+        folder = OperationFolder(self.rewriter, options.discovery_order)
+        for op in self.scope.walk() if options.top_down else self.scope.walk_post_order():
+            if op.definition.is_constant and options.hoist_constants and not folder.adopt(op):
+                continue
+            if options.top_down:
+                worklist.push(op)
+            else:
+                worklist.push_with_ancestors(op)
+        if options.top_down:
+            worklist.ops.reverse()
+
+    def drain(self) -> None:
+        size = max(len(self.worklist.ops), _FEWEST_OPS)
+        steps = applied = 0
+        while applied != self.options.max_rewrites and (op := self.worklist.pop()) is not None:
+            if is_trivially_dead(op):
+                self.rewriter.erase(op)
+                continue
+            rewrites = self.rewrites.get(op.definition) or self.gather(op.definition)
+            if steps > size * _SUSPICIOUS_REWRITES and _depends_on_a_cycle(op):
+                continue
+            if rewrites.folding is not None and self.fold(op, rewrites.folding):
+                steps += 1
+                culprit = None
+            elif rewrites.matchers and (culprit := self.apply(op, rewrites.matchers)) is not None:
+                steps += 1
+                applied += 1
+            else:
+                continue
+            if steps > size * _ENDLESS_REWRITES:
+                self.note_endless(op, f"the fold of {op.name}" if culprit is None else repr(culprit))
+
+    def gather(self, definition: OpDefinition) -> _Rewrites:
+        folding = folding_of(definition) if self.options.fold and not definition.is_constant else None
+        matchers = matchers_for(definition, self.patterns(definition))
+        self.rewrites[definition] = _Rewrites(folding if folding and folding.is_possible else None, matchers)
+        return self.rewrites[definition]
+
+    def fold(self, op: Operation, folding: Folding) -> bool:
+        folded = folding.fold(op)
+        if folded is None:
+            return False
+        if folded is IN_PLACE:
+            self.rewriter.modified(op)
+            return True
+        values: list[Value] = []
+        for index, item in enumerate(folded):
+            if isinstance(item, Value):
+                values.append(item)
+            elif (constant := materialize(op.definition.dialect, item, op.results[index].type)) is not None:
+                values.append(constant.results[0])
+            else:
+                return False
+        self.rewriter.replace(op, values)
+        return True
+
+    def apply(self, op: Operation, matchers: list[Matcher]) -> Pattern | None:
+        """The pattern that applied, if any."""
+        rewriter = self.rewriter
+        before = rewriter.changes
+        for matcher in matchers:
+            rewriter.position_before(op)
+            rewriter.location = op.location
+            matcher.apply(op, rewriter)
+            if rewriter.changes != before:
+                return matcher.pattern
+        return None
+
+    def note_endless(self, op: Operation, culprit: str) -> None:
+        """Watch a little longer, to name all that take part."""
+        self.recent.append(culprit)
+        if len(self.recent) == _FEWEST_OPS:
+            raise DiagnosticError(op.location, f"rewrites do not converge: {' -> '.join(dict.fromkeys(self.recent))}")
+
+
+def _depends_on_a_cycle(op: Operation) -> bool:
+    """Possible only in a graph region or in unreachable code."""
+    on_path: dict[Operation, bool] = {}
+    pending = [(op, False)]
+    while pending:
+        current, is_leaving = pending.pop()
+        if is_leaving:
+            on_path[current] = False
+        elif on_path.get(current):
+            return True
+        elif current not in on_path and len(on_path) < _FEWEST_OPS:
+            on_path[current] = True
+            pending.append((current, True))
+            pending.extend([(value.defining_op, False) for value in current.operands if value.defining_op is not None])
+    return False

@@ -1,0 +1,82 @@
+"""Patterns: named rewrites, each rooted at one kind of op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, final
+
+from refold.ir.annotations import resolve
+from refold.ir.core import Operation
+from refold.ir.definition import OpDefinition
+from refold.ir.locations import FileLineColLoc, Location
+
+if TYPE_CHECKING:
+    from refold.rewriting.rewriter import Rewriter
+
+
+class Matcher:
+    """One way in which a pattern applies. Those of higher `benefit` are tried first."""
+
+    def __init__(self, pattern: Pattern, benefit: int) -> None:
+        self.pattern = pattern
+        self.benefit = benefit
+
+    def is_rooted_at(self, definition: OpDefinition) -> bool:
+        raise NotImplementedError
+
+    def apply(self, op: Operation, rewriter: Rewriter) -> None:
+        raise NotImplementedError
+
+
+class Pattern:
+    """A function that rewrites IR. Traces and errors cite its `name` and `location`."""
+
+    def __init__(self, function: Any, benefit: int | None) -> None:
+        self.function = function
+        self.benefit = benefit
+        self.name: str = function.__name__
+        self.location: Location = FileLineColLoc(function.__code__.co_filename, function.__code__.co_firstlineno, 1)
+        self._matchers: list[Matcher] | None = None
+
+    def __repr__(self) -> str:
+        assert isinstance(self.location, FileLineColLoc)
+        return f"{self.name} ({self.location.file}:{self.location.line})"
+
+    @final
+    def parameters(self) -> list[Any]:
+        """The annotation of each of the function's parameters."""
+        code, annotations = self.function.__code__, self.function.__annotations__
+        names = code.co_varnames[: code.co_argcount]
+        for name in names:
+            if name not in annotations:
+                raise TypeError(f"{self!r}: the parameter '{name}' needs an annotation")
+        return [resolve(annotations[name], self.function) for name in names]
+
+    @final
+    def matchers(self) -> list[Matcher]:
+        if self._matchers is None:
+            self._matchers = self.compile()
+        return self._matchers
+
+    def compile(self) -> list[Matcher]:
+        return [_FunctionMatcher(self)]
+
+
+@final
+class _FunctionMatcher(Matcher):
+    def __init__(self, pattern: Pattern) -> None:
+        super().__init__(pattern, 1 if pattern.benefit is None else pattern.benefit)
+        self.function: Callable[[Any, Rewriter], object] = pattern.function
+        self.root = pattern.parameters()[0]
+
+    def is_rooted_at(self, definition: OpDefinition) -> bool:
+        return issubclass(definition.cls, self.root)
+
+    def apply(self, op: Operation, rewriter: Rewriter) -> None:
+        self.function(op, rewriter)
+
+
+def matchers_for(definition: OpDefinition, patterns: list[Pattern]) -> list[Matcher]:
+    """In the order in which they are tried."""
+    rooted = [matcher for pattern in patterns for matcher in pattern.matchers() if matcher.is_rooted_at(definition)]
+    return sorted(rooted, key=lambda matcher: -matcher.benefit)

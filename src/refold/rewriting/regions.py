@@ -1,0 +1,126 @@
+"""Simplifying regions: unreachable blocks, and ops and block arguments that only feed one another."""
+
+from __future__ import annotations
+
+from typing import final
+
+from refold.ir.core import Block, Operation, Region
+from refold.ir.dominance import has_ssa_dominance, reverse_post_order
+from refold.ir.effects import is_trivially_dead, would_be_dead
+from refold.ir.interfaces import Branch
+from refold.ir.values import BlockArgument, Value
+from refold.rewriting.rewriter import Rewriter
+
+
+def regions_in(root: Region) -> list[Region]:
+    """`root` and all regions nested in it, outer ones first."""
+    regions = [root]
+    for region in regions:
+        block = region.first
+        while block is not None:
+            op = block.first
+            while op is not None:
+                if op.regions:
+                    regions.extend(op.regions)
+                op = op.next
+            block = block.next
+    return regions
+
+
+def erase_unreachable_blocks(root: Region, rewriter: Rewriter) -> None:
+    for region in regions_in(root):
+        if region.first is not region.last:
+            reachable = set(reverse_post_order(region))
+            for block in region.blocks:
+                if block not in reachable:
+                    rewriter.erase_block(block)
+
+
+def erase_dead_code(root: Region, rewriter: Rewriter) -> None:
+    """Erase what nothing observable depends on, cycles included."""
+    regions = regions_in(root)
+    if not any(_may_hold_dead_code(region) for region in regions):
+        return
+    liveness = _Liveness(regions)
+    for region in regions:
+        for block in region.blocks[1:]:
+            _stop_passing_dead_arguments(block, liveness, rewriter)
+    rewriter.erase_together([op for op in reversed(liveness.ops) if op not in liveness.live_ops])
+    for region in regions:
+        for block in region.blocks[1:]:
+            dead = [argument.index for argument in block.arguments if argument not in liveness.live_arguments]
+            if dead and region.parent is not None and not region.parent.is_erased:
+                block.erase_arguments(dead)
+                rewriter.modified(region.parent)
+
+
+def _may_hold_dead_code(region: Region) -> bool:
+    """Without cycles, dead code ends in an op that has no uses."""
+    if not region.has_one_block:
+        return not region.is_empty
+    is_graph = not has_ssa_dominance(region)
+    op = region.entry.first
+    while op is not None:
+        if is_trivially_dead(op) or (is_graph and op.results):
+            return True
+        op = op.next
+    return False
+
+
+def _stop_passing_dead_arguments(block: Block, liveness: _Liveness, rewriter: Rewriter) -> None:
+    kept = [argument.index for argument in block.arguments if argument in liveness.live_arguments]
+    if len(kept) == len(block.arguments):
+        return
+    for branch in block.branches:
+        assert isinstance(branch, Branch)
+        for number, successor in enumerate(branch.successors):
+            if successor is block:
+                passed = branch.successor_operands(number)
+                branch.set_successor_operands(number, [passed[index] for index in kept])
+        rewriter.modified(branch)
+
+
+@final
+class _Liveness:
+    def __init__(self, regions: list[Region]) -> None:
+        self.ops = [op for region in regions for op in region.ops]
+        self.live_ops: set[Operation] = set()
+        self.live_arguments: set[Value] = set()
+        self._pending: list[Value] = []
+        self._passed: dict[Value, list[Value]] = {}
+        self._known = set(self.ops)
+        for op in self.ops:
+            if op.successors:
+                self._add_terminator(op)
+            elif not would_be_dead(op):
+                self._keep(op)
+        while self._pending:
+            value = self._pending.pop()
+            if isinstance(value, BlockArgument):
+                if value not in self.live_arguments:
+                    self.live_arguments.add(value)
+                    self._pending.extend(self._passed.get(value, ()))
+            elif value.defining_op is not None and value.defining_op in self._known:
+                self._keep(value.defining_op)
+
+    def _keep(self, op: Operation) -> None:
+        if op not in self.live_ops:
+            self.live_ops.add(op)
+            for use in op.uses:
+                self._pending.append(use.value)
+
+    def _add_terminator(self, op: Operation) -> None:
+        """An operand that a branch only passes on is as live as the argument that takes it."""
+        if not isinstance(op, Branch):
+            self._keep(op)
+            self._pending.extend([argument for block in op.successors for argument in block.arguments])
+            return
+        self.live_ops.add(op)
+        own_uses: dict[Value, int] = {}
+        for value in op.operands:
+            own_uses[value] = own_uses.get(value, 0) + 1
+        for number, block in enumerate(op.successors):
+            for argument, value in zip(block.arguments, op.successor_operands(number), strict=True):
+                self._passed.setdefault(argument, []).append(value)
+                own_uses[value] -= 1
+        self._pending.extend([value for value, count in own_uses.items() if count])

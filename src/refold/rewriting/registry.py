@@ -1,0 +1,64 @@
+"""The decorators that make rules and patterns, and the lists of those that folding and canonicalization use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any, Generic, TypeVar, overload
+
+from refold.ir.definition import OpDefinition
+from refold.rewriting.pattern import Pattern
+from refold.rewriting.rewriter import Rewriter
+from refold.rewriting.rule import Rule
+from refold.rewriting.rule_syntax import Rewrite
+
+Function = TypeVar("Function")
+
+fold_rules: list[Pattern] = []
+canonical_patterns: list[Pattern] = []
+
+
+def load_rules(definition: OpDefinition) -> None:
+    """Import the module of rules that the op's dialect names."""
+    if definition.dialect is not None and definition.dialect.rules is not None:
+        import_module(definition.dialect.rules)
+
+
+class Decorator(Generic[Function]):
+    """Used bare, or called with options; that gives a decorator with those as its defaults."""
+
+    def __init__(
+        self, is_rule: bool, registry: list[Pattern] | None = None, benefit: int | None = None, commute: bool = True
+    ) -> None:
+        self.is_rule, self.registry, self.benefit, self.commute = is_rule, registry, benefit, commute
+
+    @overload
+    def __call__(self, function: Function, /) -> Pattern: ...
+    @overload
+    def __call__(self, /, *, benefit: int | None = None, commute: bool | None = None) -> Decorator[Function]: ...
+    def __call__(self, function: Any = None, /, *, benefit: int | None = None, commute: bool | None = None) -> Any:
+        if function is None:
+            benefit, commute = (
+                self.benefit if benefit is None else benefit,
+                self.commute if commute is None else commute,
+            )
+            return Decorator(self.is_rule, self.registry, benefit, commute)
+        made = Rule(function, self.benefit, self.commute) if self.is_rule else Pattern(function, self.benefit)
+        if self.registry is not None:
+            self.registry.append(made)
+        return made
+
+
+_RuleDecorator = Decorator[Callable[..., Rewrite | Iterable[Rewrite]]]
+_PatternDecorator = Decorator[Callable[[Any, Rewriter], None]]
+
+rule = _RuleDecorator(True)
+"""A declarative rule: a function that returns one `rewrite(...)` or several. Its benefit is its source's size."""
+canonical_rule = _RuleDecorator(True, canonical_patterns)
+"""A `rule` that --canonicalize applies."""
+fold_rule = _RuleDecorator(True, fold_rules)
+"""A `rule` that is part of folding. Its target is existing values, constants, or the root op with other operands."""
+pattern = _PatternDecorator(False)
+"""An imperative pattern `(op, rewriter)`. The annotation of `op` is the root: a class or a union of classes."""
+canonical_pattern = _PatternDecorator(False, canonical_patterns)
+"""A `pattern` that --canonicalize applies."""

@@ -1,0 +1,196 @@
+"""The rewriter, through which passes change IR so that listeners hear of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias, final
+
+from mypy_extensions import mypyc_attr
+
+from refold.ir.builder import Builder
+from refold.ir.core import Block, Operation, Region
+from refold.ir.fields import as_value
+from refold.ir.values import Use, Value, ValueSource
+
+if TYPE_CHECKING:
+    from refold.ir.op import ValueLike
+
+Replacement: TypeAlias = "Operation | ValueLike | Sequence[ValueLike | None]"
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Listener:
+    def inserted(self, op: Operation) -> None:
+        """After `op` was put in a block or moved."""
+
+    def modified(self, op: Operation) -> None:
+        """After `op` changed in place."""
+
+    def replacing(self, op: Operation, values: list[Value | None]) -> None:
+        """Before the uses of `op` go to `values`."""
+
+    def erasing(self, op: Operation) -> None:
+        """Before `op` goes, and after the ops inside it went."""
+
+
+@final
+class Rewriter(Builder):
+    """`changes` counts what was done, so a pattern need not report success."""
+
+    def __init__(self, *listeners: Listener) -> None:
+        super().__init__()
+        self.listeners = list(listeners)
+        self.changes = 0
+        self.reason = ""
+
+    def decline(self, reason: str) -> None:
+        """Say why the pattern does not apply: `return rw.decline("...")`."""
+        self.reason = reason
+
+    # Changing ops
+
+    def inserted(self, op: Operation) -> None:
+        self.changes += 1
+        for listener in self.listeners:
+            listener.inserted(op)
+
+    def modified(self, op: Operation) -> None:
+        """Report that `op`, or the arguments of its blocks, changed in place."""
+        self.changes += 1
+        for listener in self.listeners:
+            listener.modified(op)
+
+    def update(self, op: Operation, **fields: object) -> None:
+        """Assign to fields of `op`. New ops among the operands are inserted before it."""
+        for name, value in fields.items():
+            if name not in op.definition.fields_by_name:
+                raise TypeError(f"{op.name} has no field '{name}'")
+            setattr(op, name, value)
+        with self.keep_position():
+            self.position_before(op)
+            for value in op.operands:
+                self.value(value)
+        self.modified(op)
+
+    def set_operand(self, use: Use, value: ValueLike) -> None:
+        use.set(self.value(value))
+        self.modified(use.owner)
+
+    def move_before(self, op: Operation, anchor: Operation) -> None:
+        self.move(op, anchor.parent, anchor)
+
+    def move_after(self, op: Operation, anchor: Operation) -> None:
+        self.move(op, anchor.parent, anchor.next)
+
+    def move(self, op: Operation, block: Block | None, before: Operation | None = None) -> None:
+        """Move `op` into `block`, before `before` or to the end."""
+        if block is None:
+            raise ValueError(f"cannot move {op!r} next to an op that is in no block")
+        block.insert(op, before)
+        self.inserted(op)
+
+    # Replacing and erasing
+
+    def replace_uses(self, old: Value, new: ValueLike, where: Callable[[Use], bool] | None = None) -> None:
+        """Make the uses of `old`, or those for which `where` holds, use `new`. A new op keeps its own use of `old`."""
+        uses = old.uses
+        value = self.value(new)
+        if value is old:
+            return
+        for use in uses:
+            if where is None or where(use):
+                use.set(value)
+                self.modified(use.owner)
+
+    def replace(self, op: Operation, replacement: Replacement) -> None:
+        """Replace the results of `op` with a value, values, or the results of another op, and erase it.
+
+        New ops are inserted before `op` and take its location. None may stand for a result that has no uses.
+        """
+        block, before, location = self.block, self.before, self.location
+        self.position_before(op)
+        self.location = op.location
+        values = self._values_of(replacement)
+        self.block = block
+        self.before = before
+        self.location = location
+        if len(values) != len(op.results):
+            raise ValueError(f"{op!r} has {len(op.results)} results, but its replacement has {len(values)}")
+        for listener in self.listeners:
+            listener.replacing(op, values)
+        for index, value in enumerate(values):
+            if value is not None:
+                self.replace_uses(op.results[index], value)
+        self.erase(op)
+
+    def _values_of(self, replacement: Replacement) -> list[Value | None]:
+        if isinstance(replacement, Operation):
+            return list((replacement if replacement.is_live else self.insert(replacement)).results)
+        if isinstance(replacement, Value | ValueSource):
+            return [self.value(replacement)]
+        return [None if item is None else self.value(as_value(item)) for item in replacement]
+
+    def erase(self, op: Operation) -> None:
+        """Delete `op`, whose results must be unused, with all that it holds."""
+        op.require_unused()
+        if op.regions:
+            self.erase_together([op])
+        else:
+            self._discard(op)
+
+    def erase_together(self, ops: Sequence[Operation]) -> None:
+        """Delete ops that only one another use."""
+        for op in ops:
+            for inner in op.walk()[::-1]:
+                if not inner.is_erased:
+                    self._discard(inner)
+
+    def _discard(self, op: Operation) -> None:
+        self.changes += 1
+        for listener in self.listeners:
+            listener.erasing(op)
+        if self.before is op:
+            self.block = op.parent
+            self.before = op.next
+        op.discard()
+
+    # Blocks and regions
+
+    def erase_block(self, block: Block) -> None:
+        self.erase_together(block.ops[::-1])
+        block.detach()
+        self.changes += 1
+
+    def inline_block(self, source: Block, target: Block | Operation, arguments: Sequence[ValueLike] = ()) -> None:
+        """Move the ops of `source` before an op or to the end of a block, and delete it. `arguments` replace its own."""
+        if len(arguments) != len(source.arguments):
+            raise ValueError(f"the block has {len(source.arguments)} arguments, but {len(arguments)} were given")
+        for index, argument in enumerate(arguments):
+            self.replace_uses(source.arguments[index], argument)
+        for op in source.ops:
+            if isinstance(target, Block):
+                self.move(op, target)
+            else:
+                self.move_before(op, target)
+        self.erase_block(source)
+
+    def split_block(self, block: Block, before: Operation | None) -> Block:
+        """Move the ops from `before` on to a new block after `block`, and return that."""
+        if block.parent is None:
+            raise ValueError("cannot split a block that is in no region")
+        rest = Block()
+        block.parent.insert(rest, block.next)
+        moved = []
+        while before is not None:
+            moved.append(before)
+            before = before.next
+        for op in reversed(moved):
+            self.move(op, rest, rest.first)
+        self.changes += 1
+        return rest
+
+    def inline_region(self, source: Region, target: Region, before: Block | None = None) -> None:
+        """Move all blocks of `source` into `target`, before `before` or to the end."""
+        for block in source.blocks:
+            target.insert(block, before)
+        self.changes += 1

@@ -1,0 +1,1 @@
+"""What values mean: bit vectors, exact floats and poison."""

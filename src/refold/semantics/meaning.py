@@ -1,0 +1,112 @@
+"""From an op's `semantics` to a program, and from constant attributes through that to constant results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from refold.ir.attributes import FloatAttr, IntegerAttr
+from refold.ir.base import Attribute, Type
+from refold.ir.core import Operation
+from refold.ir.dense import DenseElementsAttr
+from refold.ir.shaped import ShapedType, element_type
+from refold.ir.types import FloatType, IndexType, IntegerType, Signedness
+from refold.semantics.program import Program
+from refold.semantics.terms import Term, term_for
+
+MAX_FOLDED_WIDTH: Final = 1 << 16
+_MAX_CACHED_PROGRAMS: Final = 4096
+_programs: Final[dict[tuple[object, ...], Program | None]] = {}
+
+
+def bit_width(type_: Type) -> int:
+    """The width of a scalar type or of a shaped type's elements; -1 if they are not bits."""
+    width = getattr(element_type(type_), "width", -1)
+    return width if isinstance(width, int) else -1
+
+
+def apply_semantics(op: Operation, operands: Sequence[Term]) -> list[Term] | None:
+    """The op's results as terms over `operands`; None if it has no semantics for its types."""
+    hook = op.definition.semantics_hook
+    if hook is None or any(not 0 <= bit_width(t) <= MAX_FOLDED_WIDTH for t in op.operand_types + op.result_types):
+        return None
+    results = hook(op, *operands)
+    if results is None:
+        return None
+    terms = list(results) if isinstance(results, tuple) else [results]
+    if [term.width for term in terms] != [bit_width(type_) for type_ in op.result_types]:
+        raise op.error("has semantics whose results differ from its own in number or width")
+    return terms
+
+
+def program_of(op: Operation) -> Program | None:
+    """The op's `semantics` for its types and properties. Its inputs are the operands."""
+    parts: list[object] = [op.definition, op.properties]
+    for use in op.uses:
+        parts.append(use.value.type)
+    for result in op.results:
+        parts.append(result.type)
+    key = tuple(parts)
+    program = _programs.get(key)
+    if program is None and key not in _programs:
+        if len(_programs) > _MAX_CACHED_PROGRAMS:
+            _programs.clear()
+        terms = apply_semantics(op, [term_for(t, "input", detail=index) for index, t in enumerate(op.operand_types)])
+        program = _programs[key] = None if terms is None else Program(terms)
+    return program
+
+
+def scalar_bits(attribute: Attribute | None) -> int | None:
+    """The bits of a number or a splat. Those of an integer may be sign-extended."""
+    if isinstance(attribute, IntegerAttr):
+        return attribute.value
+    if isinstance(attribute, FloatAttr):
+        return attribute.bits
+    if isinstance(attribute, DenseElementsAttr) and attribute.is_splat:
+        stored = attribute.stored_bits()
+        return stored[0] if len(stored) == 1 else None
+    return None
+
+
+def attribute_from_bits(type_: Type, bits: list[int]) -> Attribute | None:
+    """A constant of `type_`; one entry makes a splat. None for a shape that is not static."""
+    if isinstance(type_, IntegerType | IndexType):
+        return IntegerAttr(bits[0], type_)
+    if isinstance(type_, FloatType):
+        return FloatAttr(bits[0], type_)
+    if not isinstance(type_, ShapedType):
+        return IntegerAttr(bits[0], IntegerType(bit_width(type_), Signedness.UNSIGNED))
+    is_numeric = isinstance(type_.element_type, IntegerType | IndexType | FloatType)
+    return DenseElementsAttr.from_bits(type_, bits) if type_.has_static_shape and is_numeric else None
+
+
+def evaluate_constants(op: Operation, operands: Sequence[Attribute]) -> list[Attribute] | None:
+    """The op's results for constant operands, by its `semantics`; None if it is not to be folded."""
+    program = program_of(op)
+    if program is None:
+        return None
+    columns: list[list[int]] = []
+    count = 1
+    for operand in operands:
+        bits = scalar_bits(operand)
+        if bits is not None:
+            columns.append([bits])
+        elif isinstance(operand, DenseElementsAttr):
+            columns.append(operand.stored_bits())
+            count = len(columns[-1])
+        else:
+            return None
+    outputs: list[list[int]] = [[] for _ in op.results]
+    for row in range(count):
+        outcome = program.run([column[0 if len(column) == 1 else row] for column in columns])
+        if not outcome.is_foldable:
+            return None
+        for index, output in enumerate(outputs):
+            output.append(outcome.bits[index])
+    results = []
+    for index, output in enumerate(outputs):
+        result = attribute_from_bits(op.results[index].type, output)
+        if result is None:
+            return None
+        results.append(result)
+    return results

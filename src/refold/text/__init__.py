@@ -1,0 +1,11 @@
+"""MLIR text: lexer, parser, assembly formats and printer."""
+
+from refold.ir import services
+from refold.text.io import describe, parse, parse_attribute, parse_type, to_text
+from refold.text.parameter_format import format_of
+
+services.to_text = describe
+services.parse_parameters = lambda cls, p: format_of(cls).parse(p)
+services.print_parameters = lambda item, p: format_of(type(item)).print(p, item)
+
+__all__ = ["parse", "parse_attribute", "parse_type", "to_text"]

@@ -1,0 +1,86 @@
+"""Aliases such as `#map` and `#loc`.
+
+Their names depend on all that a file holds, so the printer writes a marker for each use, and `resolve` replaces
+the markers at the end. A marker is a kind and a number between NULs, which no printed text has.
+"""
+
+from __future__ import annotations
+
+from typing import final
+
+
+@final
+class Alias:
+    """Something that may be printed under an alias. `body` is its own text, and `children` the aliases in that."""
+
+    def __init__(self, number: int, stem: str, body: str, children: list[Alias], depth: int) -> None:
+        self.marker = f"\0a{number}\0"
+        self.attribute_marker = f"\0l{number}\0"  # a location where an attribute stands, which needs `loc(...)`
+        self.stem = stem
+        self.body = body
+        self.children = children
+        self.depth = depth
+        self.name = ""
+        self.is_used = False
+        self.is_deferred = True  # only ops' own locations use it, so it can follow the IR
+
+    def definition(self) -> str:
+        return f"loc({self.body})" if self.stem == "#loc" else self.body
+
+
+@final
+class Aliases:
+    def __init__(self) -> None:
+        self._all: list[Alias] = []
+        self._used: list[Alias] = []
+        self._distinct: dict[object, str] = {}
+        self._distinct_numbers: dict[str, str] = {}
+
+    def add(self, stem: str, body: str, children: list[Alias], depth: int) -> Alias:
+        self._all.append(Alias(len(self._all), stem, body, children, depth))
+        return self._all[-1]
+
+    def distinct_marker(self, attribute: object) -> str:
+        """Distinct attributes are numbered in the order of the final text."""
+        return self._distinct.setdefault(attribute, f"\0d{len(self._distinct)}\0")
+
+    def use(self, alias: Alias, deferred: bool) -> None:
+        """Give `alias` and those inside it a definition. The order of first uses decides their numbers."""
+        if alias.is_used and (deferred or not alias.is_deferred):
+            return
+        pending = [alias]
+        while pending:
+            alias = pending.pop()
+            if not alias.is_used or (alias.is_deferred and not deferred):
+                if not alias.is_used:
+                    self._used.append(alias)
+                alias.is_used = True
+                alias.is_deferred = deferred
+                pending.extend(reversed(alias.children))
+
+    def definitions(self) -> tuple[str, str]:
+        """Name the aliases in use, and return the lines that go before the IR and after it."""
+        counts: dict[str, int] = {}
+        before: list[str] = []
+        after: list[str] = []
+        for alias in sorted(self._used, key=lambda alias: (alias.depth, alias.stem)):
+            count = counts.get(alias.stem, 0)
+            counts[alias.stem] = count + 1
+            separator = "_" if alias.stem[-1].isdigit() else ""
+            alias.name = f"{alias.stem}{separator}{count}" if count else alias.stem
+            (after if alias.is_deferred else before).append(f"{alias.name} = {alias.definition()}\n")
+        return "".join(before), "".join(after)
+
+    def resolve(self, text: str) -> str:
+        if not self._all and not self._distinct:
+            return text
+        pieces = text.split("\0")
+        for index in range(1, len(pieces), 2):
+            pieces[index] = self._replacement(pieces[index])
+        return "".join(pieces)
+
+    def _replacement(self, marker: str) -> str:
+        if marker[0] == "d":
+            return self._distinct_numbers.setdefault(marker, str(len(self._distinct_numbers)))
+        alias = self._all[int(marker[1:])]
+        return alias.name or self.resolve(alias.definition() if marker[0] == "l" else alias.body)

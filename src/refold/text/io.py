@@ -1,0 +1,93 @@
+"""From text to IR and back."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from refold.ir.base import Attribute, Parametric, Type
+from refold.ir.core import Operation
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.locations import Location
+from refold.ir.stack import on_deep_stack
+from refold.ir.verifier import verify
+from refold.text.attribute_printer import AttributePrinter
+from refold.text.lexer import END
+from refold.text.options import PrintOptions
+from refold.text.parser import Parser
+from refold.text.printer import Printer
+from refold.text.source_file import parse_file
+
+T = TypeVar("T")
+
+
+def _read(text: str, file: str, first_line: int, allow_unregistered: bool, read: Callable[[Parser], T]) -> T:
+    def work() -> T:
+        p = Parser(text, file, first_line, allow_unregistered)
+        result = read(p)
+        if p.kind != END:
+            raise p.error("found trailing characters")
+        return result
+
+    try:
+        return on_deep_stack(work)
+    except DiagnosticError as error:
+        error.sources[file] = "\n" * (first_line - 1) + text
+        raise
+
+
+def parse(text: str, file: str = "-", *, allow_unregistered: bool = False, first_line: int = 1) -> Operation:
+    """The verified module that `text` holds. `file` and `first_line` go into locations."""
+
+    def read(p: Parser) -> Operation:
+        module = parse_file(p)
+        verify(module)
+        return module
+
+    return _read(text, file, first_line, allow_unregistered, read)
+
+
+def parse_type(text: str) -> Type:
+    return _read(text, "-", 1, True, Parser.type)
+
+
+def parse_attribute(text: str) -> Attribute:
+    return _read(text, "-", 1, True, Parser.attribute)
+
+
+def print_pieces(op: Operation, options: PrintOptions) -> list[str]:
+    """The text of a valid op, in pieces. One that is in a block has the names that it has there, and no aliases."""
+    root = op
+    while (parent := root.parent_op) is not None and (root is op or not root.definition.is_isolated):
+        root = parent
+    if op.definition.is_isolated:
+        root = op
+
+    def work() -> list[str]:
+        printer = Printer(root, options if op.parent is None else options._replace(local_scope=True))
+        printer.operation(op)
+        printer.write("" if printer.options.local_scope else "\n")
+        return printer.finish()
+
+    return on_deep_stack(work)
+
+
+def to_text(op: Operation, *, generic: bool = False, debug_info: bool = False, local_scope: bool = False) -> str:
+    """The text of an op. An invalid op is in the generic form, which can show anything."""
+    try:
+        verify(op)
+    except DiagnosticError:
+        generic = True
+    return "".join(print_pieces(op, PrintOptions(generic, debug_info, local_scope)))
+
+
+def describe(item: Operation | Parametric | Location) -> str:
+    """What `str` gives."""
+    if isinstance(item, Operation):
+        return to_text(item).removesuffix("\n")
+    printer = AttributePrinter(PrintOptions(local_scope=True))
+    if isinstance(item, Location):
+        printer.write("loc(")
+        printer.location(item)
+        printer.write(")")
+    else:
+        printer.emit(item)
+    return printer.aliases.resolve("".join(printer.out))

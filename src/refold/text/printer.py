@@ -1,0 +1,232 @@
+"""Writing operations, blocks and regions."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Final, final
+
+from refold.ir.base import Attribute
+from refold.ir.core import Block, Operation, Region
+from refold.ir.values import BlockArgument, Value
+from refold.text.attribute_printer import AttributePrinter
+from refold.text.builtin_printer import print_location
+from refold.text.literals import quoted
+from refold.text.naming import Names
+from refold.text.op_format import format_of
+from refold.text.options import PrintOptions
+
+_PIECES_PER_CHUNK: Final = 20_000
+
+
+@final
+class Printer(AttributePrinter):
+    """Prints `root` or ops inside it."""
+
+    def __init__(self, root: Operation, options: PrintOptions) -> None:
+        super().__init__(options)
+        self.names = Names(root, options.generic)
+        self._generic = options.generic
+        self._debug_info = options.debug_info
+        self._indent = ""
+        self._default_dialect = "builtin"
+        self._chunks: list[str] = []
+
+    def finish(self) -> list[str]:
+        """The text so far in pieces, between its aliases and its resources."""
+        before, after = self.aliases.definitions()
+        pieces = [before, *self._chunks, "".join(self.out), after]
+        return [self.aliases.resolve(piece) for piece in pieces] + self._resource_section()
+
+    def _resource_section(self) -> list[str]:
+        blobs = [
+            f'      {key}: "0x{resource.alignment.to_bytes(4, "little").hex().upper()}{resource.data.hex().upper()}"'
+            for resource, key in self.resources.items()
+            if resource.data is not None
+        ]
+        if not blobs or self.options.local_scope:
+            return []
+        return ["\n{-#\n  dialect_resources: {\n    builtin: {\n", ",\n".join(blobs), "\n    }\n  }\n#-}\n"]
+
+    def emit_one(self, item: Any) -> None:
+        if isinstance(item, Value):
+            self.operand(item)
+        elif isinstance(item, Block):
+            self.successor(item)
+        elif isinstance(item, Region):
+            self.region(item)
+        else:
+            super().emit_one(item)
+
+    def newline(self, extra_indent: int = 0) -> None:
+        """Start a line at the op's indentation, plus that many spaces."""
+        self.write("\n" + self._indent + " " * extra_indent)
+
+    def operand(self, value: Value) -> None:
+        self.out.append(self.names.values.get(value, "<<UNKNOWN SSA VALUE>>"))
+
+    def operands(self, values: Sequence[Value]) -> None:
+        for index, value in enumerate(values):
+            if index:
+                self.write(", ")
+            self.operand(value)
+
+    def successor(self, block: Block) -> None:
+        self.write(f"^bb{self.names.blocks[block]}" if block in self.names.blocks else "^INVALIDBLOCK")
+
+    def argument(
+        self, argument: BlockArgument, attributes: Mapping[str, Attribute] | None = None, with_type: bool = True
+    ) -> None:
+        """`%name: type`, any attributes, and the location if those are printed."""
+        self.operand(argument)
+        if with_type:
+            self.write(": ")
+            self.type(argument.type)
+        self.defines_aliases = False
+        if attributes:
+            self.write(" ")
+            self.dictionary(attributes)
+        self.defines_aliases = True
+        if self._debug_info:
+            self.reserve_aliases(argument.location)
+            self.write(" loc(")
+            print_location(self, argument.location)
+            self.write(")")
+
+    def attr_dict(self, op: Operation, elide: Collection[str] = (), keyword: bool = False) -> None:
+        """` {name = value, ...}`, or nothing: the discardable attributes and the properties not at their default.
+
+        `elide` has the field names of the properties that the syntax shows elsewhere.
+        """
+        entries = dict(op.attributes)
+        for field in op.definition.property_fields:
+            if not field.is_hidden and field.name not in elide:
+                stored = op.properties[field.position]
+                if stored is not None and stored is not field.default_attribute:
+                    entries[field.text_name] = stored
+        if entries:
+            self.write(" attributes " if keyword else " ")
+            self.dictionary(entries)
+
+    # Regions and blocks
+
+    def region(
+        self, region: Region, arguments: bool = True, terminator: bool = True, empty_block: bool = False
+    ) -> None:
+        """`{ ... }`. The flags say whether to show the entry block's arguments, its terminator, and its label if empty."""
+        self.write("{\n")
+        entry, owner = region.first, region.parent
+        if entry is not None:
+            outer = self._default_dialect
+            self._default_dialect = "" if owner is None else owner.definition.default_dialect
+            has_label = (empty_block and entry.first is None) or (arguments and bool(entry.arguments))
+            self.block(entry, has_label, terminator)
+            block = entry.next
+            while block is not None:
+                self.block(block, True, True)
+                block = block.next
+            self._default_dialect = outer
+        self.write(self._indent)
+        self.write("}")
+
+    def block(self, block: Block, has_label: bool, terminator: bool) -> None:
+        if has_label:
+            self._label(block)
+        outer = self._indent
+        self._indent = outer + "  "
+        op = block.first
+        while op is not None and (terminator or op.next is not None or not op.definition.is_terminator):
+            self.out.append(self._indent)
+            self.operation(op)
+            self.out.append("\n")
+            if len(self.out) > _PIECES_PER_CHUNK:
+                self._chunks.append("".join(self.out))
+                self.out = []
+            op = op.next
+        self._indent = outer
+
+    def _label(self, block: Block) -> None:
+        self.write(self._indent)
+        self.successor(block)
+        for argument in block.arguments:
+            self.write(", " if argument.index else "(")
+            self.argument(argument)
+        self.write("):" if block.arguments else ":")
+        sources = [f"^bb{number}" for number in sorted([self.names.blocks.get(b, -1) for b in block.predecessors])]
+        if len(sources) > 1:
+            self.write(f"  // {len(sources)} preds: {', '.join(sources)}")
+        elif sources or not block.is_entry:
+            self.write(f"  // pred: {sources[0]}" if sources else "  // no predecessors")
+        self.write("\n")
+
+    # Operations
+
+    def operation(self, op: Operation) -> None:
+        if self._debug_info:
+            self.reserve_aliases(op.location, True)
+        if len(op.results) == 1:
+            self.operand(op.results[0])
+            self.out.append(" = ")
+        elif op.results:
+            self._result_groups(op)
+        definition = op.definition
+        if self._generic or (definition.syntax is None and definition.print_hook is None):
+            self._generic_form(op)
+        else:
+            self.out.append(definition.short_name if definition.prefix == self._default_dialect else definition.name)
+            if definition.print_hook is None:
+                format_of(definition).print(self, op)
+            else:
+                definition.print_hook(op, self)
+        if self._debug_info:
+            self.write(" loc(")
+            self.location(op.location, True)
+            self.write(")")
+
+    def _result_groups(self, op: Operation) -> None:
+        sizes: dict[str, int] = {}
+        for result in op.results:
+            name = self.names.values[result].partition("#")[0]
+            sizes[name] = sizes.get(name, 0) + 1
+        self.write(", ".join([name if size == 1 else f"{name}:{size}" for name, size in sizes.items()]) + " = ")
+
+    def _generic_form(self, op: Operation) -> None:
+        self.write(quoted(op.name) + "(")
+        self.operands(op.operands)
+        self.write(")")
+        if op.successors:
+            self.emit("[", op.successors, "]")
+        self.defines_aliases = False
+        self.properties(op)
+        self.defines_aliases = True
+        for index, region in enumerate(op.regions):
+            self.write(", " if index else " (")
+            self.region(region, True, True, True)
+        if op.regions:
+            self.write(")")
+        # Aliases are numbered by types first, then by properties and attributes together.
+        operand_types, result_types, attributes = op.operand_types, op.result_types, op.all_attributes()
+        for type_ in operand_types + result_types:
+            self.reserve_aliases(type_)
+        for name in sorted(attributes):
+            self.reserve_aliases(attributes[name])
+        if op.has_attributes():
+            self.write(" ")
+            self.dictionary(op.attributes)
+        self.write(" : ")
+        self.function_type(operand_types, result_types)
+
+    def properties(self, op: Operation, elide: Collection[str] = ()) -> None:
+        """` <{name = value, ...}>`, or nothing."""
+        if not op.definition.is_registered:
+            if op.properties[0] is not None:
+                self.emit(" <", op.properties[0], ">")
+            return
+        entries = {}
+        for field in op.definition.property_fields:
+            stored = op.properties[field.position]
+            if stored is not None and field.name not in elide:
+                entries[field.text_name] = stored
+        if entries:
+            self.write(" <")
+            self.dictionary(entries)
+            self.write(">")

@@ -1,0 +1,41 @@
+"""Fixtures for all tests. Upstream's tools are optional: a test that needs them skips without them."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+UPSTREAM_BIN = os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def upstream_tool(name):
+    return shutil.which(name, path=UPSTREAM_BIN) or pytest.skip(f"needs {name} 22 in {UPSTREAM_BIN} (set MLIR_BIN)")
+
+
+@pytest.fixture
+def upstream():
+    """`upstream("mlir-opt", text, "--cse")` gives the output of one of upstream's tools."""
+
+    def run(tool, text, *flags):
+        done = subprocess.run([upstream_tool(tool), *flags], input=text, capture_output=True, text=True, timeout=120)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def execute(upstream):
+    """`execute(text)` gives what `@main() -> i64` returns when upstream compiles and runs it."""
+
+    def run(text):
+        lowering = "--lower-affine --convert-vector-to-scf --convert-scf-to-cf --convert-to-llvm"
+        lowered = upstream("mlir-opt", text, *lowering.split(), "--reconcile-unrealized-casts")
+        return int(upstream("mlir-runner", lowered, "-O2", "-e", "main", "-entry-point-result=i64").split()[-1])
+
+    return run
