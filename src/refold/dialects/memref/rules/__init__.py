@@ -1,0 +1,5 @@
+"""The canonicalizations of memref."""
+
+from refold.dialects.memref.rules import allocation, queries, views
+
+__all__ = ["allocation", "queries", "views"]
