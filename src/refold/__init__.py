@@ -172,9 +172,10 @@ from refold.passes.pipeline_syntax import PipelineError
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.folding import fold
 from refold.rewriting.greedy import GreedyResult, apply_greedily
+from refold.rewriting.listeners import Listener
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.registry import canonical_pattern, canonical_rule, fold_rule, pattern, rule
-from refold.rewriting.rewriter import Listener, Replacement, Rewriter
+from refold.rewriting.rewriter import Replacement, Rewriter
 from refold.rewriting.rule_syntax import FloatLit, Lit, Rewrite, lit, rewrite
 from refold.semantics.terms import Bit, Bits, Float
 from refold.text import parse, parse_attribute, parse_type, to_text

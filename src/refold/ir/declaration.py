@@ -36,6 +36,7 @@ _RESERVED = {name for name in dir(Operation) if not name.startswith("_")} | {
     *("next", "order", "worklist", "is_live", "is_erased", "parse", "print", "fold", "verify", "effects"),
 }
 _SIZES_CODEC = DenseArrayCodec(i32, lambda sizes: all(size >= 0 for size in sizes))
+_TAKES_STAR_ARGS = 4  # inspect.CO_VARARGS, without the cost of importing that
 _HOOKS = {
     "infer_types": "infer_hook",
     "fold": "fold_hook",
@@ -204,5 +205,5 @@ def _add_hooks(definition: OpDefinition, cls: type, classes: list[type]) -> None
     definition.has_known_effects |= definition.effects_hook is not None
     if (semantics := definition.semantics_hook) is not None:
         takes, operands = semantics.__code__.co_argcount - 1, len(definition.operand_fields)
-        if takes != operands:
+        if takes != operands and not semantics.__code__.co_flags & _TAKES_STAR_ARGS:
             raise TypeError(f"{cls.__name__}.semantics takes {takes} operands, but the op has {operands}")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Generic, final
 
+from mypy_extensions import mypyc_attr
+
 from refold.ir.base import T_co
 from refold.ir.locations import UNKNOWN_LOCATION, Location
 
@@ -128,6 +130,7 @@ class Use:
             self.value = value
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class ValueSource:
     """Something other than an op that can stand for an operand, such as a literal in a rule."""
 

@@ -53,7 +53,7 @@ def _verify_own_rules(op: Operation) -> None:
         except ValueError as error:
             raise op.error(str(error)) from None
         if inferred != op.result_types:
-            expected, actual = (", ".join([f"'{t}'" for t in types]) for types in (inferred, op.result_types))
+            expected, actual = [", ".join([f"'{t}'" for t in types]) for types in (inferred, op.result_types)]
             raise op.error(f"inferred type(s) {expected} are incompatible with return type(s) of operation {actual}")
 
 

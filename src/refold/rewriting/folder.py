@@ -132,18 +132,19 @@ class OperationFolder:
         """Fold `op`, up to `max_in_place` times over while it only changes in place. Returns whether it did."""
         if op in self.owned or op.parent is None:
             return False
-        if op.definition.is_constant:
-            return self._replace(op, [op.properties[0]])
-        changed = False
+        folding = folding_of(op.definition)
+        if not self.rewriter.begin(folding.origin, op):
+            return False
         for _ in range(max_in_place):
-            folded = folding_of(op.definition).fold(op)
+            folded = [op.properties[0]] if op.definition.is_constant else folding.fold(op, self.rewriter.current)
             if folded is not IN_PLACE:
-                return (folded is not None and self._replace(op, folded)) or changed
+                if folded is not None:
+                    self._replace(op, folded)
+                break
             self.rewriter.modified(op)
-            changed = True
-        return changed
+        return self.rewriter.end()
 
-    def _replace(self, op: Operation, folded: list[Any]) -> bool:
+    def _replace(self, op: Operation, folded: list[Any]) -> None:
         pool = self._pool(op.parent)
         is_in_place = op in pool.leading and not self._erases
         location = op.location if is_in_place else self._combined(op.location, pool.region.location)
@@ -154,9 +155,8 @@ class OperationFolder:
                 continue
             constant = self._constant(pool, op.definition.dialect, item, op.results[index].type, location)
             if constant is None:
-                return False
+                return
             if constant.parent is op.parent and not self.discovery_order:
                 pool.entry.insert(constant, pool.entry.first)
             values.append(constant.results[0])
         self.rewriter.replace(op, values)
-        return True

@@ -11,6 +11,7 @@ from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.values import Value
 from refold.rewriting import registry
+from refold.rewriting.listeners import Attempt, Origin, definition_site
 from refold.rewriting.rule import RuleMatcher
 from refold.rewriting.rule_instance import Match
 from refold.semantics.meaning import evaluate_constants
@@ -34,16 +35,28 @@ class Folding:
         by_traits = definition.is_commutative or definition.is_idempotent or definition.is_involution
         by_hooks = definition.fold_hook is not None or definition.semantics_hook is not None
         self.is_possible = bool(self.matchers) or by_traits or by_hooks or definition.folds_poison
+        hook, semantics = definition.fold_hook, definition.semantics_hook
+        self.origin = Origin(
+            f"the fold of {definition.name}", definition_site(hook) if hook else definition.declared_at
+        )
+        self._by_semantics = Origin(
+            f"the semantics of {definition.name}", definition_site(semantics) if semantics else definition.declared_at
+        )
+        self._by_traits = Origin(f"the traits of {definition.name}", definition.declared_at)
 
-    def fold(self, op: Operation) -> list[Any] | None:
+    def fold(self, op: Operation, attempt: Attempt | None = None) -> list[Any] | None:
         """A value or an attribute for each result, `IN_PLACE` if the op itself changed, or None."""
-        folded = self._by_rules(op)
+        folded = self._by_rules(op, attempt)
         if folded is None and op.definition.fold_hook is not None:
             folded = _by_hook(op, op.definition.fold_hook(op))
         if folded is None:
             folded = _by_constants(op)
+            if attempt is not None and folded is not None:
+                attempt.origin = self._by_semantics
         if folded is None or folded is IN_PLACE:
             by_traits = _by_traits(op)
+            if attempt is not None and folded is None and by_traits is not None:
+                attempt.origin = self._by_traits
             folded = folded if by_traits is None else by_traits
         if folded is not None:
             for item in folded:
@@ -51,11 +64,13 @@ class Folding:
                     return None  # an op in a graph region that uses itself: no progress
         return folded
 
-    def _by_rules(self, op: Operation) -> list[Any] | None:
+    def _by_rules(self, op: Operation, attempt: Attempt | None) -> list[Any] | None:
         for matcher in self.matchers:
             found = matcher.match(op)
             if found is None:
                 continue
+            if attempt is not None:
+                attempt.origin = matcher.rule
             if not found.instance.new_ops:
                 return [found.existing(value) or found.constants[value] for value in found.instance.targets]
             if _update_in_place(op, found, matcher):

@@ -14,9 +14,10 @@ from refold.ir.values import Value
 from refold.rewriting.block_merging import merge_blocks
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.folding import IN_PLACE, Folding, folding_of
+from refold.rewriting.listeners import Attempt, Listener, Origin
 from refold.rewriting.pattern import Matcher, Pattern, matchers_for
 from refold.rewriting.regions import erase_dead_code, erase_unreachable_blocks
-from refold.rewriting.rewriter import Listener, Rewriter
+from refold.rewriting.rewriter import Rewriter
 from refold.rewriting.worklist import Worklist
 
 RegionSimplify = Literal["disabled", "normal", "aggressive"]
@@ -26,6 +27,12 @@ RegionSimplify = Literal["disabled", "normal", "aggressive"]
 _SUSPICIOUS_REWRITES: Final = 8
 _ENDLESS_REWRITES: Final = 100
 _FEWEST_OPS: Final = 200
+
+_GATHERING: Final = Origin("gathering constants")
+_DEAD_OP: Final = Origin("erasing an unused op")
+_UNREACHABLE: Final = Origin("erasing unreachable blocks")
+_DEAD_CODE: Final = Origin("erasing dead code")
+_MERGING: Final = Origin("merging blocks")
 
 
 @final
@@ -96,7 +103,9 @@ class _Driver:
             Rewriter(self.worklist) if options.listener is None else Rewriter(self.worklist, options.listener)
         )
         self.rewrites: dict[OpDefinition, _Rewrites] = {}
-        self.recent: list[str] = []
+        self.initial_size = 0
+        self.is_endless = False
+        self.recent: list[Origin] = []
 
     def run(self) -> GreedyResult:
         options, rewriter = self.options, self.rewriter
@@ -104,15 +113,15 @@ class _Driver:
         try:
             while iteration != options.max_iterations:
                 iteration += 1
-                self.seed()
+                self.tidy(_GATHERING, self.seed)
                 before = rewriter.changes
-                erase_unreachable_blocks(self.scope, rewriter)
+                self.tidy(_UNREACHABLE, erase_unreachable_blocks)
                 self.drain()
                 if options.region_simplify != "disabled":
-                    erase_unreachable_blocks(self.scope, rewriter)
-                    erase_dead_code(self.scope, rewriter)
+                    self.tidy(_UNREACHABLE, erase_unreachable_blocks)
+                    self.tidy(_DEAD_CODE, erase_dead_code)
                 if options.region_simplify == "aggressive":
-                    merge_blocks(self.scope, rewriter)
+                    self.tidy(_MERGING, merge_blocks)
                 self.worklist.clear()
                 if rewriter.changes == before:
                     return GreedyResult(True, rewriter.changes > 0)
@@ -120,11 +129,17 @@ class _Driver:
             self.worklist.clear()
         return GreedyResult(False, rewriter.changes > 0)
 
-    def seed(self) -> None:
+    def tidy(self, origin: Origin, work: Callable[[Region, Rewriter], None]) -> None:
+        owner = self.scope.parent
+        if owner is not None and self.rewriter.begin(origin, owner):
+            work(self.scope, self.rewriter)
+            self.rewriter.end()
+
+    def seed(self, scope: Region, rewriter: Rewriter) -> None:
         """Gather the constants, and put every op on the worklist so that the first in the walk is on top."""
         options, worklist = self.options, self.worklist
-        folder = OperationFolder(self.rewriter, options.discovery_order)
-        for op in self.scope.walk() if options.top_down else self.scope.walk_post_order():
+        folder = OperationFolder(rewriter, options.discovery_order)
+        for op in scope.walk() if options.top_down else scope.walk_post_order():
             if op.definition.is_constant and options.hoist_constants and not folder.adopt(op):
                 continue
             if options.top_down:
@@ -135,25 +150,32 @@ class _Driver:
             worklist.ops.reverse()
 
     def drain(self) -> None:
-        size = max(len(self.worklist.ops), _FEWEST_OPS)
+        rewriter = self.rewriter
+        self.initial_size = len(self.worklist.ops)
+        size = max(self.initial_size, _FEWEST_OPS)
         steps = applied = 0
         while applied != self.options.max_rewrites and (op := self.worklist.pop()) is not None:
             if is_trivially_dead(op):
-                self.rewriter.erase(op)
+                if rewriter.begin(_DEAD_OP, op):
+                    rewriter.erase(op)
+                    rewriter.end()
                 continue
             rewrites = self.rewrites.get(op.definition) or self.gather(op.definition)
             if steps > size * _SUSPICIOUS_REWRITES and _depends_on_a_cycle(op):
                 continue
-            if rewrites.folding is not None and self.fold(op, rewrites.folding):
+            culprit: Origin | None = None
+            if rewrites.folding is not None and rewriter.begin(rewrites.folding.origin, op):
+                attempt = rewriter.current or (Attempt(rewrites.folding.origin, op) if self.is_endless else None)
+                self.fold(op, rewrites.folding, attempt)
+                if rewriter.end():
+                    culprit = rewrites.folding.origin if attempt is None else attempt.origin
+            if culprit is None and rewrites.matchers:
+                culprit = self.apply(op, rewrites.matchers)
+                applied += culprit is not None
+            if culprit is not None:
                 steps += 1
-                culprit = None
-            elif rewrites.matchers and (culprit := self.apply(op, rewrites.matchers)) is not None:
-                steps += 1
-                applied += 1
-            else:
-                continue
-            if steps > size * _ENDLESS_REWRITES:
-                self.note_endless(op, f"the fold of {op.name}" if culprit is None else repr(culprit))
+                if steps > size * _ENDLESS_REWRITES:
+                    self.note_endless(op, culprit)
 
     def gather(self, definition: OpDefinition) -> _Rewrites:
         folding = folding_of(definition) if self.options.fold and not definition.is_constant else None
@@ -161,13 +183,13 @@ class _Driver:
         self.rewrites[definition] = _Rewrites(folding if folding and folding.is_possible else None, matchers)
         return self.rewrites[definition]
 
-    def fold(self, op: Operation, folding: Folding) -> bool:
-        folded = folding.fold(op)
+    def fold(self, op: Operation, folding: Folding, attempt: Attempt | None) -> None:
+        folded = folding.fold(op, attempt)
         if folded is None:
-            return False
+            return
         if folded is IN_PLACE:
             self.rewriter.modified(op)
-            return True
+            return
         values: list[Value] = []
         for index, item in enumerate(folded):
             if isinstance(item, Value):
@@ -175,27 +197,31 @@ class _Driver:
             elif (constant := materialize(op.definition.dialect, item, op.results[index].type)) is not None:
                 values.append(constant.results[0])
             else:
-                return False
+                return
         self.rewriter.replace(op, values)
-        return True
 
     def apply(self, op: Operation, matchers: list[Matcher]) -> Pattern | None:
         """The pattern that applied, if any."""
         rewriter = self.rewriter
-        before = rewriter.changes
         for matcher in matchers:
-            rewriter.position_before(op)
-            rewriter.location = op.location
-            matcher.apply(op, rewriter)
-            if rewriter.changes != before:
-                return matcher.pattern
+            if rewriter.begin(matcher.pattern, op):
+                rewriter.position_before(op)
+                rewriter.location = op.location
+                matcher.apply(op, rewriter)
+                if rewriter.end():
+                    return matcher.pattern
         return None
 
-    def note_endless(self, op: Operation, culprit: str) -> None:
+    def note_endless(self, op: Operation, culprit: Origin) -> None:
         """Watch a little longer, to name all that take part."""
-        self.recent.append(culprit)
+        if self.is_endless:
+            self.recent.append(culprit)
+        self.is_endless = True
         if len(self.recent) == _FEWEST_OPS:
-            raise DiagnosticError(op.location, f"rewrites do not converge: {' -> '.join(dict.fromkeys(self.recent))}")
+            culprits = [repr(origin) for origin in dict.fromkeys(self.recent)]
+            if len(self.scope.walk()) > 2 * self.initial_size + _FEWEST_OPS:
+                raise DiagnosticError(op.location, f"rewrites keep growing the IR: {', '.join(culprits)}")
+            raise DiagnosticError(op.location, f"rewrites cycle: {' -> '.join([*culprits, self.recent[0].name])}")
 
 
 def _depends_on_a_cycle(op: Operation) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, final
 from refold.ir.annotations import resolve
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
-from refold.ir.locations import FileLineColLoc, Location
+from refold.rewriting.listeners import Origin, definition_site
 
 if TYPE_CHECKING:
     from refold.rewriting.rewriter import Rewriter
@@ -28,19 +28,14 @@ class Matcher:
         raise NotImplementedError
 
 
-class Pattern:
+class Pattern(Origin):
     """A function that rewrites IR. Traces and errors cite its `name` and `location`."""
 
     def __init__(self, function: Any, benefit: int | None) -> None:
+        super().__init__(function.__name__, definition_site(function))
         self.function = function
         self.benefit = benefit
-        self.name: str = function.__name__
-        self.location: Location = FileLineColLoc(function.__code__.co_filename, function.__code__.co_firstlineno, 1)
         self._matchers: list[Matcher] | None = None
-
-    def __repr__(self) -> str:
-        assert isinstance(self.location, FileLineColLoc)
-        return f"{self.name} ({self.location.file}:{self.location.line})"
 
     @final
     def parameters(self) -> list[Any]:

@@ -5,32 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias, final
 
-from mypy_extensions import mypyc_attr
-
 from refold.ir.builder import Builder
 from refold.ir.core import Block, Operation, Region
 from refold.ir.fields import as_value
 from refold.ir.values import Use, Value, ValueSource
+from refold.rewriting.listeners import Attempt, Listener, Origin, current_observers
 
 if TYPE_CHECKING:
     from refold.ir.op import ValueLike
 
+__all__ = ["Listener", "Replacement", "Rewriter"]
+
 Replacement: TypeAlias = "Operation | ValueLike | Sequence[ValueLike | None]"
-
-
-@mypyc_attr(allow_interpreted_subclasses=True)
-class Listener:
-    def inserted(self, op: Operation) -> None:
-        """After `op` was put in a block or moved."""
-
-    def modified(self, op: Operation) -> None:
-        """After `op` changed in place."""
-
-    def replacing(self, op: Operation, values: list[Value | None]) -> None:
-        """Before the uses of `op` go to `values`."""
-
-    def erasing(self, op: Operation) -> None:
-        """Before `op` goes, and after the ops inside it went."""
 
 
 @final
@@ -39,9 +25,37 @@ class Rewriter(Builder):
 
     def __init__(self, *listeners: Listener) -> None:
         super().__init__()
-        self.listeners = list(listeners)
+        self.observers = list(current_observers.get())
+        self.listeners: list[Listener] = [*listeners, *self.observers]
         self.changes = 0
         self.reason = ""
+        self.current: Attempt | None = None  # only while there are observers
+        self._changes_at_start = 0
+
+    def begin(self, origin: Origin, op: Operation) -> bool:
+        """A driver calls this before it tries a rewrite of `op`, and then, unless this is False, `end`."""
+        self._changes_at_start = self.changes
+        if self.observers:
+            attempt = Attempt(origin, op)
+            if not all(observer.allows(attempt) for observer in self.observers):
+                return False
+            self.current = attempt
+            self.reason = ""
+            for observer in self.observers:
+                observer.before(attempt)
+        return True
+
+    def end(self) -> bool:
+        """Whether anything changed since `begin`."""
+        applied = self.changes != self._changes_at_start
+        attempt = self.current
+        if attempt is not None:
+            self.current = None
+            attempt.applied = applied
+            attempt.reason = self.reason
+            for observer in self.observers:
+                observer.after(attempt)
+        return applied
 
     def decline(self, reason: str) -> None:
         """Say why the pattern does not apply: `return rw.decline("...")`."""

@@ -6,7 +6,7 @@ from typing import final
 
 from refold.ir.core import Operation, Region
 from refold.ir.values import Value
-from refold.rewriting.rewriter import Listener
+from refold.rewriting.listeners import Listener
 
 
 @final

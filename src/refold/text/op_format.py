@@ -191,7 +191,7 @@ class _Compiler:
             self.elided = {field.name for field in self.definition.property_fields}
             return PropDict(self.shown)
         if node.kind == "functional-type" and len(node.arguments) == 2:
-            inputs, results = (self.types(argument, "", True) for argument in node.arguments)
+            inputs, results = [self.types(argument, "", True) for argument in node.arguments]
             return FunctionalType(inputs, results, self.spacing.element())
         if node.kind == "custom":
             return self.custom(node)
