@@ -115,6 +115,38 @@ class Loop(Op):
     def loop_regions(self) -> Sequence[Region]:
         return self.regions
 
+    @property
+    def induction_variables(self) -> Sequence[Value]:
+        return ()
+
+    def trip_count(self) -> int | None:
+        """How often the body runs, if that is known."""
+        return None
+
+
+class ConditionallySpeculatable(Op):
+    """An op without the trait `Speculatable` that some operands make safe to run where it would not have run."""
+
+    def is_speculatable(self) -> bool:
+        """Whether it ends, and without undefined behaviour, provided that the ops in its regions do."""
+        raise NotImplementedError
+
+
+class InParallel(Op, traits=[Terminator]):
+    """The terminator of a parallel loop, which holds the ops that combine what the iterations computed."""
+
+    def parent_result(self, destination: Value) -> Value:
+        """The result of the loop that `destination`, an argument of its body, becomes."""
+        raise NotImplementedError
+
+
+class ParallelCombining(Op):
+    """An op directly inside an `InParallel`. It writes its iteration's part of the loop's shared outputs."""
+
+    @property
+    def updated_destinations(self) -> Sequence[Value]:
+        raise NotImplementedError
+
 
 class Call(Op):
     """An op whose results are those of a callee."""
