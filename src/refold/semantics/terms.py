@@ -45,7 +45,7 @@ class Term(ValueSource):
         return with_element_type(self.type, IntegerType(target) if isinstance(target, int) else element_type(target))
 
     def _guarded(self, operator: str, condition: Bit | bool) -> Self:
-        condition = _bit(condition)
+        condition = Bit.of(condition)
         return self if condition.operator == "constant" and not condition.detail else self._derived(operator, condition)
 
     def poison_if(self, condition: Bit | bool) -> Self:
@@ -142,6 +142,32 @@ class Bits(Term):
     def srem(self, other: Bits | int) -> Self:
         return self._binary("srem", other)
 
+    def sdiv_traps(self, other: Bits) -> Bit:
+        """Whether the divisor is zero or the signed quotient does not fit."""
+        # A poison dividend can be the minimum only where that matters.
+        return (other == -1).select(self == self.signed_min(), other == 0)
+
+    def ceil_udiv(self, other: Bits) -> Self:
+        return self.udiv(other) + (self.urem(other) != 0).zext(self.type)
+
+    def ceil_sdiv(self, other: Bits) -> Self:
+        return self.sdiv(other) + ((self.srem(other) != 0) & (self ^ other).sge(0)).zext(self.type)
+
+    def floor_sdiv(self, other: Bits) -> Self:
+        return self.sdiv(other) - ((self.srem(other) != 0) & (self ^ other).slt(0)).zext(self.type)
+
+    def smax(self, other: Bits) -> Bits:
+        return self.slt(other).select(other, self)
+
+    def smin(self, other: Bits) -> Bits:
+        return other.slt(self).select(other, self)
+
+    def umax(self, other: Bits) -> Bits:
+        return self.ult(other).select(other, self)
+
+    def umin(self, other: Bits) -> Bits:
+        return other.ult(self).select(other, self)
+
     def power(self, exponent: Bits) -> Self:
         """To the power of the unsigned `exponent`."""
         return self._derived("power", exponent)
@@ -212,6 +238,10 @@ class Bits(Term):
 
 class Bit(Bits):
     """One bit: a condition."""
+
+    @staticmethod
+    def of(condition: Bit | bool) -> Bit:
+        return condition if isinstance(condition, Bit) else Bit("constant", i1, detail=int(condition))
 
     def select(self, if_true: AnyTerm, if_false: AnyTerm | int) -> AnyTerm:
         """Poison in the term that is not chosen does no harm."""
@@ -299,10 +329,6 @@ class Float(Term):
 
 def _class_of(term: Term) -> type[Term]:
     return Float if isinstance(term, Float) else Bit if isinstance(term, Bit) else Bits
-
-
-def _bit(condition: Bit | bool) -> Bit:
-    return condition if isinstance(condition, Bit) else Bit("constant", i1, detail=int(condition))
 
 
 def _bits_for(type_: Type, operator: str, *args: Term, detail: Any = None) -> Bits:

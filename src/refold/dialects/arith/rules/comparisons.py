@@ -1,0 +1,88 @@
+"""Comparisons."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import refold as ir
+from refold import FloatLit, Rewrite, Value, lit, rewrite
+from refold.dialects.arith import CmpF, CmpFPredicate, CmpI, CmpIPredicate, Constant, SIToFP, UIToFP
+from refold.dialects.arith.rules.common import EXTENSIONS, fold, is_scalar, rule
+from refold.semantics.meaning import MAX_FOLDED_WIDTH, bit_width
+
+
+def _is_boolean(x: Value) -> bool:
+    return ir.element_type(x.type) is ir.i1
+
+
+@fold
+def compare_with_itself(predicate: CmpIPredicate, x: Value) -> Rewrite:
+    return rewrite(CmpI(predicate, x, x), to=lit(int(predicate.is_reflexive)))
+
+
+@fold
+def boolean_is_true(predicate: CmpIPredicate, x: Value, wide: ir.Type) -> Iterator[Rewrite]:
+    is_ne, is_eq = (predicate is wanted and _is_boolean(x) for wanted in (CmpIPredicate.ne, CmpIPredicate.eq))
+    for extend in EXTENSIONS:
+        yield rewrite(CmpI(predicate, extend(x, wide), lit(0)), to=x, when=is_ne)
+    yield rewrite(CmpI(predicate, x, lit(0)), to=x, when=is_ne)
+    yield rewrite(CmpI(predicate, x, lit(1)), to=x, when=is_eq)
+
+
+@rule
+def compare_before_extension(predicate: CmpIPredicate, x: Value, y: Value, wide: ir.Type) -> Iterator[Rewrite]:
+    for extend in EXTENSIONS:
+        source = CmpI(predicate, extend(x, wide), extend(y, wide))
+        yield rewrite(source, to=CmpI(predicate, x, y), when=predicate.is_equality and x.type is y.type)
+
+
+@fold
+def compare_with_nan(predicate: CmpFPredicate, x: Value, c: FloatLit) -> Iterator[Rewrite]:
+    for source in CmpF(predicate, x, c), CmpF(predicate, c, x):
+        yield rewrite(source, to=lit(int(predicate.holds_for_nan)), when=is_scalar(x) and c.is_nan())
+
+
+_RELATIONS = {"=": "eq", "<>": "ne", "<": "lt", "<=": "le", ">": "gt", "=>": "ge"}
+
+
+@ir.canonical_pattern
+def compare_before_conversion(op: CmpF, rw: ir.Rewriter) -> None:
+    """Compares an integer itself, rather than its nearest float, with a constant."""
+    conversion = op.lhs.defining_op
+    if not isinstance(conversion, SIToFP | UIToFP):
+        return
+    constant, integer, is_signed = ir.constant_attribute(op.rhs), conversion.input, isinstance(conversion, SIToFP)
+    width = bit_width(integer.type)
+    if not isinstance(constant, ir.FloatAttr) or not 0 < width <= MAX_FOLDED_WIDTH:
+        return
+    low, high = (-1 << width - 1, (1 << width - 1) - 1) if is_signed else (0, (1 << width) - 1)
+    bound = _bound_for_integers(constant, width, width - is_signed)
+    if bound is None:
+        return rw.decline("rounding the integer may change the outcome")
+    orderings, whole = op.predicate.orderings, int(bound)
+    if not low <= bound <= high:
+        rw.replace(op, Constant.of(("<" if bound > high else ">") in orderings, ir.i1))
+        return
+    if whole != bound:  # nothing equals the bound, and `whole` falls on the side of it where zero is
+        side = "<" if bound > 0 else ">"
+        orderings = "".join(ordering for ordering in "<=>" if (side if ordering == "=" else ordering) in orderings)
+    if orderings in _RELATIONS:
+        relation = _RELATIONS[orderings]
+        predicate = CmpIPredicate[relation if relation in ("eq", "ne") else "us"[is_signed] + relation]
+        rw.replace(op, CmpI(predicate, integer, Constant.of(whole, integer.type)))
+    else:
+        rw.replace(op, Constant.of(bool(orderings), ir.i1))
+
+
+def _bound_for_integers(constant: ir.FloatAttr, width: int, magnitude_bits: int) -> Fraction | None:
+    """A number that integers compare with as their nearest floats do with `constant`; None if there may be none."""
+    format_, bits = constant.type.format, constant.bits
+    may_overflow = magnitude_bits > format_.max_exponent
+    if format_.is_nan(bits) or not format_.has_zero or (may_overflow and not format_.has_inf):
+        return None
+    if format_.is_inf(bits):
+        return None if may_overflow else Fraction((-2 if format_.is_negative(bits) else 2) << width)
+    is_negative, significand, exponent = format_.decode(bits)
+    magnitude = significand * Fraction(2) ** exponent
+    if width > format_.precision and 1 << format_.precision <= magnitude < 2 << magnitude_bits:
+        return None
+    return -magnitude if is_negative else magnitude
