@@ -174,7 +174,7 @@ from refold.rewriting.folding import fold
 from refold.rewriting.greedy import GreedyResult, apply_greedily
 from refold.rewriting.listeners import Listener
 from refold.rewriting.pattern import Pattern
-from refold.rewriting.registry import canonical_pattern, canonical_rule, fold_rule, pattern, rule
+from refold.rewriting.registry import canonical_pattern, canonical_rule, fold_function, fold_rule, pattern, rule
 from refold.rewriting.rewriter import Replacement, Rewriter
 from refold.rewriting.rule_syntax import FloatLit, Lit, Rewrite, lit, rewrite
 from refold.semantics.terms import Bit, Bits, Float
@@ -186,12 +186,14 @@ from refold.text.parser import Parser
 from refold.text.printer import Printer
 
 if TYPE_CHECKING:
+    from refold.checking.proofs import prove
     from refold.dialects.builtin import Module
+    from refold.plugins import load_plugin
 
 __version__ = "0.1.0"
 
 # Names from the layers that are built on this API, imported on first use.
-_LAZY = {"Module": "refold.dialects.builtin"}
+_LAZY = {"load_plugin": "refold.plugins", "prove": "refold.checking.proofs", "Module": "refold.dialects.builtin"}
 
 if not TYPE_CHECKING:
 
@@ -381,6 +383,7 @@ __all__ = [
     "false",
     "field",
     "fold",
+    "fold_function",
     "fold_rule",
     "fuse",
     "handle_diagnostics",
@@ -394,12 +397,14 @@ __all__ = [
     "is_effect_free",
     "is_trivially_dead",
     "lit",
+    "load_plugin",
     "materialize",
     "opt",
     "parse",
     "parse_attribute",
     "parse_type",
     "pattern",
+    "prove",
     "rewrite",
     "rule",
     "scalar_of",

@@ -3,13 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from refold.cli.reporting import UsageError
 from refold.passes.base import find_pass, option_value, pass_names
 from refold.passes.pipeline import Pipeline
 from refold.passes.pipeline_syntax import Nested, make_pass
-
-
-class UsageError(Exception):
-    pass
 
 
 class Flag(NamedTuple):
@@ -26,6 +23,7 @@ FLAGS = {
     "pass-pipeline": Flag("Run a pipeline such as builtin.module(func.func(cse),canonicalize)", str, None),
     "allow-unregistered-dialect": Flag("Pass ops, types and attributes of unknown dialects through"),
     "split-input-file": Flag("Treat each part between marker lines as a file of its own", str, None, "// -----"),
+    "load-plugin": Flag("Import a .py file or a module that adds dialects, rules or passes", tuple[str, ...], ()),
     "verify-diagnostics": Flag("Check diagnostics against the expected-error comments in the input"),
     "verify-each": Flag("Verify the IR after each pass", bool, True),
     "constant-locations": Flag("What a moved or merged constant's location becomes", Literal["fuse", "erase"], "fuse"),
@@ -66,7 +64,8 @@ class CommandLine:
             return
         given = text if equals else flag.implied or (None if flag.kind is bool else next(remaining, None))
         try:
-            self.values[name] = option_value(flag.kind, given)
+            value = option_value(flag.kind, given)
+            self.values[name] = self.values[name] + value if isinstance(value, tuple) else value
         except ValueError as error:
             raise UsageError(f"in --{name}: {error}") from None
 

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 
 import refold
 from refold.cli.files import read_text, write_text
-from refold.cli.flags import CommandLine, UsageError, help_text
+from refold.cli.flags import CommandLine, help_text
+from refold.cli.reporting import report, reported
 from refold.ir import core
 from refold.ir.diagnostics import Diagnostic, DiagnosticError, handle_diagnostics
 from refold.ir.stack import on_deep_stack
-from refold.passes.pipeline_syntax import Nested, PipelineError
+from refold.passes.pipeline_syntax import Nested
+from refold.plugins import load_installed_plugins, load_plugin
 from refold.text.io import parse, print_pieces
 from refold.text.options import PrintOptions
 
@@ -60,7 +62,7 @@ class _Job:
 
             diagnostics = mismatches(chunk, self.file, first_line, diagnostics)
         for diagnostic in diagnostics:
-            print(diagnostic.render({self.file: self.text}), file=sys.stderr)
+            report(diagnostic, {self.file: self.text})
             self.failed |= diagnostic.severity == "error"
         return pieces
 
@@ -76,28 +78,24 @@ class _Job:
         return [*print_pieces(module, self.options), "\n"]
 
 
+def _run(arguments: Sequence[str]) -> int:
+    command = CommandLine(arguments)
+    load_installed_plugins()
+    for plugin in command["load-plugin"]:
+        load_plugin(plugin)
+    if command["help"]:
+        write_text("-", [help_text()])
+    elif command["version"]:
+        build = "plain Python" if core.__file__.endswith(".py") else "compiled"
+        write_text("-", [f"refold {refold.__version__} ({build} core), for MLIR 22\n"])
+    else:
+        return on_deep_stack(_Job(command).run)
+    return 0
+
+
 def run(arguments: Sequence[str]) -> int:
     """Do what the command line says, and return the exit status."""
-    try:
-        command = CommandLine(arguments)
-        if command["help"]:
-            write_text("-", [help_text()])
-        elif command["version"]:
-            build = "plain Python" if core.__file__.endswith(".py") else "compiled"
-            write_text("-", [f"refold {refold.__version__} ({build} core), for MLIR 22\n"])
-        else:
-            return on_deep_stack(_Job(command).run)
-    except (UsageError, PipelineError) as error:
-        print(f"refold-opt: error: {error}", file=sys.stderr)
-        return 1
-    except BrokenPipeError:
-        return 141
-    except OSError as error:
-        print(f"refold-opt: error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    return reported("refold-opt", lambda: _run(arguments))
 
 
 def main() -> None:

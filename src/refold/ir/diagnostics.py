@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from refold.ir.locations import Location, UnknownLoc
 
 _MAX_QUOTED_COLUMNS = 400
+_COLOURS = {"error": 31, "warning": 35, "remark": 34, "note": 36}
 
 
 class Diagnostic:
@@ -21,17 +22,19 @@ class Diagnostic:
         self.message = message
         self.notes: list[Diagnostic] = []
 
-    def render(self, sources: Mapping[str, str] | None = None) -> str:
+    def render(self, sources: Mapping[str, str] | None = None, *, coloured: bool = False) -> str:
         """`file:line:col: error: message`, with the line and a caret if `sources` has that file's text."""
         place = self.location.file_position()
-        if place is None:
-            prefix = "<unknown>:0" if isinstance(self.location, UnknownLoc) else str(self.location)
-            lines = [f"{prefix}: {self.severity}: {self.message}"]
-        else:
-            lines = [f"{place.file}:{place.line}:{place.column}: {self.severity}: {self.message}"]
-            if sources and place.file in sources:
-                lines += _quote(sources[place.file], place.line, place.column)
-        return "\n".join(lines + [note.render(sources) for note in self.notes])
+        prefix = f"{place.file}:{place.line}:{place.column}" if place else _unplaced(self.location)
+        label = f"\x1b[1;{_COLOURS[self.severity]}m{self.severity}:\x1b[0m" if coloured else f"{self.severity}:"
+        lines = [f"{prefix}: {label} {self.message}"]
+        if place is not None and sources and place.file in sources:
+            lines += _quote(sources[place.file], place.line, place.column)
+        return "\n".join(lines + [note.render(sources, coloured=coloured) for note in self.notes])
+
+
+def _unplaced(location: Location) -> str:
+    return "<unknown>:0" if isinstance(location, UnknownLoc) else str(location)
 
 
 def _quote(source: str, line: int, column: int) -> list[str]:

@@ -70,5 +70,9 @@ def find_dialect(name: str) -> Dialect | None:
     return _dialects.get(name)
 
 
+def loaded_dialects() -> list[Dialect]:
+    return list(_dialects.values())
+
+
 def dialect_names() -> list[str]:
     return sorted({*_dialects, *_modules})

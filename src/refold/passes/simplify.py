@@ -10,6 +10,7 @@ from refold.rewriting.cse import eliminate_common_subexpressions
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.greedy import RegionSimplify, apply_greedily
 from refold.rewriting.pattern import Pattern
+from refold.rewriting.regions import definitions_in
 from refold.rewriting.rewriter import Rewriter
 
 
@@ -35,6 +36,8 @@ class Canonicalize(Pass, name="canonicalize"):
         ]
 
     def run(self, op: Operation) -> None:
+        for definition in definitions_in(op):  # a dialect may have patterns for the ops of another
+            registry.load_rules(definition)
         result = apply_greedily(
             op,
             self.patterns,

@@ -12,6 +12,7 @@ from refold.ir.diagnostics import DiagnosticError
 from refold.ir.values import Value
 from refold.rewriting import registry
 from refold.rewriting.listeners import Attempt, Origin, definition_site
+from refold.rewriting.pattern import Pattern
 from refold.rewriting.rule import RuleMatcher
 from refold.rewriting.rule_instance import Match
 from refold.semantics.meaning import evaluate_constants
@@ -25,20 +26,22 @@ class Folding:
 
     def __init__(self, definition: OpDefinition) -> None:
         registry.load_rules(definition)
-        self.rule_count = len(registry.fold_rules)
+        self.rule_count = _rule_count()
         self.matchers = [
             matcher
             for rule in registry.fold_rules
             for matcher in rule.matchers()
             if isinstance(matcher, RuleMatcher) and matcher.root is definition
         ]
-        by_traits = definition.is_commutative or definition.is_idempotent or definition.is_involution
-        by_hooks = definition.fold_hook is not None or definition.semantics_hook is not None
-        self.is_possible = bool(self.matchers) or by_traits or by_hooks or definition.folds_poison
         hook, semantics = definition.fold_hook, definition.semantics_hook
-        self.origin = Origin(
-            f"the fold of {definition.name}", definition_site(hook) if hook else definition.declared_at
-        )
+        self.functions: list[Pattern] = [] if hook is None else [Pattern(hook, None)]
+        for function in self.functions:
+            function.name = f"the fold of {definition.name}"
+        self.functions += [f for f in registry.fold_functions if f.matchers()[0].is_rooted_at(definition)]
+        by_traits = definition.is_commutative or definition.is_idempotent or definition.is_involution
+        by_constants = semantics is not None or definition.folds_poison
+        self.is_possible = bool(self.matchers or self.functions) or by_traits or by_constants
+        self.origin = Origin(f"the fold of {definition.name}", definition.declared_at)
         self._by_semantics = Origin(
             f"the semantics of {definition.name}", definition_site(semantics) if semantics else definition.declared_at
         )
@@ -47,8 +50,11 @@ class Folding:
     def fold(self, op: Operation, attempt: Attempt | None = None) -> list[Any] | None:
         """A value or an attribute for each result, `IN_PLACE` if the op itself changed, or None."""
         folded = self._by_rules(op, attempt)
-        if folded is None and op.definition.fold_hook is not None:
-            folded = _by_hook(op, op.definition.fold_hook(op))
+        for function in self.functions:
+            if folded is None:
+                folded = _by_hook(op, function.function(op))
+                if attempt is not None and folded is not None:
+                    attempt.origin = function
         if folded is None:
             folded = _by_constants(op)
             if attempt is not None and folded is not None:
@@ -78,9 +84,13 @@ class Folding:
         return None
 
 
+def _rule_count() -> int:
+    return len(registry.fold_rules) + len(registry.fold_functions)
+
+
 def folding_of(definition: OpDefinition) -> Folding:
     folding = definition.folding
-    if not isinstance(folding, Folding) or folding.rule_count != len(registry.fold_rules):
+    if not isinstance(folding, Folding) or folding.rule_count != _rule_count():
         folding = Folding(definition)
         definition.folding = folding
     return folding

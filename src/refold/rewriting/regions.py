@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import final
 
 from refold.ir.core import Block, Operation, Region
+from refold.ir.definition import OpDefinition
 from refold.ir.dominance import has_ssa_dominance, reverse_post_order
 from refold.ir.effects import is_trivially_dead, would_be_dead
 from refold.ir.interfaces import Branch
@@ -25,6 +26,10 @@ def regions_in(root: Region) -> list[Region]:
                 op = op.next
             block = block.next
     return regions
+
+
+def definitions_in(root: Operation) -> list[OpDefinition]:
+    return list({op.definition: None for op in root.walk()})
 
 
 def erase_unreachable_blocks(root: Region, rewriter: Rewriter) -> None:

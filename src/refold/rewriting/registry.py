@@ -15,6 +15,7 @@ from refold.rewriting.rule_syntax import Rewrite
 Function = TypeVar("Function")
 
 fold_rules: list[Pattern] = []
+fold_functions: list[Pattern] = []
 canonical_patterns: list[Pattern] = []
 
 
@@ -58,6 +59,8 @@ canonical_rule = _RuleDecorator(True, canonical_patterns)
 """A `rule` that --canonicalize applies."""
 fold_rule = _RuleDecorator(True, fold_rules)
 """A `rule` that is part of folding. Its target is existing values, constants, or the root op with other operands."""
+fold_function = Decorator[Callable[[Any], object]](False, fold_functions)
+"""A function `(op)` that does what `Op.fold` does, for a module of rules. The annotation of `op` is the root."""
 pattern = _PatternDecorator(False)
 """An imperative pattern `(op, rewriter)`. The annotation of `op` is the root: a class or a union of classes."""
 canonical_pattern = _PatternDecorator(False, canonical_patterns)

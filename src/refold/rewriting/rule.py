@@ -240,6 +240,14 @@ class RuleMatcher(Matcher):
                 if stored is not self._ops[number].properties[position]:
                     self._places.setdefault(parameter.number, (number, position))
 
+    def bound_parameters(self) -> list[Parameter]:
+        """Those that the source has."""
+        leaves = [value for op in self._ops for value in op.operands]
+        known = {*self._places, *self._literal_slots}
+        return [
+            p for p in self.parameters if p.number in known or any(self._placeholders[p.number] is v for v in leaves)
+        ]
+
     def is_rooted_at(self, definition: OpDefinition) -> bool:
         return definition is self.root
 

@@ -168,6 +168,14 @@ class Printer(AttributePrinter):
             self.out.append(" = ")
         elif op.results:
             self._result_groups(op)
+        self.bare_operation(op)
+        if self._debug_info:
+            self.write(" loc(")
+            self.location(op.location, True)
+            self.write(")")
+
+    def bare_operation(self, op: Operation) -> None:
+        """The op without its results and its location."""
         definition = op.definition
         if self._generic or (definition.syntax is None and definition.print_hook is None):
             self._generic_form(op)
@@ -177,10 +185,6 @@ class Printer(AttributePrinter):
                 format_of(definition).print(self, op)
             else:
                 definition.print_hook(op, self)
-        if self._debug_info:
-            self.write(" loc(")
-            self.location(op.location, True)
-            self.write(")")
 
     def _result_groups(self, op: Operation) -> None:
         sizes: dict[str, int] = {}

@@ -1,0 +1,1 @@
+"""Checking rewrites: proofs of rules, checks around each rewrite, traces and reduction."""

@@ -1,0 +1,47 @@
+"""`refold`: the commands other than `refold-opt`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import refold
+from refold.cli.reporting import reported
+from refold.plugins import load_installed_plugins, load_plugin
+
+# Each is a module of `refold.cli` with `add_arguments(parser)` and `run(arguments) -> int`.
+COMMANDS = {
+    "run": "Run a function, in the interpreter or as machine code",
+    "prove": "Prove declarative rules with z3",
+    "reduce": "Shrink a module while a command still succeeds on it",
+    "translate": "Write a module of the llvm dialect as LLVM IR",
+}
+
+
+def _run(words: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="refold", description="Run, check and compile MLIR. See also refold-opt.")
+    parser.add_argument("--version", action="version", version=f"refold {refold.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.add_argument("--load-plugin", action="append", default=[], metavar="FILE.py", help="or a module's name")
+        if name in words[:1]:
+            import_module(f"refold.cli.{name}").add_arguments(command)
+    arguments = parser.parse_args(words)
+    load_installed_plugins()
+    arguments.plugins = [load_plugin(plugin) for plugin in arguments.load_plugin]
+    status: int = import_module(f"refold.cli.{arguments.command}").run(arguments)
+    return status
+
+
+def run(words: Sequence[str]) -> int:
+    """Do what the command line says, and return the exit status."""
+    return reported("refold", lambda: _run(words))
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    main()

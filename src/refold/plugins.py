@@ -1,0 +1,90 @@
+"""Plugins: Python files and modules that declare dialects, rules, conversions and passes when they are imported."""
+
+import os
+import sys
+from importlib import import_module
+from types import ModuleType
+
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.dialect import loaded_dialects
+from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
+from refold.rewriting.pattern import Pattern
+from refold.text import op_format, parameter_format
+
+ENTRY_POINT_GROUP = "refold.plugins"
+
+
+def load_plugin(name: str) -> ModuleType:
+    """Import a `.py` file or a module, and check its declarations. A mistake raises a `DiagnosticError` at its line."""
+    try:
+        module = _import_file(name) if name.endswith(".py") else import_module(name)
+        _check_declarations(module)
+    except DiagnosticError:
+        raise
+    except Exception as error:
+        raise DiagnosticError(blame(error), f"in plugin '{name}': {type(error).__name__}: {error}") from error
+    return module
+
+
+def _import_file(path: str) -> ModuleType:
+    from importlib.util import module_from_spec, spec_from_file_location
+
+    name = os.path.basename(path).removesuffix(".py")
+    taken = sys.modules.get(name)
+    if taken is not None and os.path.realpath(getattr(taken, "__file__", None) or "") == os.path.realpath(path):
+        return taken
+    spec = spec_from_file_location(name if taken is None else f"refold_plugin_{name}", path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[spec.name]
+        raise
+    return module
+
+
+def _check_declarations(module: ModuleType) -> None:
+    """Compile now what would otherwise be compiled on first use."""
+    for dialect in loaded_dialects():
+        for definition in dialect.ops.values():
+            if definition.syntax is not None and not definition.cls.__module__.startswith("refold."):
+                op_format.format_of(definition)
+        for cls in (*dialect.types.values(), *dialect.attributes.values()):
+            if cls.assembly_format is not None and not cls.__module__.startswith("refold."):
+                parameter_format.format_of(cls)
+    for declared in vars(module).values():
+        if isinstance(declared, Pattern):
+            declared.matchers()
+
+
+def blame(error: BaseException) -> Location:
+    """The innermost line of a user's code that `error` passed through."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return FileLineColLoc(error.filename, error.lineno or 0, error.offset or 1)
+    location, trace = UNKNOWN_LOCATION, error.__traceback__
+    while trace is not None:
+        package = str(trace.tb_frame.f_globals.get("__name__")).partition(".")[0]
+        if package != "refold" and package not in sys.stdlib_module_names and package != "__main__":
+            location = FileLineColLoc(trace.tb_frame.f_code.co_filename, trace.tb_lineno, 1)
+        trace = trace.tb_next
+    return location
+
+
+def load_installed_plugins() -> None:
+    """Load the modules that installed packages name in the entry point group `refold.plugins`."""
+    if any(_names_group(folder) for folder in sys.path):  # importlib.metadata alone would double start-up time
+        from importlib.metadata import entry_points
+
+        for entry in entry_points(group=ENTRY_POINT_GROUP):
+            load_plugin(entry.module)
+
+
+def _names_group(folder: str) -> bool:
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        path = f"{folder}/{name}/entry_points.txt"
+        if name.endswith("-info") and os.path.isfile(path):
+            with open(path, "rb") as file:
+                if f"[{ENTRY_POINT_GROUP}]".encode() in file.read():
+                    return True
+    return False
