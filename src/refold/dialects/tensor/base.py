@@ -1,0 +1,47 @@
+"""The dialect, and what its ops share."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+import refold as ir
+from refold.dialects import arith
+
+dialect = ir.Dialect("tensor", rules="refold.dialects.tensor.rules")
+dialect.materializer(lambda value, type_: ir.materialize(arith.dialect, value, type_))
+
+Tensor = Annotated[ir.TensorType, ir.Constraint("tensor of any type values", lambda t: isinstance(t, ir.TensorType))]
+Ranked = Annotated[
+    ir.RankedTensorType, ir.Constraint("ranked tensor of any type values", lambda t: isinstance(t, ir.RankedTensorType))
+]
+
+
+class NamedResult(ir.Expr):
+    """An op whose result is called `result_name` in text."""
+
+    result_name: ClassVar[str]
+
+    def result_names(self) -> Sequence[str]:
+        return (self.result_name,)
+
+
+def verify_dynamic_sizes(op: ir.Operation, type_: ir.ShapedType, count: int) -> None:
+    expected = type_.shape.count(ir.DYNAMIC)
+    if count != expected:
+        raise op.error(f"incorrect number of dynamic sizes, has {count}, expected {expected}")
+
+
+def splat_in_shape(source: ir.Value, type_: ir.ShapedType) -> ir.Attribute | None:
+    """What any selection of elements from `source` is, if that is a constant splat and `type_` is static."""
+    constant = ir.constant_attribute(source)
+    if isinstance(constant, ir.DenseElementsAttr) and constant.is_splat and type_.has_static_shape:
+        return constant.reshape(type_)
+    return None
+
+
+class DestinationStyle(ir.Op):
+    """An op whose tensor results are updated copies of operands, and which accepts tensors of more precise types."""
+
+    @property
+    def destinations(self) -> Sequence[ir.Use]:
+        """For each result, the operand that gives it its type, its sizes and the elements that the op leaves alone."""
+        raise NotImplementedError

@@ -1,0 +1,48 @@
+"""Taking an element from where it comes from."""
+
+import refold as ir
+from refold.dialects import arith
+from refold.dialects.tensor.casts import Cast
+from refold.dialects.tensor.creation import Generate
+from refold.dialects.tensor.elements import Extract
+from refold.ir.effects import effects_of, would_be_dead
+
+
+@ir.canonical_pattern
+def extract_of_cast(op: Extract, rw: ir.Rewriter) -> None:
+    cast = op.tensor.defining_op
+    if isinstance(cast, Cast) and cast.source.type.has_rank:
+        rw.replace(op, Extract(cast.source, op.indices))
+
+
+@ir.canonical_pattern
+def extract_of_index_cast(op: Extract, rw: ir.Rewriter) -> None:
+    cast = op.tensor.defining_op
+    if isinstance(cast, arith.IndexCast) and isinstance(cast.operand(0).type, ir.RankedTensorType):
+        rw.replace(op, arith.IndexCast(Extract(cast.operand(0), op.indices), op.type))
+
+
+@ir.canonical_pattern
+def extract_of_generate(op: Extract, rw: ir.Rewriter) -> None:
+    generate = op.tensor.defining_op
+    if not isinstance(generate, Generate) or generate.contains(op) or not _computes_the_same_at(generate, op):
+        return
+    copies: dict[ir.Value, ir.Value] = dict(zip(generate.body.arguments, op.indices, strict=True))
+    for inner in generate.body.ops[:-1]:
+        rw.insert(ir.clone(inner, copies))
+    rw.replace(op, copies.get(generate.yielded, generate.yielded))
+
+
+def _computes_the_same_at(generate: Generate, op: ir.Operation) -> bool:
+    """Whether the body may run again at `op`: it writes nothing, and nothing on the way changes what it reads."""
+    if ir.is_effect_free(generate):
+        return True
+    if not would_be_dead(generate) or op.parent is not generate.parent or not generate.is_before(op):
+        return False
+    between = generate.next
+    while between is not None and between is not op:
+        effects = effects_of(between)
+        if effects is None or any(effect.kind in ("write", "free") for effect in effects):
+            return False
+        between = between.next
+    return True

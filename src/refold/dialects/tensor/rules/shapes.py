@@ -1,0 +1,129 @@
+"""Simplifying questions about sizes, reshapes and concatenations."""
+
+import refold as ir
+from refold.dialects import arith
+from refold.dialects.common import reshape_rules
+from refold.dialects.common.index_lists import fold_constants, is_valid_size, static_part
+from refold.dialects.common.reshapes import collapsed_shape
+from refold.dialects.tensor.base import DestinationStyle
+from refold.dialects.tensor.casts import Cast, before_vague_cast, is_as_precise
+from refold.dialects.tensor.creation import Empty, FromElements, Splat
+from refold.dialects.tensor.elements import Extract
+from refold.dialects.tensor.rules.casts import refined_sizes
+from refold.dialects.tensor.shapes import CollapseShape, Concat, Dim, ExpandShape, Reshape
+from refold.ir.shaped import compatible_shapes
+
+# Sizes
+
+
+@ir.canonical_pattern
+def dim_of_cast(op: Dim, rw: ir.Rewriter) -> None:
+    cast = op.source.defining_op
+    if isinstance(cast, Cast) and (cast.source.type.rank > 0 or not cast.source.type.has_rank):
+        rw.replace(op, Dim(cast.source, op.index))
+
+
+@ir.canonical_pattern
+def dim_of_update(op: Dim, rw: ir.Rewriter) -> None:
+    if isinstance(update := op.source.defining_op, DestinationStyle):
+        rw.update(op, source=update.destinations[op.source.index].value)
+
+
+@ir.canonical_pattern
+def dim_of_reshape(op: Dim, rw: ir.Rewriter) -> None:
+    if isinstance(reshape := op.source.defining_op, Reshape):
+        size = Extract(reshape.shape, [op.index])
+        rw.replace(op, size if size.type is ir.index else arith.IndexCast(size, ir.index))
+
+
+@ir.canonical_pattern
+def dim_of_empty(op: Dim, rw: ir.Rewriter) -> None:
+    empty, dim, shape = op.source.defining_op, op.known_dimension, op.source.type.shape
+    if isinstance(empty, Empty) and dim is not None and shape[dim] == ir.DYNAMIC:
+        rw.replace(op, empty.dynamic_sizes[shape[:dim].count(ir.DYNAMIC)])
+
+
+# Reshapes
+
+
+@ir.canonical_pattern
+def merge_like_reshapes(op: CollapseShape | ExpandShape, rw: ir.Rewriter) -> None:
+    reshape_rules.merge_same_direction(op, rw)
+
+
+@ir.canonical_pattern
+def collapse_of_expand(op: CollapseShape, rw: ir.Rewriter) -> None:
+    reshape_rules.merge_collapse_of_expand(op, rw, Cast)
+
+
+@ir.canonical_pattern
+def expand_of_collapse(op: ExpandShape, rw: ir.Rewriter) -> None:
+    reshape_rules.merge_expand_of_collapse(op, rw)
+
+
+@ir.canonical_pattern
+def reshape_of_listed_elements(op: CollapseShape | ExpandShape, rw: ir.Rewriter) -> None:
+    producer = op.src.defining_op
+    if not op.result.type.has_static_shape:
+        return
+    if isinstance(producer, Splat) and not producer.dynamic_sizes:
+        rw.replace(op, Splat(producer.input, [], op.type))
+    elif isinstance(producer, FromElements):
+        rw.replace(op, FromElements(producer.elements, op.type))
+
+
+@ir.canonical_pattern
+def collapse_of_cast(op: CollapseShape, rw: ir.Rewriter) -> None:
+    source = before_vague_cast(op.src)
+    if source is None or (shape := collapsed_shape(source.type.shape, op.reassociation)) != _storable(shape):
+        return
+    if shape == op.result.type.shape:
+        rw.update(op, src=source)
+    else:
+        rw.replace(op, Cast(CollapseShape(source, op.reassociation, op.result.type.replace(shape=shape)), op.type))
+
+
+def _storable(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(size for size in shape if size < 1 << 63)
+
+
+@ir.canonical_pattern
+def expand_of_cast(op: ExpandShape, rw: ir.Rewriter) -> None:
+    """Constant sizes enter the type in the groups whose total size the cast forgot."""
+    source = before_vague_cast(op.src)
+    if source is None:
+        return
+    given = op.mixed_output_shape
+    sizes = refined_sizes(given, op.result.type.shape)
+    for total, group in zip(source.type.shape, op.reassociation, strict=True):
+        if total != ir.DYNAMIC:
+            sizes[group[0] : group[-1] + 1] = fold_constants([sizes[dim] for dim in group], is_valid_size)
+    shape = static_part(sizes)
+    collapsed = op.src.type.replace(shape=_storable(collapsed_shape(shape, op.reassociation)))
+    if shape != op.result.type.shape and compatible_shapes(collapsed, source.type):
+        expand = ExpandShape.of(Cast(op.src, collapsed), op.reassociation, op.result.type.replace(shape=shape), sizes)
+        rw.replace(op, Cast(expand, op.type))
+
+
+# Concatenation
+
+
+@ir.canonical_pattern
+def concat_of_one(op: Concat, rw: ir.Rewriter) -> None:
+    if len(op.inputs) == 1:
+        rw.replace(op, Cast(op.inputs[0], op.type))
+
+
+@ir.canonical_pattern
+def share_sizes_between_inputs(op: Concat, rw: ir.Rewriter) -> None:
+    shape = list(op.inferred_type.shape)
+    for use, value in zip(op.uses, op.inputs, strict=True):
+        shape[op.dim] = value.type.shape[op.dim]
+        if tuple(shape) != value.type.shape:
+            rw.set_operand(use, Cast(value, value.type.replace(shape=tuple(shape))))
+
+
+@ir.canonical_pattern
+def infer_concat_type(op: Concat, rw: ir.Rewriter) -> None:
+    if not is_as_precise(op.type, inferred := op.inferred_type):
+        rw.replace(op, Cast(Concat(op.inputs, inferred, op.dim), op.type))
