@@ -2,13 +2,14 @@ from collections.abc import Sequence
 from typing import Self
 
 import refold as ir
+from refold.ir.inlining import InlinableFunction
 from refold.text import functions
 
 dialect = ir.Dialect("func", rules="refold.dialects.func.rules")
 
 
 class Func(
-    ir.Function,
+    InlinableFunction,
     name=dialect / "func",
     traits=[ir.IsolatedFromAbove, ir.AllocationScope, ir.AffineScope, ir.DefaultDialect("func")],
 ):
@@ -25,6 +26,14 @@ class Func(
     @property
     def signature(self) -> ir.FunctionType:
         return self.function_type
+
+    def can_inline_at(self, call: ir.Call) -> bool:
+        return not self.no_inline and not (isinstance(call, Call) and call.no_inline)
+
+    def branch(self, target: ir.Block, values: Sequence[ir.Value]) -> ir.Operation:
+        from refold.dialects import cf  # most programs never need it
+
+        return cf.Br(target, values)
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
@@ -107,7 +116,8 @@ class Call(
         for index, (given, wanted) in enumerate(zip(actual, expected, strict=True)):
             if given is not wanted:
                 raise self.error(
-                    f"{noun} type mismatch: expected {noun} type '{wanted}', but provided '{given}' for {noun} number {index}"
+                    f"{noun} type mismatch: expected {noun} type '{wanted}', "
+                    f"but provided '{given}' for {noun} number {index}"
                 )
 
 

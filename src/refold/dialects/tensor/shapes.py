@@ -10,6 +10,7 @@ from refold.dialects.tensor.casts import skip_vague_casts
 from refold.dialects.tensor.creation import FromElements, Generate
 from refold.dialects.tensor.slices import ExtractSlice
 from refold.ir.constraints import is_signless_integer_or_index
+from refold.ir.interfaces import ConditionallySpeculatable
 from refold.ir.shaped import compatible_shapes
 
 WithDimensions = Annotated[
@@ -41,6 +42,7 @@ class Rank(NamedResult, name=dialect / "rank", traits=[ir.Pure], syntax="$tensor
 
 class Dim(
     NamedResult,
+    ConditionallySpeculatable,
     name=dialect / "dim",
     traits=[ir.NoMemoryEffect],
     syntax="attr-dict $source `,` $index `:` type($source)",
@@ -59,7 +61,7 @@ class Dim(
         dim = ir.constant(self.index)
         return dim if dim is not None and 0 <= dim < self.source.type.rank else None
 
-    def can_speculate(self) -> bool:
+    def is_speculatable(self) -> bool:
         return self.known_dimension is not None
 
     def fold(self) -> ir.Folded:

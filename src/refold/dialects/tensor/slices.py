@@ -7,6 +7,7 @@ import refold as ir
 from refold.dialects.common.index_lists import constant_index
 from refold.dialects.common.slices import WINDOW_SYNTAX, Slice, Window, rank_reduction_fault
 from refold.dialects.tensor.base import DestinationStyle, NamedResult, Ranked, dialect, splat_in_shape
+from refold.ir.interfaces import InParallel, ParallelCombining
 
 
 class _HasSource(ir.Op):
@@ -131,9 +132,13 @@ class InsertSlice(
         return self.dest if 0 in map(constant_index, self.window.sizes) else None
 
 
-class ParallelInsertSlice(SliceUpdate, name=dialect / "parallel_insert_slice"):
+class ParallelInsertSlice(SliceUpdate, ParallelCombining, name=dialect / "parallel_insert_slice"):
     """One thread's update of a window of a tensor that the threads of a parallel loop share."""
 
+    @property
+    def updated_destinations(self) -> Sequence[ir.Value]:
+        return (self.dest,)
+
     def verify(self) -> None:
-        if self.parent_op is None or self.parent_op.name != "scf.forall.in_parallel":
+        if not isinstance(self.parent_op, InParallel):
             raise self.error("expected to be directly inside 'scf.forall.in_parallel'")

@@ -3,7 +3,7 @@
 import refold as ir
 from refold.dialects import arith
 from refold.dialects.tensor.casts import Cast
-from refold.dialects.tensor.creation import Generate
+from refold.dialects.tensor.creation import FromElements, Generate
 from refold.dialects.tensor.elements import Extract
 from refold.ir.effects import effects_of, would_be_dead
 
@@ -46,3 +46,15 @@ def _computes_the_same_at(generate: Generate, op: ir.Operation) -> bool:
             return False
         between = between.next
     return True
+
+
+@ir.canonical_pattern
+def gather_complex_constants(op: FromElements, rw: ir.Rewriter) -> None:
+    """No op holds one complex constant, so an `extract` of one cannot fold by itself."""
+    if not isinstance(op.result.type.element_type, ir.ComplexType):
+        return
+    extracts = (value.defining_op for value in op.elements)
+    folded = [extract.fold() for extract in extracts if isinstance(extract, Extract)]
+    numbers = [number for number in folded if isinstance(number, ir.ArrayAttr)]
+    if len(numbers) == len(op.uses):
+        rw.replace(op, arith.Constant(ir.DenseElementsAttr.of(op.result.type, numbers)))

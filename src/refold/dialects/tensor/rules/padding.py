@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import refold as ir
 from refold.dialects.common.index_lists import MixedIndex, constant_index, fold_constants, static_part
 from refold.dialects.common.slices import Window
-from refold.dialects.tensor.casts import Cast, before_vague_cast, is_as_precise
+from refold.dialects.tensor.casts import Cast, before_vague_cast, cast_to, is_as_precise
 from refold.dialects.tensor.padding import Pad, padded_shape
 from refold.dialects.tensor.slices import ExtractSlice
 from refold.ir.shaped import compatible_shapes
@@ -105,3 +105,33 @@ def constant_padding_into_type(op: Pad, rw: ir.Rewriter) -> None:
     type_ = _result_type(op, op.source.type, low, high)
     if type_ is not None and type_ is not op.type:
         rw.replace(op, Cast(op.repadded(op.source, low, high, type_), op.type))
+
+
+@ir.canonical_pattern
+def merge_pads_with_one_value(op: Pad, rw: ir.Rewriter) -> None:
+    first = op.source.defining_op
+    if not isinstance(first, Pad) or first is op or first.nofold or op.nofold:
+        return
+    if op.uniform_padding is None or op.uniform_padding is not first.uniform_padding:
+        return
+    lows, highs = zip(op.mixed_low, first.mixed_low, strict=True), zip(op.mixed_high, first.mixed_high, strict=True)
+    known = [
+        [ir.DYNAMIC if ir.DYNAMIC in pair else sum(pair) for pair in zip(*map(_known_amounts, amounts), strict=True)]
+        for amounts in ((op.mixed_low, first.mixed_low), (op.mixed_high, first.mixed_high))
+    ]
+    # Negative padding cuts elements off, which later padding does not bring back.
+    cuts = any(ir.DYNAMIC < amount < 0 for amount in _known_amounts(first.mixed_low + first.mixed_high))
+    if cuts or (type_ := _result_type(op, first.source.type, *known)) is None:
+        return
+    high, low = ([_sum(pair, rw) for pair in pairs] for pairs in (highs, lows))
+    rw.replace(op, cast_to(op.repadded(first.source, low, high, type_).result, op.type))
+
+
+def _known_amounts(amounts: Sequence[MixedIndex]) -> tuple[int, ...]:
+    return static_part(fold_constants(amounts))
+
+
+def _sum(terms: Sequence[MixedIndex], rw: ir.Rewriter) -> MixedIndex:
+    from refold.dialects import affine  # which most programs with tensors never need
+
+    return affine.composed_apply(rw, ir.AffineMap(2, 0, (ir.AffineDim(0) + ir.AffineDim(1),)), terms)

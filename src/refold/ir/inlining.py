@@ -1,0 +1,39 @@
+"""What dialects tell the inliner. Declared ops may be inlined, and into one another, unless they say otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from refold.ir.core import Block, Operation, Region
+from refold.ir.interfaces import Call, Function
+from refold.ir.op import Op
+from refold.ir.values import Value
+
+
+class InlinableFunction(Function):
+    """A function whose body can take the place of a call. Its `ReturnLike` terminators give the call's results."""
+
+    def can_inline_at(self, call: Call) -> bool:
+        return True
+
+    def branch(self, target: Block, values: Sequence[Value]) -> Operation | None:
+        """A new terminator to stand for a return. Without one, only a body of a single block is inlined."""
+        return None
+
+
+class RestrictsInlining(Op):
+    """An op that is not valid everywhere, or in whose regions not everything is."""
+
+    def can_inline_into(self, region: Region, arguments: Mapping[Value, Value]) -> bool:
+        """Whether this op, at any depth of a callee, stays valid when the callee's body moves to a call in `region`.
+
+        `arguments` maps the callee's arguments to the call's operands.
+        """
+        return True
+
+    def adapt_to_caller(self) -> None:
+        """Called once the op is in its new place, for changes to its own operands and properties."""
+
+    def accepts_inlined(self, body: Region) -> bool:
+        """Whether a callee's body may replace a call that is directly inside this op."""
+        return True

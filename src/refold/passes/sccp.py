@@ -1,0 +1,102 @@
+"""Sparse conditional constant propagation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from refold.ir.base import Attribute
+from refold.ir.builder import materialize
+from refold.ir.cloning import clone
+from refold.ir.constants import constant_attribute, value_of_constant
+from refold.ir.core import Block, Operation
+from refold.ir.dialect import Dialect
+from refold.ir.effects import would_be_dead
+from refold.ir.values import Value
+from refold.passes.base import Pass
+from refold.passes.dataflow import ForwardAnalysis
+from refold.rewriting.folder import OperationFolder
+from refold.rewriting.folding import fold, folding_of
+from refold.rewriting.rewriter import Rewriter
+
+
+class Known(NamedTuple):
+    """A constant and the dialect that can make an op for it; without them, any value."""
+
+    value: Attribute | None = None
+    dialect: Dialect | None = None
+
+
+class ConstantAnalysis(ForwardAnalysis[Known]):
+    unknown = Known()
+
+    def join(self, first: Known, second: Known) -> Known:
+        return first if first.value is second.value else self.unknown
+
+    def constant(self, fact: Known) -> Attribute | None:
+        return fact.value
+
+    def transfer(self, op: Operation, operands: Sequence[Known]) -> Sequence[Known | Value] | None:
+        definition = op.definition
+        if definition.is_constant:
+            return [Known(value_of_constant(op), definition.dialect)]
+        if not folding_of(definition).is_possible or all(self.facts.get(r) is self.unknown for r in op.results):
+            return None
+        stand_ins = {
+            value: constant.results[0]
+            for value, (attribute, dialect) in zip(op.operands, operands, strict=True)
+            if attribute is not None
+            and constant_attribute(value) is None
+            and (constant := materialize(dialect, attribute, value.type))
+        }
+        if any(value.defining_op for value in stand_ins) and _looks_through_operands(op):
+            return None  # mlir-opt's folds do that before they compute, and it learns nothing from a change in place
+        originals = {stand_in: value for value, stand_in in stand_ins.items()}
+        return [
+            originals.get(item, item) if isinstance(item, Value) else Known(item, definition.dialect)
+            for item in fold(_trial_copy(op, stand_ins)) or ()
+        ]
+
+
+def _trial_copy(op: Operation, stand_ins: dict[Value, Value]) -> Operation:
+    """A fold may change its op, and the constants are only guesses so far. So it gets a copy that nothing can see."""
+    trial = clone(op, dict(stand_ins))
+    trial.parent = op.parent
+    return trial
+
+
+def _looks_through_operands(op: Operation) -> bool:
+    """Whether the op's fold only gives it other operands, as for an extension of an extension."""
+    trial = _trial_copy(op, {})
+    return fold(trial) == [] and not set(trial.operands) <= set(op.operands)
+
+
+class SCCP(Pass, name="sccp"):
+    """Propagate constants through branches, regions and calls, along the paths that can run."""
+
+    def run(self, op: Operation) -> None:
+        facts, rewriter = ConstantAnalysis(op).facts, Rewriter()
+        folder = OperationFolder(rewriter)
+
+        def replace_with_constant(value: Value, block: Block) -> bool:
+            attribute, dialect = facts.get(value, ConstantAnalysis.unknown)
+            constant = attribute and folder.constant(block, dialect, attribute, value.type, value.location)
+            if constant is not None:
+                rewriter.replace_uses(value, constant)
+            return constant is not None
+
+        pending = _blocks_last_first(op)
+        while pending:
+            block = pending.pop()
+            for inner in block.ops:
+                replaced = [replace_with_constant(result, block) for result in inner.results]
+                if replaced and all(replaced) and would_be_dead(inner):
+                    rewriter.erase(inner)
+                else:
+                    pending += _blocks_last_first(inner)
+            for argument in block.arguments:
+                replace_with_constant(argument, block)
+
+
+def _blocks_last_first(op: Operation) -> list[Block]:
+    return [block for region in op.regions for block in reversed(region.blocks)]

@@ -1,0 +1,28 @@
+"""Removing symbols that nothing can reach."""
+
+from refold.ir.core import Operation
+from refold.ir.symbols import SymbolTables
+from refold.passes.base import Pass
+from refold.passes.call_graph import internal_symbols, referenced_symbols, require_symbol_table
+from refold.rewriting.rewriter import Rewriter
+
+
+class SymbolDCE(Pass, name="symbol-dce"):
+    """Erase the symbols that are neither visible from outside nor referred to by what is kept."""
+
+    def run(self, op: Operation) -> None:
+        require_symbol_table(op, self.pass_name)
+        tables, dead = SymbolTables(), internal_symbols(op)
+        pending = [(op, op)]
+        while pending:
+            user, table = pending.pop()
+            for symbol in referenced_symbols(user, table, tables):
+                if symbol in dead:
+                    dead.remove(symbol)
+                    pending.append((symbol, symbol.parent_op or table))
+            inner_table = user if user.definition.is_symbol_table else table
+            pending.extend((inner, inner_table) for region in user.regions for inner in region.ops if inner not in dead)
+        rewriter = Rewriter()
+        for symbol in op.walk():
+            if symbol in dead and not symbol.is_erased:
+                rewriter.erase(symbol)
