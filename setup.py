@@ -15,7 +15,8 @@ COMPILED = {
         dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements op_format
         parameter_format parser printer""",
     "semantics": "meaning program",
-    "rewriting": "cse folder folding greedy listeners pattern regions rewriter rule rule_instance worklist",
+    "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder folding
+        greedy listeners pattern regions rewriter rule rule_instance worklist""",
 }
 
 
@@ -31,7 +32,7 @@ def extensions() -> list:
 
     paths = [f"src/refold/{package}/{name}.py" for package, names in COMPILED.items() for name in names.split()]
     options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-    return mypycify([*options, *paths], opt_level="1", debug_level="0", multi_file=True, group_name="refold")
+    return mypycify([*options, *paths], opt_level="2", debug_level="0", multi_file=True, group_name="refold")
 
 
 setup(ext_modules=extensions())

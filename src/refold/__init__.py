@@ -54,7 +54,8 @@ from refold.ir.dialect import Dialect
 from refold.ir.dominance import Dominance
 from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead
 from refold.ir.enums import enumeration
-from refold.ir.interfaces import Branch, Call, Edge, Function, Loop, RegionBranch, Symbol
+from refold.ir.inlining import InlinableFunction, RestrictsInlining
+from refold.ir.interfaces import Branch, Call, ConditionallySpeculatable, Edge, Function, Loop, RegionBranch, Symbol
 from refold.ir.locations import (
     UNKNOWN_LOCATION,
     CallSiteLoc,
@@ -188,12 +189,22 @@ from refold.text.printer import Printer
 if TYPE_CHECKING:
     from refold.checking.proofs import prove
     from refold.dialects.builtin import Module
+    from refold.passes.conversion import Conversion
     from refold.plugins import load_plugin
+    from refold.rewriting.conversion_types import TypeConverter
+    from refold.rewriting.conversion_values import Converted
 
 __version__ = "0.1.0"
 
 # Names from the layers that are built on this API, imported on first use.
-_LAZY = {"load_plugin": "refold.plugins", "prove": "refold.checking.proofs", "Module": "refold.dialects.builtin"}
+_LAZY = {
+    "Conversion": "refold.passes.conversion",
+    "Converted": "refold.rewriting.conversion_values",
+    "TypeConverter": "refold.rewriting.conversion_types",
+    "load_plugin": "refold.plugins",
+    "prove": "refold.checking.proofs",
+    "Module": "refold.dialects.builtin",
+}
 
 if not TYPE_CHECKING:
 
@@ -238,8 +249,11 @@ __all__ = [
     "Codec",
     "Commutative",
     "ComplexType",
+    "ConditionallySpeculatable",
     "ConstantLike",
     "Constraint",
+    "Conversion",
+    "Converted",
     "DefaultDialect",
     "DenseArrayAttr",
     "DenseElementsAttr",
@@ -281,6 +295,7 @@ __all__ = [
     "Index",
     "IndexProperty",
     "IndexType",
+    "InlinableFunction",
     "Instrument",
     "IntegerAttr",
     "IntegerLike",
@@ -326,6 +341,7 @@ __all__ = [
     "RegionBranch",
     "Replacement",
     "Resource",
+    "RestrictsInlining",
     "Result",
     "Results",
     "ReturnLike",
@@ -355,6 +371,7 @@ __all__ = [
     "TupleType",
     "Type",
     "TypeAttr",
+    "TypeConverter",
     "TypeFrom",
     "TypesMatch",
     "UnitAttr",

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from refold.ir.attributes import IntegerAttr
 from refold.ir.base import Attribute
+from refold.ir.core import Operation
 from refold.ir.dense import DenseElementsAttr
 from refold.ir.values import Value
+
+
+def value_of_constant(op: Operation) -> Attribute | None:
+    """What a `ConstantLike` op stands for: the result of its `fold`, or without one its first property."""
+    hook = op.definition.fold_hook
+    value: Attribute | None = op.properties[0] if hook is None else hook(op)
+    return value
 
 
 def constant_attribute(value: Value) -> Attribute | None:
     """The attribute of the `ConstantLike` op that defines `value`."""
     op = value.defining_op
-    return op.properties[0] if op is not None and op.definition.is_constant else None
+    return value_of_constant(op) if op is not None and op.definition.is_constant else None
 
 
 def scalar_of(attribute: Attribute | None) -> Attribute | None:

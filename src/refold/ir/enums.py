@@ -47,7 +47,7 @@ class EnumSyntax:
             p.keyword_or_string(self.spellings[member])
             return
         names, left = [], member
-        for group in sorted(self.spellings, key=lambda flag: flag.value.bit_count() == 1):  # groups come first
+        for group in sorted(self.spellings, key=lambda flag: (flag.value.bit_count() == 1, flag.value)):  # groups first
             if group.value and group in left:
                 names.append(self.spellings[group])
                 left ^= group

@@ -116,7 +116,7 @@ class OperandField(Field):
         return [op.uses[index].value for index in range(start, start + count)]
 
     def single(self, op: Operation) -> Value:
-        return op.uses[self.span(op, len(op.uses))[0]].value
+        return op.uses[self.span(op, len(op.uses))[0] if self.variadics else self.position].value
 
     def read(self, op: Operation) -> Any:
         if op.is_erased:
@@ -160,7 +160,7 @@ class ResultField(Field):
         return [op.results[index] for index in range(start, start + count)]
 
     def single(self, op: Operation) -> Value:
-        return op.results[self.span(op, len(op.results))[0]]
+        return op.results[self.span(op, len(op.results))[0] if self.variadics else self.position]
 
     def read(self, op: Operation) -> Any:
         if self.arity == VARIADIC:

@@ -140,13 +140,6 @@ class Op(Operation):
     def effects(self) -> Iterable[Effect] | None:
         """Memory effects that traits cannot state; None if they are unknown."""
 
-    def can_speculate(self) -> bool:
-        """Whether running the op where it would not have run can neither trap nor hang, its regions aside.
-
-        This is for ops of which that depends on their operands; the others are `Speculatable` or `Pure`.
-        """
-        return self.definition.is_speculatable
-
     def result_names(self) -> Sequence[str]:
         """Names for results in text, as in `%name`. An empty one joins the group of the result before it."""
         return ()

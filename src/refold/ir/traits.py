@@ -172,7 +172,7 @@ class Frees(_HasEffect):
 # Algebra
 
 ConstantLike: Trait = _Setting("ConstantLike", is_constant=True)
-"""The op's result is its first property."""
+"""The op's result is its first property, or what its `fold` returns."""
 Commutative: Trait = _Setting("Commutative", is_commutative=True)
 Idempotent: Trait = _Setting("Idempotent", is_idempotent=True)
 Involution: Trait = _Setting("Involution", is_involution=True)

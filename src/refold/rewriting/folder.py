@@ -8,8 +8,10 @@ from typing import Any, Final, final
 from refold.ir.attributes import StringAttr
 from refold.ir.base import Attribute, Type
 from refold.ir.builder import materialize
+from refold.ir.constants import value_of_constant
 from refold.ir.core import Block, Operation, Region
 from refold.ir.dialect import Dialect
+from refold.ir.interfaces import PartlyConstant
 from refold.ir.locations import UNKNOWN_LOCATION, FusedLoc, Location, adds_nothing
 from refold.ir.values import Value
 from refold.rewriting.folding import IN_PLACE, folding_of
@@ -25,6 +27,17 @@ def _fused(own: Location, other: Location) -> Location:
     if other is UNKNOWN_LOCATION or adds_nothing(own, other):
         return own
     return other if own is UNKNOWN_LOCATION else FusedLoc((own, other), FUSION_TAG)
+
+
+def replace_constant_results(op: Operation, rewriter: Rewriter) -> None:
+    """Give the users of the results that `op` states to be constant a new constant each, just before `op`."""
+    if isinstance(op, PartlyConstant):
+        with rewriter.keep_position():
+            rewriter.position_before(op)
+            for result, value in op.constant_results():
+                constant = materialize(op.definition.dialect, value, result.type) if result.has_uses() else None
+                if constant is not None:
+                    rewriter.replace_uses(result, constant.at(op.location).results[0])
 
 
 @final
@@ -84,7 +97,7 @@ class OperationFolder:
         if op in self.owned:
             return True
         pool = self._pool(op.parent)
-        dialect, value, type_ = op.definition.dialect, op.properties[0], op.results[0].type
+        dialect, value, type_ = op.definition.dialect, value_of_constant(op), op.results[0].type
         existing = pool.find(dialect, value, type_)
         if existing is not None:
             existing.location = self._combined(existing.location, op.location)
@@ -117,12 +130,14 @@ class OperationFolder:
             made = materialize(dialect, value, type_)
             if made is None:
                 return None
-            op = pool.find(made.definition.dialect, made.properties[0], type_)  # the answer may be in another dialect
+            op = pool.find(
+                made.definition.dialect, value_of_constant(made), type_
+            )  # the answer may be in another dialect
             if op is None:
                 op = made.at(location)
                 self._place(op, pool)
                 self.rewriter.inserted(op)
-                pool.constants[op.definition.dialect, op.properties[0], type_] = pool.newest = op
+                pool.constants[op.definition.dialect, value_of_constant(op), type_] = pool.newest = op
                 self.owned.add(op)
             pool.constants[dialect, value, type_] = op
         op.location = self._combined(op.location, location)
@@ -135,8 +150,9 @@ class OperationFolder:
         folding = folding_of(op.definition)
         if not self.rewriter.begin(folding.origin, op):
             return False
+        replace_constant_results(op, self.rewriter)
         for _ in range(max_in_place):
-            folded = [op.properties[0]] if op.definition.is_constant else folding.fold(op, self.rewriter.current)
+            folded = [value_of_constant(op)] if op.definition.is_constant else folding.fold(op, self.rewriter.current)
             if folded is not IN_PLACE:
                 if folded is not None:
                     self._replace(op, folded)

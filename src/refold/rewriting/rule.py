@@ -11,7 +11,7 @@ from typing import Any, Final, final, get_args, get_origin
 
 from refold.ir.annotations import constraint_for, is_kind_of, split_metadata
 from refold.ir.base import Type
-from refold.ir.constants import constant_attribute
+from refold.ir.constants import constant_attribute, value_of_constant
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
@@ -150,7 +150,7 @@ def _fits(node: _Node, op: Operation) -> bool:
         if operand.kind == LITERAL:
             if not definer.definition.is_constant:
                 return False
-            bits = scalar_bits(definer.properties[0])
+            bits = scalar_bits(value_of_constant(definer))
             if bits is None or (operand.low_bits >= 0 and bits != 1 and bits & 3 != operand.low_bits):
                 return False
         elif (

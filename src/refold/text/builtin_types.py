@@ -16,7 +16,7 @@ from refold.ir.shaped import (
     VectorType,
 )
 from refold.ir.types import ComplexType, FloatType, FunctionType, IntegerType, Signedness, TupleType, index, none
-from refold.text.lexer import INTEGER, WORD
+from refold.text.lexer import INTEGER, WORD, old_spellings
 from refold.text.literals import parse_integer
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _memref(p: AttributeParser) -> Type:
     space: Attribute | None = None
     while p.accept(","):
         start = p.start
-        attribute = p.attribute()
+        attribute: Attribute = old_spellings().read_strides(p) if p.at("offset") else p.attribute()
         if space is not None:
             raise p.error("expected memory space to be last in memref type", start)
         if not isinstance(attribute, MemRefLayout):

@@ -1,15 +1,16 @@
 """The syntax that function-like ops share: `@name(%a: type {attrs}) -> (type {attrs}) attributes {...} { body }`."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from refold.ir.attributes import DictionaryAttr
 from refold.ir.base import Attribute, Type
-from refold.ir.core import Region
+from refold.ir.core import Operation, Region
 from refold.ir.types import FunctionType
 from refold.text.parser import Argument, Parser
 from refold.text.printer import Printer
 
+AnyFunction = TypeVar("AnyFunction", bound=Operation)
 AttributeLists = tuple[DictionaryAttr, ...] | None
 
 
@@ -95,3 +96,22 @@ def print_body(p: Printer, body: Region) -> None:
     if not body.is_empty:
         p.write(" ")
         p.region(body, arguments=False)
+
+
+def parse_function(p: Parser, cls: Callable[..., AnyFunction]) -> AnyFunction:
+    """An op with the syntax and the leading fields of `func.func`."""
+    visibility = p.advance() if p.token in ("public", "private", "nested") else None
+    name, signature = p.symbol_name(), parse_signature(p)
+    start, attributes = p.start, p.attr_dict(keyword=True)
+    for implied in attributes.keys() & {"sym_visibility", "sym_name", "function_type"}:
+        raise p.error(f"'{implied}' is an inferred attribute and should not be in the attribute dictionary", start)
+    op = cls(name, signature.type, parse_body(p, signature), visibility, signature.arg_attrs, signature.res_attrs)
+    return op.set_attributes(attributes)
+
+
+def print_function(p: Printer, op: Any) -> None:
+    p.write(f" {op.sym_visibility} " if op.sym_visibility else " ")
+    p.symbol_name(op.sym_name)
+    print_signature(p, Signature(op.function_type, op.arg_attrs, op.res_attrs), op.body)
+    p.attr_dict(op, ("sym_name", "function_type", "sym_visibility", "arg_attrs", "res_attrs"), keyword=True)
+    print_body(p, op.body)

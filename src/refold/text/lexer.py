@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final, TypeVar, final
+from importlib import import_module
+from typing import Any, Final, TypeVar, final
 
 from mypy_extensions import i64
 
@@ -29,16 +30,17 @@ BANG_NAME: Final = 10  # !foo
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
+def old_spellings() -> Any:
+    """The module that reads the syntax of 2020 and 2021, imported only for input that needs it."""
+    return import_module("refold.text.old_spellings")
+
+
 def is_digit(c: i64) -> bool:
     return 48 <= c <= 57
 
 
 def _is_letter(c: i64) -> bool:
     return 97 <= (c | 32) <= 122 or c == 95
-
-
-def _is_word_part(c: i64) -> bool:
-    return _is_letter(c) or is_digit(c) or c == 46 or c == 36
 
 
 def _is_hex_digit(c: i64) -> bool:
@@ -77,14 +79,19 @@ class Lexer:
         """Move to the next token, and return the one left behind."""
         passed = self.token
         self.previous_end = self.end
-        start = self._skip_blanks(self.end)
-        self.start = start
+        start = self.end
         c = self.char(start)
+        if c == 32:
+            start += 1
+            c = self.char(start)
+        if c <= 32 or c == 47:
+            start = self._skip_blanks(start)
+            c = self.char(start)
+        self.start = start
         end = start + 1
         if _is_letter(c):
             self.kind = WORD
-            while _is_word_part(self.char(end)):
-                end += 1
+            end = self._word_end(end, 95)
         elif c == 37:
             self.kind = VALUE_NAME
             end = self._name_end(end, "invalid SSA name")
@@ -121,13 +128,21 @@ class Lexer:
 
     @final
     def _name_end(self, position: i64, problem: str) -> i64:
-        end = self._digits_end(position)
-        if end == position:
-            while _is_word_part(self.char(end)) or self.char(end) == 45:
-                end += 1
+        end = self._digits_end(position) if is_digit(self.char(position)) else self._word_end(position, 45)
         if end == position:
             raise self.error(problem)
         return end
+
+    @final
+    def _word_end(self, position: i64, also: i64) -> i64:
+        """The end of a run of letters, digits, `_`, `.`, `$` and the character `also`."""
+        text, size = self.text, self.size
+        while position < size:
+            c: i64 = ord(text[position])
+            if not (97 <= (c | 32) <= 122 or 48 <= c <= 57 or c == 46 or c == 95 or c == 36 or c == also):
+                break
+            position += 1
+        return position
 
     @final
     def _digits_end(self, position: i64) -> i64:
@@ -199,9 +214,7 @@ class Lexer:
                 return self.string_end(end)
             if not _is_letter(self.char(end)):
                 raise self.error("@ identifier expected to start with letter or '_'")
-            while _is_word_part(self.char(end)):
-                end += 1
-            return end
+            return self._word_end(end, 95)
         if c == 46 and self.char(end) == 46 and self.char(end + 1) == 46:
             return end + 2
         if c == 47:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 from refold.ir.core import Block, Operation, Region
+from refold.ir.definition import Hook
 from refold.ir.values import Value
 
 _NAME_CHARACTERS: Final = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789$._-")
@@ -40,6 +41,7 @@ class Names:
         self._taken_in_order: list[str] = []
         self._numbered: list[str] = []
         self._hints: dict[str, str] = {}
+        self._constant_hints: dict[object, Sequence[str]] = {}
         self._name_results(root)
         pending = [(region, self._snapshot()) for region in root.regions]
         while pending:
@@ -101,6 +103,16 @@ class Names:
         self._taken_in_order.append(name)
         return name
 
+    def _result_hints(self, op: Operation, hook: Hook) -> Sequence[str]:
+        """Those of a constant depend only on its value and type, and constants repeat."""
+        key = (op.definition, op.properties, op.results[0].type) if op.definition.is_constant else None
+        hints = None if key is None else self._constant_hints.get(key)
+        if hints is None:
+            hints = hook(op)
+            if key is not None:
+                self._constant_hints[key] = hints
+        return hints
+
     def _name_results(self, op: Operation) -> None:
         results = op.results
         if not results:
@@ -109,7 +121,7 @@ class Names:
         if hook is None and len(results) == 1:
             self.values[results[0]] = self._number()
             return
-        hints: Sequence[str] = () if hook is None else hook(op)
+        hints: Sequence[str] = () if hook is None else self._result_hints(op, hook)
         if len(results) == 1:
             self.values[results[0]] = self._unique(hints[0]) if hints and hints[0] else self._number()
             return

@@ -19,6 +19,7 @@ from refold.ir.fields import (
     RegionField,
     SuccessorField,
 )
+from refold.ir.properties import Codec
 
 if TYPE_CHECKING:
     from refold.text.parser import Parser
@@ -126,7 +127,7 @@ class OperandVariable(FieldVariable):
     def print(self, p: Printer, op: Operation) -> None:
         p.write(self.space)
         if self.field.arity == SINGLE:
-            p.operand(op.uses[self.field.span(op, len(op.uses))[0]].value)
+            p.operand(self.field.single(op))
         elif self.field.arity == GROUPED:
             for index, group in enumerate(self.get(op)):
                 p.emit(", (" if index else "(", group, ")")
@@ -145,7 +146,8 @@ class PropertyVariable(Variable):
     def __init__(self, field: PropertyField, space: str, is_qualified: bool, is_unit: bool) -> None:
         super().__init__(space)
         self.field = field
-        self.is_qualified = is_qualified
+        self.is_qualified = is_qualified or (type(field.codec) is Codec and not field.codec.is_dialect_attribute)
+        self.takes_any = type(field.codec) is Codec and field.codec.storage is Attribute
         self.is_unit = is_unit
         self.is_optional = False
 
@@ -170,7 +172,7 @@ class PropertyVariable(Variable):
             return
         start = p.start
         stored = unit if self.is_unit else p.attribute() if self.is_qualified else self.field.codec.parse(p)
-        if not self.field.codec.fits(stored):
+        if not self.takes_any and not self.field.codec.fits(stored):
             raise p.error(f"invalid kind of attribute specified: expected {self.field.codec.description}", start)
         parsed.op.set_property(self.field.position, stored)
 
@@ -204,8 +206,9 @@ class RegionVariable(FieldVariable):
             self.put(parsed, p.separated(p.region))
 
     def print(self, p: Printer, op: Operation) -> None:
+        p.write(self.space)
         for index, region in enumerate(self._regions(op)):
-            p.write(", " if index else self.space)
+            p.write(", " if index else "")
             last = None if region.first is None else region.first.last
             is_implied = op.definition.implicit_terminator is not None and last is not None
             p.region(region, True, not is_implied or last is None or bool(last.uses or last.all_attributes()))

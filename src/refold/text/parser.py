@@ -15,10 +15,11 @@ from refold.ir.locations import Location
 from refold.ir.values import BlockArgument, Value
 from refold.text.attribute_parser import AttributeParser
 from refold.text.builtin_attributes import parse_location
-from refold.text.lexer import BLOCK_NAME, END, HASH_NAME, INTEGER, STRING, VALUE_NAME, WORD
+from refold.text.lexer import BLOCK_NAME, END, HASH_NAME, INTEGER, STRING, VALUE_NAME, WORD, old_spellings
 from refold.text.op_format import format_of
 
 _NO_ARGUMENTS: Final[list[Argument]] = []
+_OLD_PREFIXES: Final = ("std", "builtin", "func", "module")
 
 
 @final
@@ -74,6 +75,7 @@ class Parser(AttributeParser):
         self._owner_location = self.location()
         self._default_dialect = "builtin"
         self._definitions: dict[str, OpDefinition] = {}
+        self._old_generic_names: set[str] = set()
         self._awaiting_location: list[Operation | BlockArgument] = []
 
     # Operands
@@ -120,6 +122,11 @@ class Parser(AttributeParser):
             earlier = value.location if awaited is None else self.location(awaited)
             raise self.error(message, reference.position).note(earlier, "prior use here")
         return value
+
+    def known_type(self, reference: Reference) -> Type | None:
+        """The type of a value that has been defined or used by now."""
+        value = self._values.get(reference.name)
+        return None if value is None else value.type
 
     def resolve_all(self, references: Sequence[Reference], types: Sequence[Type] | Type) -> list[Value]:
         """Given one type, all operands have it."""
@@ -247,7 +254,7 @@ class Parser(AttributeParser):
         groups = self._result_groups(name, start) if name and self.token != "=" else None
         if name and not self.accept("="):
             raise self.expected("'=' after SSA name")
-        op = self._generic_op() if self.kind == STRING else self._custom_op()
+        op = self._generic_op() if self.kind == STRING else self._custom_op(block)
         if self.token == "loc":
             op.location = self.trailing_location()
             if isinstance(op.location, _LaterLoc):
@@ -290,30 +297,45 @@ class Parser(AttributeParser):
                 self._define(f"{name}#{offset}" if offset else name, position, op.results[first + offset])
             first += count
 
-    def _custom_op(self) -> Operation:
+    def _custom_op(self, block: Block) -> Operation:
         if self.kind != WORD:
             raise self.expected("operation name in quotes")
-        definition = self._definitions.get(self.token) or self._find_custom()
+        written, start, depth = self.token, self.start, self.depth
+        try:
+            return self.op_of(self._definitions.get(written) or self._find_custom())
+        except DiagnosticError as error:
+            failure = error
+        self.depth = depth
+        op: Operation = old_spellings().read_op(self, block, written, start, failure)
+        return op
+
+    def op_of(self, definition: OpDefinition) -> Operation:
+        """Skip the op's name, whatever it is, and read the rest in the syntax of `definition`."""
         location = self.location()
         outer, outer_location, outer_dialect = self._owner, self._owner_location, self._default_dialect
         self._owner = definition
         self._owner_location = location
         self._default_dialect = definition.default_dialect
-        self.advance()
         try:
+            self.advance()
             hook = definition.parse_hook
             op: Operation = format_of(definition).parse(self, location) if hook is None else hook(self)
         except ValueError as error:
             raise DiagnosticError(location, f"'{definition.name}' op {error}") from None
+        finally:
+            self._owner = outer
+            self._owner_location = outer_location
+            self._default_dialect = outer_dialect
         op.location = location
-        self._owner = outer
-        self._owner_location = outer_location
-        self._default_dialect = outer_dialect
         return op
+
+    def qualified(self, written: str) -> str:
+        """The name of an op, with the default dialect here if it names none."""
+        return written if "." in written or not self._default_dialect else f"{self._default_dialect}.{written}"
 
     def _find_custom(self) -> OpDefinition:
         written = self.token
-        name = written if "." in written or not self._default_dialect else f"{self._default_dialect}.{written}"
+        name = self.qualified(written)
         definition = find_definition(name)
         if definition is None:
             dialect = name.partition(".")[0]
@@ -333,6 +355,9 @@ class Parser(AttributeParser):
         if not name or "\0" in name:
             raise self.error("empty operation name is invalid" if not name else "null character in name", start)
         definition = find_definition(name)
+        if definition is None and name.partition(".")[0] in _OLD_PREFIXES and old_spellings().is_old_generic(name):
+            self._old_generic_names.add(name)
+            definition = unregistered_definition(name)
         if definition is None:
             dialect = find_dialect(name.partition(".")[0])
             if dialect is not None and not dialect.allows_unknown:
@@ -346,7 +371,7 @@ class Parser(AttributeParser):
         return definition
 
     def _generic_op(self) -> Operation:
-        location = self.location()
+        location, name_start = self.location(), self.start
         definition = self._definitions.get(self.token)
         if definition is None:
             definition = self._find_generic()
@@ -372,6 +397,8 @@ class Parser(AttributeParser):
         op = definition.create(operands, signature.results, regions, successors, location).set_attributes(attributes)
         if properties is not None:
             set_properties(op, properties)
+        if self._old_generic_names and definition.name in self._old_generic_names:
+            op = old_spellings().upgrade_generic(self, op, name_start)
         return op
 
     # Locations

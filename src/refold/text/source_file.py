@@ -8,7 +8,7 @@ from refold.ir.definition import find_definition
 from refold.ir.dense import Resource
 from refold.ir.locations import FileLineColLoc
 from refold.text.builtin_attributes import parse_parenthesized_location
-from refold.text.lexer import BANG_NAME, END, HASH_NAME, STRING
+from refold.text.lexer import BANG_NAME, END, HASH_NAME, STRING, old_spellings
 from refold.text.parser import Parser
 
 
@@ -43,6 +43,8 @@ def _alias(p: Parser) -> None:
     p.advance()
     p.expect("=")
     if noun == "type":
+        if p.at("type"):
+            old_spellings().skip_type_keyword(p)
         p.type_aliases[name] = p.type()
     elif p.accept("loc"):
         p.location_aliases[name] = parse_parenthesized_location(p)
