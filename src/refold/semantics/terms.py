@@ -144,17 +144,17 @@ class Bits(Term):
 
     def sdiv_traps(self, other: Bits) -> Bit:
         """Whether the divisor is zero or the signed quotient does not fit."""
-        # A poison dividend can be the minimum only where that matters.
+        # The select keeps a poison dividend from making every division undefined.
         return (other == -1).select(self == self.signed_min(), other == 0)
 
     def ceil_udiv(self, other: Bits) -> Self:
-        return self.udiv(other) + (self.urem(other) != 0).zext(self.type)
+        return self.udiv(other) + (self.urem(other) != self.zero()).zext(self.type)
 
     def ceil_sdiv(self, other: Bits) -> Self:
-        return self.sdiv(other) + ((self.srem(other) != 0) & (self ^ other).sge(0)).zext(self.type)
+        return self.sdiv(other) + ((self.srem(other) != self.zero()) & (self ^ other).sge(0)).zext(self.type)
 
     def floor_sdiv(self, other: Bits) -> Self:
-        return self.sdiv(other) - ((self.srem(other) != 0) & (self ^ other).slt(0)).zext(self.type)
+        return self.sdiv(other) - ((self.srem(other) != self.zero()) & (self ^ other).slt(0)).zext(self.type)
 
     def smax(self, other: Bits) -> Bits:
         return self.slt(other).select(other, self)
@@ -264,7 +264,7 @@ class Float(Term):
         return other if isinstance(other, Float) else self.constant(other)
 
     def apply(self, function: str, *others: Float | float) -> Self:
-        """A function of `refold.semantics.ieee`, such as "rem", "fma", "minnum" or "sqrt", or of libm, such as "sin"."""
+        """A function of `refold.semantics.ieee`, such as "rem", "fma" or "sqrt", or of libm, such as "sin"."""
         return self._derived("float", *map(self._like, others), detail=function)
 
     def __add__(self, other: Float | float) -> Self:

@@ -112,12 +112,8 @@ class CmpI(Comparison, name=dialect / "cmpi", syntax="$predicate `,` $lhs `,` $r
 
     def fold(self) -> ir.Folded:
         """Moves a lone constant, of any kind, to the right."""
-        left = ir.constant_attribute(self.lhs)
-        if left is None:
+        if ir.constant_attribute(self.lhs) is None or ir.constant_attribute(self.rhs) is not None:
             return None
-        right = ir.constant_attribute(self.rhs)
-        if right is not None:
-            return right if right.is_poison and not left.is_poison else None
         self.predicate, self.lhs, self.rhs = self.predicate.swapped, self.rhs, self.lhs
         return self
 

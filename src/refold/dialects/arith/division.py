@@ -42,7 +42,8 @@ class CeilDivSI(SignedDivision, name=dialect / "ceildivsi"):
     """Signed division, rounded up."""
 
     def semantics(self, lhs: Bits, rhs: Bits) -> Bits:
-        return lhs.ceil_sdiv(rhs).ub_if(lhs.sdiv_traps(rhs))
+        has_minimum = (lhs == lhs.signed_min()) | (rhs == rhs.signed_min())  # which mlir-opt cannot negate
+        return lhs.ceil_sdiv(rhs).ub_if(lhs.sdiv_traps(rhs)).unfolded_if(has_minimum & (lhs != 0))
 
 
 class FloorDivSI(SignedDivision, name=dialect / "floordivsi"):

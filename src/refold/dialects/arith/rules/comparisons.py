@@ -57,7 +57,8 @@ def compare_before_conversion(op: CmpF, rw: ir.Rewriter) -> None:
     low, high = (-1 << width - 1, (1 << width - 1) - 1) if is_signed else (0, (1 << width) - 1)
     bound = _bound_for_integers(constant, width, width - is_signed)
     if bound is None:
-        return rw.decline("rounding the integer may change the outcome")
+        rw.decline("rounding the integer may change the outcome")
+        return
     orderings, whole = op.predicate.orderings, int(bound)
     if not low <= bound <= high:
         rw.replace(op, Constant.of(("<" if bound > high else ">") in orderings, ir.i1))
