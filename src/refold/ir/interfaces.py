@@ -18,6 +18,8 @@ from refold.ir.values import Value
 class Symbol(Op, traits=[DefinesSymbol]):
     """An op named by its property `sym_name`, with an optional `sym_visibility`."""
 
+    allows_public_declaration = False
+
     @property
     def is_declaration(self) -> bool:
         """Whether the symbol is defined elsewhere."""
@@ -31,7 +33,7 @@ class Symbol(Op, traits=[DefinesSymbol]):
             raise self.error(
                 f'visibility expected to be one of ["public", "private", "nested"], but got "{visibility}"'
             )
-        if self.is_declaration and visibility == "public":
+        if self.is_declaration and visibility == "public" and not self.allows_public_declaration:
             raise self.error("symbol declaration cannot have public visibility")
         parent = self.parent_op
         if parent is not None and parent.definition.is_registered and not parent.definition.is_symbol_table:
@@ -129,6 +131,13 @@ class ConditionallySpeculatable(Op):
 
     def is_speculatable(self) -> bool:
         """Whether it ends, and without undefined behaviour, provided that the ops in its regions do."""
+        raise NotImplementedError
+
+
+class PartlyConstant(Op):
+    """An op of which some results can be constants while the others stay, which `fold` cannot say."""
+
+    def constant_results(self) -> Sequence[tuple[Value, Attribute]]:
         raise NotImplementedError
 
 

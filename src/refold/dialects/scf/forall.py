@@ -175,10 +175,8 @@ class Forall(
             dimensions = [Dimension(0, upper, 1) for upper in bounds("in")]
         else:
             dimensions = list(map(Dimension, bounds("="), bounds("to"), bounds("step")))
-        arguments, shared_outs = [], []
-        if p.accept("shared_outs"):
-            arguments, references = parse_assignments(p)
-            shared_outs = resolve_assignments(p, arguments, references, p.arrow_types())
+        arguments, references = parse_assignments(p) if p.accept("shared_outs") else ([], [])
+        shared_outs = resolve_assignments(p, arguments, references, p.arrow_types())
         return cls.build(dimensions, shared_outs, p.region([*counters, *arguments])).set_attributes(p.attr_dict())
 
     def print(self, p: ir.Printer) -> None:

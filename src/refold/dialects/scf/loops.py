@@ -109,12 +109,9 @@ class For(
         upper = p.operand()
         p.expect("step")
         step = p.operand()
-        arguments, types, init_args = [], [], []
-        if p.accept("iter_args"):
-            arguments, initial = parse_assignments(p)
-            p.expect("->")
-            types = p.result_types()
-            init_args = resolve_assignments(p, arguments, initial, types)
+        arguments, initial = parse_assignments(p) if p.accept("iter_args") else ([], [])
+        types = p.arrow_types()
+        init_args = resolve_assignments(p, arguments, initial, types) if initial or types else []
         if p.accept(":"):
             counter.type = p.type()
         lower_bound, upper_bound, stride = p.resolve_all((lower, upper, step), counter.type)

@@ -7,7 +7,7 @@ Bound = ir.Value | int
 
 
 def trip_count(lower: Bound, upper: Bound, step: Bound, unsigned: bool = False) -> int | None:
-    """The number of steps from `lower` to `upper`, if it is known. A step that goes nowhere counts as none."""
+    """The number of steps from `lower` to `upper`, if it is known. A step that is not positive gives none."""
     if lower is upper:
         return 0
     first, end = _number(lower, unsigned), _number(upper, unsigned)
@@ -16,11 +16,11 @@ def trip_count(lower: Bound, upper: Bound, step: Bound, unsigned: bool = False) 
     else:
         span = _added_constant(lower, upper, unsigned)
     stride = _number(step, unsigned)
-    if stride == 0 or (span is not None and span <= 0):
+    if (stride is not None and stride <= 0) or (span is not None and span <= 0):
         return 0
     if span is None or stride is None:
         return None
-    return max(-(-span // stride), 0)
+    return -(-span // stride)
 
 
 def _number(bound: Bound, unsigned: bool) -> int | None:

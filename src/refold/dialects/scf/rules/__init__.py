@@ -10,6 +10,26 @@ __all__ = ["conditionals", "for_loops", "parallel_loops", "while_loops"]
 
 
 @ir.canonical_pattern
-def simplify_passed_values(op: ExecuteRegion | For | If | IndexSwitch | While, rw: ir.Rewriter) -> None:
-    if op.results or isinstance(op, While):
+def simplify_passed_values(op: ExecuteRegion | IndexSwitch | While, rw: ir.Rewriter) -> None:
+    simplify_inputs(op, rw)
+
+
+@ir.canonical_pattern
+def simplify_if_results(op: If, rw: ir.Rewriter) -> None:
+    """A lone result that is used needs no look: it would have become a select if it came from outside."""
+    results = op.results
+    if results and (len(results) > 1 or results[0].first_use is None):
+        simplify_inputs(op, rw)
+
+
+@ir.canonical_pattern
+def simplify_carried_values(op: For, rw: ir.Rewriter) -> None:
+    """A lone result that is used, and that the body computes, needs no look."""
+    results = op.results
+    if len(results) == 1 and results[0].first_use is not None:
+        body = op.regions[0].entry
+        source = body.terminator.operand(0).defining_op
+        if source is not None and source.parent is body:
+            return
+    if results:
         simplify_inputs(op, rw)

@@ -99,10 +99,15 @@ def select_values_from_outside(op: If, rw: ir.Rewriter) -> None:
     if not op.results:
         return
     then_block, else_block = op.then_region.entry, op.else_region.entry
+    for use in then_block.terminator.uses:
+        if use.value.block is not then_block and else_block.terminator.operand(use.index).block is not else_block:
+            _select_results(op, then_block, else_block, rw)
+            return
+
+
+def _select_results(op: If, then_block: ir.Block, else_block: ir.Block, rw: ir.Rewriter) -> None:
     pairs = list(zip(then_block.terminator.operands, else_block.terminator.operands, strict=True))
     computed = [index for index, (a, b) in enumerate(pairs) if a.block is then_block or b.block is else_block]
-    if len(computed) == len(pairs):
-        return
     types = [op.results[index].type for index in computed]
     rest = rw.insert(If(op.condition, types, op.then_region.take_blocks(), op.else_region.take_blocks()))
     remaining = dict(zip(computed, rest.results, strict=True))

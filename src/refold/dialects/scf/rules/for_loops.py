@@ -29,11 +29,10 @@ def carry_tensor_before_cast(op: For, rw: ir.Rewriter) -> None:
         if isinstance(result.type, ir.RankedTensorType) and result.has_one_use():
             from refold.dialects import tensor  # slow to import, and needed only by programs that have tensors
 
-            cast = op.init_args[result.index].defining_op
-            if isinstance(cast, tensor.Cast) and cast.source.type is not cast.type:
-                if tensor.is_as_precise(cast.source.type, cast.type):
-                    _carry_instead(op, result.index, cast.source, type(cast), rw)
-                    return
+            precise = tensor.before_vague_cast(op.init_args[result.index])
+            if precise is not None and precise.type is not result.type:
+                _carry_instead(op, result.index, precise, tensor.Cast, rw)
+                return
 
 
 def _carry_instead(

@@ -11,7 +11,7 @@ from refold.dialects.scf.rules.bodies import only_terminates
 def assume_condition_in_body(op: While, rw: ir.Rewriter) -> None:
     """The second region runs only if the condition held."""
     condition, *passed = op.before.entry.terminator.operands
-    if condition not in passed:
+    if condition.has_one_use():
         return
     true = None
     for value, argument in zip(passed, op.after.arguments, strict=True):
@@ -38,10 +38,10 @@ def decide_repeated_comparison(op: While, rw: ir.Rewriter) -> None:
 
 def _decide_comparison(again: arith.CmpI, side: int, value: ir.Value, test: arith.CmpI, rw: ir.Rewriter) -> None:
     """`test` holds, and the operand of `again` on `side` equals `value`."""
-    if test.operand(side) is value and test.operand(1 - side) is again.operand(1 - side):
-        if again.predicate in (test.predicate, test.predicate.negated):
-            truth = arith.Constant.of(again.predicate is test.predicate, ir.i1)
-            rw.replace(again, rw.insert(truth.at(again.location)))
+    same_operands = test.operand(side) is value and test.operand(1 - side) is again.operand(1 - side)
+    if same_operands and again.predicate in (test.predicate, test.predicate.negated):
+        truth = arith.Constant.of(again.predicate is test.predicate, ir.i1)
+        rw.replace(again, rw.insert(truth.at(again.location)))
 
 
 @ir.canonical_pattern
