@@ -73,7 +73,15 @@ def parameter_syntax(annotation: Any, is_qualified: bool) -> ParameterSyntax:
 
 def _list_syntax(item: ParameterSyntax) -> ParameterSyntax:
     def parse(p: AttributeParser) -> tuple[Any, ...]:
-        return tuple(p.separated(lambda: item.parse(p))) if item.is_next(p) else ()
+        values = [item.parse(p)] if item.is_next(p) else []
+        while values and p.at(","):
+            comma = p.start
+            p.advance()
+            if not item.is_next(p):  # the comma leads to the next parameter
+                p.resume(comma)
+                break
+            values.append(item.parse(p))
+        return tuple(values)
 
     def print_list(p: AttributePrinter, values: tuple[Any, ...]) -> None:
         for index, value in enumerate(values):

@@ -1,0 +1,8 @@
+"""The dialect itself, which every other module of the package declares things in."""
+
+import refold as ir
+
+dialect = ir.Dialect("llvm", memory_slots="refold.dialects.llvm.memory_slots")
+
+Dictionaries = tuple[ir.DictionaryAttr, ...]
+"""The attributes of each argument, or of each result."""
