@@ -36,6 +36,9 @@ class Constant(
             raise self.error("integer return type must be signless")
         if not isinstance(self.value, ir.IntegerAttr | ir.FloatAttr | ir.ElementsAttr):
             raise self.error("value must be an integer, float, or elements attribute")
+        is_splat = isinstance(self.value, ir.DenseElementsAttr) and self.value.is_splat
+        if isinstance(self.type, ir.VectorType) and self.type.is_scalable and not is_splat:
+            raise self.error("a constant of a scalable vector must be a splat")
 
     def result_names(self) -> Sequence[str]:
         value = self.value

@@ -26,8 +26,8 @@ def neutral_operand(x: Value) -> Iterator[Rewrite]:
 
 
 @fold
-def times_zero(x: Value, zero: Lit) -> Rewrite:
-    return rewrite(Mul(x, zero), to=zero, when=zero == 0)
+def times_zero(x: Value) -> Rewrite:
+    return rewrite(Mul(x, lit(0)), to=lit(0))
 
 
 @fold

@@ -1,5 +1,6 @@
 """Elementary functions, rounding, classification and bit counts."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import refold as ir
@@ -169,6 +170,9 @@ class Sincos(
 
     def semantics(self, x: Float) -> tuple[Float, ...]:
         return tuple(self.fastmath.applied(x.apply(function), x).unfolded_if(True) for function in ("sin", "cos"))
+
+    def result_names(self) -> Sequence[str]:
+        return "sin", "cos"
 
 
 class FPowI(

@@ -18,7 +18,7 @@ def neutral_operand(x: Value) -> Iterator[Rewrite]:
 @fold
 def absorbing_operand(x: Value, c: Lit) -> Iterator[Rewrite]:
     yield rewrite(AndI(x, c), to=c, when=c == 0)
-    yield rewrite(OrI(x, c), to=c, when=c == -1)
+    yield rewrite(OrI(x, lit(-1)), to=lit(-1))
 
 
 @fold
