@@ -58,6 +58,17 @@ def simplify_expr(expr: AffineExpr) -> AffineExpr:
         return expr
 
 
+def linear_terms(expr: AffineExpr) -> tuple[dict[AffineExpr, int], int] | None:
+    """The coefficient of each dimension and symbol that has one, and the constant. None if more is needed."""
+    flattener = _Flattener()
+    try:
+        row = flattener.flatten(expr)
+    except _CannotFlattenError:
+        return None
+    constant = row.pop(_CONSTANT_COLUMN, 0)
+    return None if flattener.locals else ({flattener.terms[column]: n for column, n in row.items() if n}, constant)
+
+
 # Flattening
 
 

@@ -1,0 +1,84 @@
+"""Ops that evaluate a map."""
+
+from typing import ClassVar, Self
+
+import refold as ir
+from refold.dialects import ub
+from refold.dialects.affine.applied_map import MapUser
+from refold.dialects.affine.base import dialect, index_attribute
+from refold.dialects.affine.scopes import affine_scope, is_valid_dim, is_valid_symbol
+from refold.dialects.affine.syntax import parse_inputs, print_inputs
+from refold.ir.affine_expr import UndefinedAffineValueError
+
+
+class Evaluation(MapUser, ir.Expr, traits=[ir.Pure]):
+    """An index computed from the results of a map."""
+
+    result: ir.Result[ir.Index] = ir.inferred()
+
+    @classmethod
+    def parse(cls, p: ir.Parser) -> Self:
+        map_ = p.attribute_of(ir.AffineMap)
+        return cls(map_, parse_inputs(p, map_)).set_attributes(p.attr_dict())
+
+    def print(self, p: ir.Printer) -> None:
+        p.emit(" ", self.map)
+        print_inputs(p, self.applied_map)
+        p.attr_dict(self, ("map",))
+
+
+class Apply(Evaluation, name=dialect / "apply"):
+    """The one result of a map."""
+
+    def verify_signature(self) -> None:
+        if len(self.map.results) != 1:
+            raise self.error("mapping must produce one value")
+
+    def verify(self) -> None:
+        scope = affine_scope(self)
+        if any(not is_valid_symbol(value, scope) and is_valid_dim(value, scope) for value in self.applied_map.symbols):
+            raise self.error("dimensional operand cannot be used as a symbol")
+
+    def fold(self) -> ir.Folded:
+        applied = self.applied_map
+        if (operand := applied.value_of(self.map.results[0])) is not None:
+            return operand
+        try:
+            (value,) = self.map.evaluate(applied.constants)
+        except UndefinedAffineValueError:
+            return ub.PoisonAttr()
+        return None if value is None else index_attribute(value)
+
+
+class Extremum(Evaluation):
+    """The least or the greatest result of a map."""
+
+    is_max: ClassVar[bool]
+
+    def verify_signature(self) -> None:
+        if not self.map.results:
+            raise self.error("affine map expect at least one result")
+
+    def fold(self) -> ir.Folded:
+        applied = self.applied_map
+        folded = self.map.partial_constant_fold(applied.constants)
+        if folded.num_symbols == 1 and folded.is_symbol_identity:
+            return applied.symbols[0]
+        if (values := folded.constant_results) is not None:
+            return index_attribute(max(values) if self.is_max else min(values))
+        if folded is self.map:
+            return None
+        self.map = folded
+        return self
+
+
+class Min(Extremum, name=dialect / "min"):
+    """The least result of a map."""
+
+    is_max = False
+
+
+class Max(Extremum, name=dialect / "max"):
+    """The greatest result of a map."""
+
+    is_max = True

@@ -1,0 +1,11 @@
+"""The dialect, and its constants."""
+
+import refold as ir
+from refold.dialects import arith
+
+dialect = ir.Dialect("affine", rules="refold.dialects.affine.rules")
+dialect.materializer(arith.materialize)
+
+
+def index_attribute(value: int) -> ir.IntegerAttr:
+    return ir.IntegerAttr(value, ir.index)

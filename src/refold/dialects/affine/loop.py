@@ -1,0 +1,216 @@
+"""The sequential loop."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from math import gcd
+from typing import Self
+
+import refold as ir
+from refold.dialects.affine.applied_map import AppliedMap
+from refold.dialects.affine.base import dialect
+from refold.dialects.affine.composition import compose
+from refold.dialects.affine.control import Structured
+from refold.dialects.affine.ranges import without_dominated_results
+from refold.dialects.affine.scopes import AffineLoop, KnownRange, verify_dims_and_symbols
+from refold.dialects.affine.syntax import parse_inputs, print_inputs
+from refold.ir.interfaces import ConditionallySpeculatable
+from refold.text.parser import Argument, Reference
+
+_ONE_SYMBOL = ir.AffineMap.symbol_identity()
+
+
+class For(
+    Structured,
+    AffineLoop,
+    ir.RegionBranch,
+    ConditionallySpeculatable,
+    name=dialect / "for",
+    traits=[ir.AllocationScope],
+):
+    """Counts from the greatest result of one map to below the least of another, carrying values along."""
+
+    lower_bound_map: ir.AffineMap = ir.field(name="lowerBoundMap")
+    lower_bound_operands: ir.Operands[ir.Index]
+    upper_bound_map: ir.AffineMap = ir.field(name="upperBoundMap")
+    upper_bound_operands: ir.Operands[ir.Index]
+    step: ir.IndexProperty
+    inits: ir.Operands
+    outputs: ir.Results
+    region: ir.Region
+
+    @property
+    def lower_bound(self) -> AppliedMap:
+        return AppliedMap(self.lower_bound_map, self.lower_bound_operands)
+
+    @property
+    def upper_bound(self) -> AppliedMap:
+        return AppliedMap(self.upper_bound_map, self.upper_bound_operands)
+
+    @property
+    def induction_variables(self) -> Sequence[ir.Value]:
+        return self.region.arguments[:1]
+
+    @property
+    def iter_args(self) -> Sequence[ir.Value]:
+        return self.region.arguments[1:]
+
+    def trip_count(self) -> int | None:
+        """How often the body runs, if the bounds are constants."""
+        low, limit = self.lower_bound_map.single_constant, self.upper_bound_map.single_constant
+        if low is None or limit is None or self.step <= 0:
+            return None
+        return max(0, -((low - limit) // self.step))
+
+    def induction_range(self) -> KnownRange:
+        low, limit, step = self.lower_bound_map.single_constant, self.upper_bound_map.single_constant, self.step
+        if step <= 0:
+            return KnownRange()
+        high = None if limit is None else limit - 1
+        if low is not None and high is not None:
+            whole_steps = abs(high - low) // step * step
+            high = low + whole_steps if high >= low else low - whole_steps
+        divisor = gcd(step, *(result.largest_known_divisor for result in self.lower_bound_map.results))
+        return KnownRange(low, high, limit, divisor)
+
+    def is_speculatable(self) -> bool:
+        """With a larger step, the counter may overflow and the loop never end."""
+        return self.step == 1
+
+    def verify(self) -> None:
+        self.require_body()
+        if self.body.argument_types[:1] != (ir.index,):
+            raise self.error("expected body to have a single index argument for the induction variable")
+        for name, (map_, operands) in (("lower", self.lower_bound), ("upper", self.upper_bound)):
+            if len(operands) != map_.num_inputs:
+                raise self.error(f"expected an operand for each input of the {name} bound map")
+            verify_dims_and_symbols(self, operands, map_.num_dims)
+            if not map_.results:
+                raise self.error(f"expected {name} bound map to have at least one result")
+        for noun, values in (("loop-carried values", self.inits), ("basic block args", self.iter_args)):
+            if tuple(value.type for value in values) != self.result_types:
+                raise self.error(f"mismatch between the {noun} and the results")
+
+    def edges(self, source: ir.Operation) -> Sequence[ir.Edge]:
+        start, trips = len(self.uses) - len(self.inits) if source is self else 0, self.trip_count()
+        repeat, leave = ir.Edge(self.region, self.iter_args, start), ir.Edge(None, self.results, start)
+        if source is self and trips is not None:
+            return [repeat if trips else leave]
+        return [leave] if trips in (0, 1) else [repeat, leave]
+
+    def fold(self) -> ir.Folded:
+        lower, upper = _with_constant_results(self.lower_bound, max), _with_constant_results(self.upper_bound, min)
+        new_lower = _without_repeats(without_dominated_results(compose(lower).canonical(), is_max=True))
+        new_upper = _without_repeats(compose(without_dominated_results(upper, is_max=False)).canonical())
+        # As in mlir-opt, other operands alone are not worth a change.
+        lower = lower if new_lower.map is lower.map else new_lower
+        upper = upper if new_upper.map is upper.map else new_upper
+        changed = (lower, upper) != (self.lower_bound, self.upper_bound)
+        self.lower_bound_map, self.lower_bound_operands = lower
+        self.upper_bound_map, self.upper_bound_operands = upper
+        return self._known_results() or (self if changed else None)
+
+    def _known_results(self) -> Sequence[ir.Value] | None:
+        """The results of a loop that never runs, or that only yields."""
+        trips = self.trip_count()
+        if trips == 0:
+            return self.inits
+        if self.body.first is not self.body.last:
+            return None
+        yielded, carried = self.body.terminator.operands, list(self.iter_args)
+        if self.induction_variables[0] in yielded or (trips is None and yielded != carried):
+            return None
+        if trips != 1 and any(
+            value in carried and value is not own for value, own in zip(yielded, carried, strict=True)
+        ):
+            return None
+        initial = dict(zip(carried, self.inits, strict=True))
+        return [initial.get(value, value) for value in yielded]
+
+    @classmethod
+    def parse(cls, p: ir.Parser) -> Self:
+        counter = p.argument(ir.index)
+        p.expect("=")
+        lower = _parse_bound(p, "max")
+        p.expect("to")
+        upper = _parse_bound(p, "min")
+        step = _parse_step(p)
+        carried = p.delimited("(", lambda: _parse_assignment(p)) if p.accept("iter_args") else None
+        types = [] if carried is None else _parse_result_types(p)
+        inits = p.resolve_all([init for _, init in carried or ()], types)
+        arguments = [argument for argument, _ in carried or ()]
+        for argument, type_ in zip(arguments, types, strict=True):
+            argument.type = type_
+        return cls(*lower, *upper, step, inits, types, p.region([counter, *arguments])).set_attributes(p.attr_dict())
+
+    def print(self, p: ir.Printer) -> None:
+        p.write(" ")
+        p.argument(self.region.arguments[0], with_type=False)
+        _print_bound(p, " = ", self.lower_bound, "max")
+        _print_bound(p, " to ", self.upper_bound, "min")
+        if self.step != 1:
+            p.emit(" step ", self.step)
+        for position, (argument, init) in enumerate(zip(self.iter_args, self.inits, strict=True)):
+            p.emit(", " if position else " iter_args(", argument, " = ", init)
+        if self.inits:
+            p.emit(") -> (", self.result_types, ")")
+        self.print_region(p, " ", self.region)
+        p.attr_dict(self, ("lower_bound_map", "upper_bound_map", "step"))
+
+
+def _with_constant_results(bound: AppliedMap, choose: Callable[[Iterable[int]], int]) -> AppliedMap:
+    """The bound as one constant, if it is known."""
+    if bound.map.single_constant is not None:
+        return bound
+    values = bound.map.partial_constant_fold(bound.constants).constant_results
+    return AppliedMap(ir.AffineMap.constant(choose(values)), []) if values else bound
+
+
+def _without_repeats(bound: AppliedMap) -> AppliedMap:
+    return bound.with_results([result for result, _ in groupby(bound.map.results)])
+
+
+def _parse_bound(p: ir.Parser, keyword: str) -> AppliedMap:
+    """An integer, a symbol, or a map with its operands, which needs `keyword` if it has several results."""
+    has_keyword, start = p.accept(keyword), p.start
+    if p.at_operand():
+        return AppliedMap(_ONE_SYMBOL, [p.resolve(p.operand(), ir.index)])
+    bound = p.attribute(ir.index)
+    if isinstance(bound, ir.IntegerAttr):
+        return AppliedMap(ir.AffineMap.constant(bound.value), [])
+    if not isinstance(bound, ir.AffineMap):
+        raise p.error("expected valid affine map representation for loop bounds", start)
+    if len(bound.results) > 1 and not has_keyword:
+        raise p.error(f"loop bound affine map with multiple results requires '{keyword}' prefix", start)
+    return AppliedMap(bound, parse_inputs(p, bound))
+
+
+def _print_bound(p: ir.Printer, before: str, bound: AppliedMap, keyword: str) -> None:
+    p.write(before)
+    if bound.map is _ONE_SYMBOL:
+        p.operand(bound.operands[0])
+    elif not bound.operands and bound.map.single_constant is not None:
+        p.emit(bound.map.single_constant)
+    else:
+        p.emit(f"{keyword} " if len(bound.map.results) > 1 else "", bound.map)
+        print_inputs(p, bound)
+
+
+def _parse_step(p: ir.Parser) -> int:
+    if not p.accept("step"):
+        return 1
+    start, step = p.start, p.attribute_of(ir.IntegerAttr, ir.index).value
+    if step < 0:
+        raise p.error("expected step to be representable as a positive signed integer", start)
+    return step
+
+
+def _parse_assignment(p: ir.Parser) -> tuple[Argument, Reference]:
+    """`%argument = %init`. The argument's type is written later."""
+    argument = p.argument(ir.index)
+    p.expect("=")
+    return argument, p.operand()
+
+
+def _parse_result_types(p: ir.Parser) -> list[ir.Type]:
+    p.expect("->")
+    return p.result_types()

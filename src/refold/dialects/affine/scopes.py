@@ -1,0 +1,141 @@
+"""Which values may be the dimensions and the symbols of an affine map."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import refold as ir
+from refold.ir.inlining import RestrictsInlining
+from refold.ir.interfaces import ConditionallySpeculatable
+
+_SHAPE_QUERIES = ("memref.dim", "tensor.dim")
+_DIM_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
+_SIZE_FIELDS = {"memref.alloc": "dynamic_sizes", "memref.subview": "sizes", "memref.view": "sizes"}
+
+
+class KnownRange(NamedTuple):
+    """A value is a multiple of `divisor`, at least `low`, at most `high`, and below `limit`. None is unknown."""
+
+    low: int | None = None
+    high: int | None = None
+    limit: int | None = None
+    divisor: int = 1
+
+
+class AffineLoop(ir.Loop):
+    """A loop whose induction variables are valid dimensions."""
+
+    def induction_range(self) -> KnownRange:
+        """What holds for every induction variable."""
+        return KnownRange()
+
+
+class NeedsScope(RestrictsInlining):
+    """An op whose operands must be valid dimensions or symbols, as those of a function's own body are."""
+
+    def can_inline_into(self, region: ir.Region, arguments: Mapping[ir.Value, ir.Value]) -> bool:
+        return region.parent is not None and region.parent.has_trait(ir.AffineScope)
+
+
+def _owner(value: ir.Value) -> ir.Operation | None:
+    """The op of the region in which `value` is defined."""
+    return None if value.block is None else value.block.parent_op
+
+
+def loop_of(value: ir.Value) -> AffineLoop | None:
+    """The loop whose induction variable `value` is."""
+    loop = _owner(value) if value.defining_op is None else None
+    return loop if isinstance(loop, AffineLoop) and value in loop.induction_variables else None
+
+
+def affine_scope(op: ir.Operation) -> ir.Region | None:
+    """The nearest region around `op` that belongs to an op with the trait `AffineScope`."""
+    while (parent := op.parent_op) is not None:
+        if parent.has_trait(ir.AffineScope):
+            return op.parent_region
+        op = parent
+    return None
+
+
+def is_top_level(value: ir.Value) -> bool:
+    """Whether `value` is defined directly in an affine scope."""
+    owner = _owner(value)
+    return owner is not None and owner.has_trait(ir.AffineScope)
+
+
+def is_valid_symbol(value: ir.Value, scope: ir.Region | None = None) -> bool:
+    """Whether `value` is an index that is the same throughout `scope`, by default the scope that defines it."""
+    return _is_valid(value, scope, as_dim=False)
+
+
+def is_valid_dim(value: ir.Value, scope: ir.Region | None = None) -> bool:
+    """Whether `value` is a symbol, an induction variable, or an affine function of those."""
+    return _is_valid(value, scope, as_dim=True)
+
+
+def verify_dims_and_symbols(op: ir.Operation, operands: Sequence[ir.Value], num_dims: int) -> None:
+    scope = affine_scope(op)
+    for position, value in enumerate(operands):
+        if not _is_valid(value, scope, as_dim=position < num_dims):
+            raise op.error(f"operand cannot be used as a {'dimension id' if position < num_dims else 'symbol'}")
+
+
+def _is_valid(root: ir.Value, scope: ir.Region | None, as_dim: bool) -> bool:
+    if scope is None:
+        if is_top_level(root):
+            return root.type is ir.index
+        scope = None if root.defining_op is None else affine_scope(root.defining_op)
+    pending = [(root, as_dim)]
+    seen = set(pending)
+    while pending:
+        value, as_dim = pending.pop()
+        if value.type is not ir.index:
+            return False
+        if _is_fixed_in(value, scope) or (as_dim and loop_of(value) is not None):
+            continue
+        op = value.defining_op
+        inputs = None if op is None else _inputs(op)
+        if op is None or inputs is None:
+            return False
+        needed = {(operand, as_dim and op.name in _DIM_ARITHMETIC) for operand in inputs} - seen
+        seen |= needed
+        pending += needed
+    return True
+
+
+def _is_fixed_in(value: ir.Value, scope: ir.Region | None) -> bool:
+    """Whether `value` is defined directly in `scope`, or around it."""
+    home = value.region
+    while scope is not None and scope is not home:
+        owner = scope.parent
+        scope = None if owner is None or owner.definition.is_isolated else owner.parent_region
+    return scope is not None
+
+
+def _inputs(op: ir.Operation) -> Sequence[ir.Value] | None:
+    """The values that alone decide the result of `op`; None if more does."""
+    if op.definition.is_constant:
+        return ()
+    if op.name in _SHAPE_QUERIES:
+        return _size_inputs(op.operand(0), ir.constant(op.operand(1)))
+    return op.operands if all(map(_is_speculatable, op.walk())) and ir.is_effect_free(op) else None
+
+
+def _is_speculatable(op: ir.Operation) -> bool:
+    return op.is_speculatable() if isinstance(op, ConditionallySpeculatable) else op.definition.is_speculatable
+
+
+def _size_inputs(shaped: ir.Value, dim: int | None) -> Sequence[ir.Value] | None:
+    if is_top_level(shaped):
+        return ()
+    op, casts = shaped.defining_op, set()
+    while op is not None and op.name == "memref.cast" and op not in casts:
+        casts.add(op)
+        op = op.operand(0).defining_op
+    if op is None or op.name not in _SIZE_FIELDS or not isinstance(type_ := op.results[0].type, ir.MemRefType):
+        return None
+    if dim is None or not 0 <= dim < type_.rank:
+        return None
+    if type_.shape[dim] != ir.DYNAMIC:
+        return ()
+    position = type_.shape[:dim].count(ir.DYNAMIC)
+    return getattr(op, _SIZE_FIELDS[op.name])[position : position + 1] or None
