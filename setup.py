@@ -16,7 +16,7 @@ COMPILED = {
         parameter_format parser printer""",
     "semantics": "meaning program",
     "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder folding
-        greedy listeners pattern regions rewriter rule rule_instance worklist""",
+        greedy listeners pattern region_branch regions rewriter rule rule_instance worklist""",
 }
 
 

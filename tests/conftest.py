@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
@@ -11,6 +12,22 @@ UPSTREAM_BIN = os.environ.get("MLIR_BIN", "/usr/lib/llvm-22/bin")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def _command(module):
+    def run(*arguments, text=""):
+        """The exit status, the output and the diagnostics."""
+        data = text if isinstance(text, bytes) else text.encode()
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        done = subprocess.run(command, input=data, capture_output=True, timeout=300)
+        assert b"Traceback" not in done.stderr, done.stderr.decode()
+        return done.returncode, done.stdout.decode(errors="surrogateescape"), done.stderr.decode()
+
+    return run
+
+
+refold_opt = _command("refold.cli.opt")
+refold_command = _command("refold.cli.main")
 
 
 def upstream_tool(name):

@@ -1,21 +1,12 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from conftest import refold_opt as run
 
 import refold
 
 GOOD = "func.func @f() -> i8 {\n  %a = arith.constant 2 : i8\n  %b = arith.muli %a, %a : i8\n  return %b : i8\n}\n"
 BAD = "func.func @f() {\n\treturn %x : i8\n}\n"
-
-
-def run(*arguments, text=""):
-    data = text if isinstance(text, bytes) else text.encode()
-    command = [sys.executable, "-m", "refold.cli.opt", *map(str, arguments)]
-    done = subprocess.run(command, input=data, capture_output=True, timeout=120)
-    assert b"Traceback" not in done.stderr
-    return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import gc
+import itertools
 import random
 import weakref
 
@@ -47,7 +48,7 @@ def test_order_holds_under_many_insertions_at_one_place():
         builder.position_before(anchor)
         anchor = builder.insert(arith.AddI(x, x))
     ops = builder.block.ops
-    assert all(a.is_before(b) and not b.is_before(a) for a, b in zip(ops, ops[1:], strict=False))
+    assert all(a.is_before(b) and not b.is_before(a) for a, b in itertools.pairwise(ops))
 
 
 def test_clone_keeps_forward_references_and_shares_nothing():

@@ -15,6 +15,7 @@ PYTHON = shlex.quote(sys.executable)
 PRELUDE = f"""
 set -o pipefail
 refold-opt() {{ {PYTHON} -m refold.cli.opt "$@"; }}
+refold() {{ {PYTHON} -m refold.cli.main "$@"; }}
 FileCheck() {{ {PYTHON} -m filecheck "$@"; }}
 not() {{ "$@"; test $? = 1; }}
 """

@@ -11,7 +11,7 @@ from refold.ir.types import FloatType
 from refold.ir.values import Value
 from refold.semantics.meaning import apply_semantics
 from refold.semantics.program import in_dependency_order
-from refold.semantics.terms import Term, constant_bits
+from refold.semantics.terms import Term, constant_bits, term_for
 
 Formula = Any  # z3 has no types
 
@@ -162,7 +162,7 @@ _OPERATORS: dict[str, Callable[..., Formula]] = {
 def terms_of(ops: Sequence[Operation], known: dict[Value, Term]) -> None:
     """Add to `known` the results of `ops`, which are in order and whose other operands are there."""
     for op in ops:
-        results = apply_semantics(op, [known[value] for value in op.operands])
+        results = apply_semantics(op, [term_for(value.type, "bitcast", known[value]) for value in op.operands])
         if results is None:
             raise InexpressibleError(f"{op.name} has no semantics")
         known.update(zip(op.results, results, strict=True))

@@ -25,12 +25,41 @@ FLAGS = {
     "split-input-file": Flag("Treat each part between marker lines as a file of its own", str, None, "// -----"),
     "load-plugin": Flag("Import a .py file or a module that adds dialects, rules or passes", tuple[str, ...], ()),
     "verify-diagnostics": Flag("Check diagnostics against the expected-error comments in the input"),
+    "output-split-marker": Flag("The line between the parts of the output", str, "// -----"),
+    "no-implicit-module": Flag("Do not wrap the input's one op in a module"),
+    "verify-roundtrip": Flag("Check that the input reads back the same from its printed forms"),
     "verify-each": Flag("Verify the IR after each pass", bool, True),
     "constant-locations": Flag("What a moved or merged constant's location becomes", Literal["fuse", "erase"], "fuse"),
     "mlir-print-op-generic": Flag("Print ops in the generic form"),
     "mlir-print-debuginfo": Flag("Print locations"),
     "mlir-print-local-scope": Flag("Print without aliases"),
+    "mlir-use-nameloc-as-prefix": Flag("Name values after their locations"),
+    "mlir-print-elementsattrs-with-hex-if-larger": Flag("Print dense data in hex above this many elements", int, 100),
+    "mlir-elide-elementsattrs-if-larger": Flag("Leave out dense data above this many elements", int, -1),
+    "mlir-elide-resource-strings-if-larger": Flag("Leave out resources above this many characters", int, -1),
+    "emit-bytecode": Flag("Write bytecode instead of text"),
+    "emit-bytecode-version": Flag("The version of bytecode to write", int, 6),
+    "check-rewrites": Flag("Check each rewrite, and stop at the first that changes the meaning"),
+    "print-rewrites": Flag("Log each rewrite as a diff, and why patterns declined"),
+    "rewrite-limit": Flag("Stop rewriting after this many rewrites", int, -1),
+    "trace-html": Flag("Write a page for stepping through the rewrites", str, None),
+    "mlir-print-ir-before": Flag("Dump the IR before these passes", tuple[str, ...], ()),
+    "mlir-print-ir-after": Flag("Dump the IR after these passes", tuple[str, ...], ()),
+    "mlir-print-ir-before-all": Flag("Dump the IR before each pass"),
+    "mlir-print-ir-after-all": Flag("Dump the IR after each pass"),
+    "mlir-print-ir-after-change": Flag("Dump after a pass only if it changed the IR"),
+    "mlir-print-ir-after-failure": Flag("Dump after a pass only if it failed"),
+    "mlir-print-ir-module-scope": Flag("Dump the whole module, not only the op that the pass ran on"),
+    "mlir-timing": Flag("Report the time of each pass"),
+    "mlir-pass-statistics": Flag("Report how often each rule applied"),
+    "dump-pass-pipeline": Flag("Show the pipeline that will run"),
+    "mlir-pass-pipeline-crash-reproducer": Flag("If a pass fails, write the input and the pipeline here", str, None),
+    "mlir-pass-pipeline-local-reproducer": Flag("Keep only the failing pass and its input in that file"),
+    "mlir-generate-reproducer": Flag("Write the input and the pipeline here in any case", str, None),
+    "run-reproducer": Flag("Run the pipeline that the input holds"),
     "mlir-disable-threading": Flag("Accepted for compatibility: refold-opt uses one thread"),
+    "show-dialects": Flag("List the dialects"),
+    "list-passes": Flag("List the passes"),
     "help": Flag("Show this help"),
     "version": Flag("Show the version, and whether the core is compiled"),
 }
@@ -52,6 +81,7 @@ class CommandLine:
                 self._read_flag(argument, remaining)
         if len(self.inputs) > 1:
             raise UsageError(f"expected one input file, but got {', '.join(self.inputs)}")
+        self.input = self.inputs[0] if self.inputs else "-"
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -72,7 +102,12 @@ class CommandLine:
     def pipeline(self) -> Pipeline:
         for name, _ in self.passes:
             if find_pass(name) is None:
-                raise UsageError(f"unknown command line argument '--{name}'; try --help")
+                from refold.ir.suggestions import hint_for_pass
+
+                hint = hint_for_pass(name, [*FLAGS, *pass_names()], "--") or "; try --help"
+                raise UsageError(f"unknown command line argument '--{name}'{hint}")
+        for name in "mlir-print-ir-before", "mlir-print-ir-after":
+            self.values[name] = tuple(make_pass(named).pass_name for named in self[name])
         if self["pass-pipeline"] is None:
             return Pipeline(*(make_pass(name, options) for name, options in self.passes))
         if self.passes:
@@ -88,12 +123,17 @@ def help_text() -> str:
     for name, flag in FLAGS.items():
         spelling = "-o FILE" if name == "o" else f"--{name}" + ("" if flag.kind is bool or flag.implied else "=VALUE")
         lines.append(f"  {spelling:36} {flag.help}")
-    lines += ["", 'Passes, which run in the order given and take options as in --canonicalize="top-down=false":']
+    lines += ["", 'Passes run in the order given, and take options as in --canonicalize="top-down=false".', ""]
+    return "\n".join(lines) + passes_text()
+
+
+def passes_text() -> str:
+    lines = ["Passes:"]
     for name in pass_names():
         cls = find_pass(name)
         assert cls is not None
         summary = (cls.__doc__ or "").partition("\n")[0] if name == cls.pass_name else f"The same as --{cls.pass_name}."
         lines.append(f"  {'--' + name:36} {summary}")
         if name == cls.pass_name and cls.option_types:
-            lines += [f"      {option}" for option in str(cls()).partition("{")[2][:-1].split()]
+            lines += [f"      {option}" for option in cls().spelled_options()]
     return "\n".join(lines) + "\n"

@@ -311,10 +311,15 @@ def _walk(pending: list[Operation], mirrored: bool) -> list[Operation]:
         op = pending.pop()
         ops.append(op)
         if op.regions:
-            children = [child for region in op.regions for child in region.ops]
-            if not mirrored:
-                children.reverse()
-            pending.extend(children)
+            for index in range(len(op.regions)):
+                region = op.regions[index if mirrored else len(op.regions) - 1 - index]
+                block = region.first if mirrored else region.last
+                while block is not None:
+                    child = block.first if mirrored else block.last
+                    while child is not None:
+                        pending.append(child)
+                        child = child.next if mirrored else child.previous
+                    block = block.next if mirrored else block.previous
     return ops
 
 

@@ -70,6 +70,14 @@ class DiagnosticError(Exception):
         return "\n".join(diagnostic.render(self.sources) for diagnostic in self.diagnostics)
 
 
+class UnknownOpError(DiagnosticError):
+    """Its hint costs time, so it is added only once the error is final."""
+
+    def __init__(self, location: Location, message: str, name: str) -> None:
+        super().__init__(location, message)
+        self.name = name
+
+
 _handler: ContextVar[Callable[[Diagnostic], None] | None] = ContextVar("diagnostic handler", default=None)
 
 

@@ -21,12 +21,16 @@ class Dialect:
     """A namespace of ops, types and attributes. Creating one registers it.
 
     `rules` names a module of folds and canonicalizations, imported when they are first needed.
+    `memory_slots` names one that tells --mem2reg and --sroa about the ops, imported likewise.
     With `allows_unknown`, undeclared ops and attributes of the dialect pass through as unregistered ones do.
     """
 
-    def __init__(self, name: str, *, rules: str | None = None, allows_unknown: bool = False) -> None:
+    def __init__(
+        self, name: str, *, rules: str | None = None, memory_slots: str | None = None, allows_unknown: bool = False
+    ) -> None:
         self.name = name
         self.rules = rules
+        self.memory_slots = memory_slots
         self.allows_unknown = allows_unknown
         self.ops: dict[str, OpDefinition] = {}
         self.types: dict[str, type[Type]] = {}

@@ -83,6 +83,10 @@ def would_be_dead(op: Operation) -> bool:
 
 
 def _is_harmless(op: Operation) -> bool:
+    if op.definition.effects_hook is None and op.definition.has_known_effects:
+        kinds = [kind for kind, _ in op.definition.declared_effects if kind != "read"]
+        if "allocate" not in kinds:
+            return not kinds
     effects = own_effects(op)
     if effects is None:
         return False

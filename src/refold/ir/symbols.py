@@ -60,17 +60,25 @@ class SymbolTables:
             for region in table.regions:
                 for op in region.ops:
                     name = symbol_name(op)
-                    if name is not None and symbols.setdefault(name, op) is not op:
+                    if name is not None and symbols.setdefault(name, op) is not op and table.definition.is_registered:
                         error = DiagnosticError(op.location, f"redefinition of symbol named '{name}'")
                         raise error.note(symbols[name].location, "see existing symbol definition here")
             self._tables[table] = symbols
         return self._tables[table]
 
     def lookup(self, user: Operation, reference: SymbolRefAttr | str) -> Operation | None:
-        """The symbol that `reference` names in the table nearest to `user`."""
-        found = nearest_symbol_table(user)
-        for name in (reference,) if isinstance(reference, str) else (reference.root, *reference.nested):
-            if found is None or not found.definition.is_symbol_table:
+        """The symbol that `reference` names in the table nearest to `user`.
+
+        An unknown op may or may not be a table, so it is searched, and then what is around it.
+        """
+        names = [reference] if isinstance(reference, str) else [reference.root, *reference.nested]
+        found: Operation | None = user
+        while found is not None and not found.definition.is_symbol_table:
+            if not found.definition.is_registered and names[0] in self.symbols(found):
+                break
+            found = found.parent_op
+        for name in names:
+            if found is None or (found.definition.is_registered and not found.definition.is_symbol_table):
                 return None
             found = self.symbols(found).get(name)
         return found

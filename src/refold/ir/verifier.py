@@ -35,6 +35,14 @@ def verify(root: Operation) -> None:
             check(op, symbols)
 
 
+def is_valid(root: Operation) -> bool:
+    try:
+        verify(root)
+    except DiagnosticError:
+        return False
+    return True
+
+
 def _signature(op: Operation) -> tuple[object, ...]:
     parts: list[object] = [op.definition, op.properties, len(op.uses)]
     for use in op.uses:

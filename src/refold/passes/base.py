@@ -52,11 +52,14 @@ class Pass(Generic[Anchor]):
         """Change `op` and what it holds. Raise a `DiagnosticError` to fail."""
         raise NotImplementedError
 
+    def spelled_options(self) -> list[str]:
+        """`key=value` for each option."""
+        return [f"{name.replace('_', '-')}={_option_text(getattr(self, name))}" for name in sorted(self.option_types)]
+
     def __str__(self) -> str:
-        """The pass with its options, as a pipeline spells it."""
-        options = [
-            f"{name.replace('_', '-')}={_option_text(getattr(self, name))}" for name in sorted(self.option_types)
-        ]
+        """The pass as a pipeline spells it, with the options that are not at their defaults."""
+        defaults = type(self)().spelled_options()
+        options = [option for option in self.spelled_options() if option not in defaults]
         return f"{self.pass_name}{{{' '.join(options)}}}" if options else self.pass_name
 
 

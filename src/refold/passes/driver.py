@@ -3,7 +3,7 @@
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.stack import on_deep_stack
 from refold.passes.pipeline import ConstantLocations, Pipeline
-from refold.text.io import parse, print_pieces
+from refold.text.io import parse_source, print_pieces
 from refold.text.options import PrintOptions
 
 
@@ -22,9 +22,9 @@ def opt(
     steps = Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
 
     def work() -> str:
-        module = parse(text, file, allow_unregistered=allow_unregistered)
+        module, external = parse_source(text, file, allow_unregistered=allow_unregistered)
         steps.run(module, constant_locations=constant_locations)
-        return "".join(print_pieces(module, PrintOptions(generic, debug_info, local_scope)))
+        return "".join(print_pieces(module, PrintOptions(generic, debug_info, local_scope), external))
 
     try:
         return on_deep_stack(work)

@@ -12,18 +12,22 @@ from refold.ir.verifier import verify
 from refold.passes.base import Pass
 from refold.passes.pipeline_syntax import Nested, PipelineError, parse_steps
 from refold.rewriting.folder import erases_constant_locations
+from refold.rewriting.listeners import Observer, observing
 
 ConstantLocations = Literal["fuse", "erase"]
 
 
 class Instrument:
-    """Hears of each pass that a pipeline runs."""
+    """Hears of each pass that a pipeline runs, and of each rewrite too if it is also an `Observer`."""
 
-    def before(self, step: Pass[Any], op: Operation) -> None:
+    def before_pass(self, step: Pass[Any], op: Operation) -> None:
         pass
 
-    def after(self, step: Pass[Any], op: Operation, failed: bool) -> None:
+    def after_pass(self, step: Pass[Any], op: Operation, failed: bool) -> None:
         pass
+
+    def finish(self) -> None:
+        """`refold-opt` calls this last, even after a failure."""
 
 
 class Pipeline:
@@ -39,6 +43,12 @@ class Pipeline:
     def __str__(self) -> str:
         return ",".join(map(str, self.steps))
 
+    def anchored(self, op: Operation) -> Nested:
+        """The steps for `op`. A pipeline that is one `name(...)`, with the name of `op`, applies to `op` itself."""
+        only = self.steps[0] if len(self.steps) == 1 else None
+        is_wrapped = isinstance(only, Nested) and only.anchor in (op.name, "any")
+        return only if isinstance(only, Nested) and is_wrapped else Nested(op.name, self.steps)
+
     def run(
         self,
         op: Operation,
@@ -47,13 +57,11 @@ class Pipeline:
         constant_locations: ConstantLocations = "fuse",
         instruments: Sequence[Instrument] = (),
     ) -> None:
-        """Text that is one `name(...)`, with the name of `op` itself, applies to `op`."""
-        steps = self.steps
-        if len(steps) == 1 and isinstance(steps[0], Nested) and steps[0].anchor in (op.name, "any"):
-            steps = steps[0].steps
+        steps = self.anchored(op).steps
         token = erases_constant_locations.set(constant_locations == "erase")
         try:
-            on_deep_stack(lambda: _Run(verify_each, instruments).steps(steps, op))
+            with observing(*[instrument for instrument in instruments if isinstance(instrument, Observer)]):
+                on_deep_stack(lambda: _Run(verify_each, instruments).steps(steps, op))
         finally:
             erases_constant_locations.reset(token)
 
@@ -82,7 +90,7 @@ class _Run:
 
     def one(self, step: Pass[Any], op: Operation) -> None:
         for instrument in self.instruments:
-            instrument.before(step, op)
+            instrument.before_pass(step, op)
         failed = True
         try:
             step.run(op)
@@ -91,7 +99,7 @@ class _Run:
             failed = False
         finally:
             for instrument in reversed(self.instruments):
-                instrument.after(step, op, failed)
+                instrument.after_pass(step, op, failed)
 
 
 def _is_anchor(step: Pass[Any] | Nested, op: Operation) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from refold.passes.base import Pass, find_pass, option_value
+from refold.passes.base import Pass, find_pass, option_value, pass_names
 
 _MAX_DEPTH = 100
 _CLOSERS = {"(": ")", "{": "}", '"': '"', "'": "'"}
@@ -22,7 +22,7 @@ class Nested(NamedTuple):
     steps: list[Pass[Any] | Nested]
 
     def __str__(self) -> str:
-        return f"{self.anchor}({','.join(map(str, self.steps))})"
+        return f"{self.anchor}({', '.join(map(str, self.steps))})"
 
 
 def _split(text: str, separators: str) -> Iterator[str]:
@@ -50,13 +50,18 @@ def make_pass(name: str, options: str = "") -> Pass[Any]:
     """The pass `name` with `options`, which are `key=value` with spaces between them."""
     cls = find_pass(name)
     if cls is None:
-        raise PipelineError(f"'{name}' does not refer to a registered pass")
+        from refold.ir.suggestions import hint_for_pass
+
+        raise PipelineError(f"'{name}' does not refer to a registered pass{hint_for_pass(name, pass_names())}")
     values = {}
     for option in _split(options, " \t\n"):
         key, equals, text = option.partition("=")
         annotation = cls.option_types.get(key.replace("-", "_"))
         if annotation is None:
-            raise PipelineError(f"the pass '{name}' has no option '{key}'")
+            from refold.ir.suggestions import did_you_mean
+
+            hint = did_you_mean(key, [known.replace("_", "-") for known in cls.option_types])
+            raise PipelineError(f"the pass '{name}' has no option '{key}'{hint}")
         if len(text) > 1 and text[0] != "(" and _CLOSERS.get(text[0]) == text[-1]:
             text = text[1:-1]
         try:

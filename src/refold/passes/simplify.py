@@ -66,7 +66,7 @@ class ConstantFold(Pass, name="constant-fold", aliases=["test-constant-fold", "t
     def run(self, op: Operation) -> None:
         rewriter = Rewriter()
         folder = OperationFolder(rewriter)
-        for inner in reversed(op.walk_post_order()[:-1]):
+        for inner in reversed(op.walk()[1:]):
             if not inner.is_erased:
                 folder.try_fold(inner, self.max_iterations)
         rewriter.erase_together([constant for constant in folder.owned if not constant.has_uses()])

@@ -11,12 +11,11 @@ from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.effects import is_trivially_dead
 from refold.ir.values import Value
-from refold.rewriting.block_merging import merge_blocks
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.folding import IN_PLACE, Folding, folding_of
 from refold.rewriting.listeners import Attempt, Listener, Origin
 from refold.rewriting.pattern import Matcher, Pattern, matchers_for
-from refold.rewriting.regions import erase_dead_code, erase_unreachable_blocks
+from refold.rewriting.regions import erase_dead_code, erase_unreachable_blocks, regions_in
 from refold.rewriting.rewriter import Rewriter
 from refold.rewriting.worklist import Worklist
 
@@ -103,6 +102,8 @@ class _Driver:
             Rewriter(self.worklist) if options.listener is None else Rewriter(self.worklist, options.listener)
         )
         self.rewrites: dict[OpDefinition, _Rewrites] = {}
+        self.settled: set[Operation] = set()  # isolated ops of the scope that a whole iteration left as they were
+        self.branching: list[Region] = []
         self.initial_size = 0
         self.is_endless = False
         self.recent: list[Origin] = []
@@ -113,41 +114,58 @@ class _Driver:
         try:
             while iteration != options.max_iterations:
                 iteration += 1
-                self.tidy(_GATHERING, self.seed)
+                self.seed()
                 before = rewriter.changes
-                self.tidy(_UNREACHABLE, erase_unreachable_blocks)
+                self.tidy(_UNREACHABLE, erase_unreachable_blocks, self.branching)
                 self.drain()
                 if options.region_simplify != "disabled":
-                    self.tidy(_UNREACHABLE, erase_unreachable_blocks)
-                    self.tidy(_DEAD_CODE, erase_dead_code)
-                if options.region_simplify == "aggressive":
-                    self.tidy(_MERGING, merge_blocks)
+                    self.simplify_regions()
                 self.worklist.clear()
                 if rewriter.changes == before:
                     return GreedyResult(True, rewriter.changes > 0)
+                if options.max_rewrites < 0:
+                    self.settled = {op for op in self.scope.ops if op.definition.is_isolated} - self.worklist.touched
         finally:
             self.worklist.clear()
         return GreedyResult(False, rewriter.changes > 0)
 
-    def tidy(self, origin: Origin, work: Callable[[Region, Rewriter], None]) -> None:
-        owner = self.scope.parent
+    def simplify_regions(self) -> None:
+        isolated = [op for op in self.scope.ops if op.definition.is_isolated and op not in self.settled]
+        units = [regions_in(region) for op in isolated for region in op.regions] + [regions_in(self.scope, True)]
+        for regions in units:
+            self.tidy(_UNREACHABLE, erase_unreachable_blocks, regions)
+            self.tidy(_DEAD_CODE, erase_dead_code, regions)
+        if self.options.region_simplify == "aggressive":
+            self.tidy(_MERGING, _merge_blocks, [self.scope])
+
+    def tidy(self, origin: Origin, work: Callable[[list[Region], Rewriter], None], regions: list[Region]) -> None:
+        owner = regions[0].parent if regions else None
         if owner is not None and self.rewriter.begin(origin, owner):
-            work(self.scope, self.rewriter)
+            work(regions, self.rewriter)
             self.rewriter.end()
 
-    def seed(self, scope: Region, rewriter: Rewriter) -> None:
+    def seed(self) -> None:
         """Gather the constants, and put every op on the worklist so that the first in the walk is on top."""
-        options, worklist = self.options, self.worklist
-        folder = OperationFolder(rewriter, options.discovery_order)
-        for op in scope.walk() if options.top_down else scope.walk_post_order():
-            if op.definition.is_constant and options.hoist_constants and not folder.adopt(op):
-                continue
-            if options.top_down:
-                worklist.push(op)
-            else:
-                worklist.push_with_ancestors(op)
+        options, worklist, owner = self.options, self.worklist, self.scope.parent
+        gathers = options.hoist_constants and owner is not None and self.rewriter.begin(_GATHERING, owner)
+        folder = OperationFolder(self.rewriter, options.discovery_order)
+        self.branching = [self.scope]
+        for top in self.scope.ops:
+            for op in [top] if top in self.settled else top.walk() if options.top_down else top.walk_post_order():
+                if gathers and op.definition.is_constant and not folder.adopt(op):
+                    continue
+                if options.top_down:
+                    worklist.push(op)
+                else:
+                    worklist.push_with_ancestors(op)
+                for region in op.regions:
+                    if region.first is not region.last:
+                        self.branching.append(region)
         if options.top_down:
             worklist.ops.reverse()
+        if gathers:
+            self.rewriter.end()
+        worklist.touched.clear()
 
     def drain(self) -> None:
         rewriter = self.rewriter
@@ -222,6 +240,12 @@ class _Driver:
             if len(self.scope.walk()) > 2 * self.initial_size + _FEWEST_OPS:
                 raise DiagnosticError(op.location, f"rewrites keep growing the IR: {', '.join(culprits)}")
             raise DiagnosticError(op.location, f"rewrites cycle: {' -> '.join([*culprits, self.recent[0].name])}")
+
+
+def _merge_blocks(regions: list[Region], rewriter: Rewriter) -> None:
+    from refold.rewriting.block_merging import merge_blocks
+
+    merge_blocks(regions[0], rewriter)
 
 
 def _depends_on_a_cycle(op: Operation) -> bool:

@@ -13,15 +13,15 @@ from refold.ir.values import BlockArgument, Value
 from refold.rewriting.rewriter import Rewriter
 
 
-def regions_in(root: Region) -> list[Region]:
-    """`root` and all regions nested in it, outer ones first."""
+def regions_in(root: Region, skip_isolated: bool = False) -> list[Region]:
+    """`root` and the regions nested in it, outer ones first; with `skip_isolated`, not in its own isolated ops."""
     regions = [root]
     for region in regions:
         block = region.first
         while block is not None:
             op = block.first
             while op is not None:
-                if op.regions:
+                if op.regions and not (skip_isolated and region is root and op.definition.is_isolated):
                     regions.extend(op.regions)
                 op = op.next
             block = block.next
@@ -32,18 +32,22 @@ def definitions_in(root: Operation) -> list[OpDefinition]:
     return list({op.definition: None for op in root.walk()})
 
 
-def erase_unreachable_blocks(root: Region, rewriter: Rewriter) -> None:
-    for region in regions_in(root):
-        if region.first is not region.last:
+def erase_unreachable_blocks(regions: list[Region], rewriter: Rewriter) -> None:
+    for region in regions:
+        if region.first is not region.last and _is_present(region):
             reachable = set(reverse_post_order(region))
             for block in region.blocks:
                 if block not in reachable:
                     rewriter.erase_block(block)
 
 
-def erase_dead_code(root: Region, rewriter: Rewriter) -> None:
-    """Erase what nothing observable depends on, cycles included."""
-    regions = regions_in(root)
+def _is_present(region: Region) -> bool:
+    return region.parent is None or not region.parent.is_erased
+
+
+def erase_dead_code(listed: list[Region], rewriter: Rewriter) -> None:
+    """Erase what nothing observable depends on, cycles included. All uses of the regions' values must be in them."""
+    regions = [region for region in listed if _is_present(region)]
     if not any(_may_hold_dead_code(region) for region in regions):
         return
     liveness = _Liveness(regions)

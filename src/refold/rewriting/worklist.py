@@ -16,23 +16,29 @@ class Worklist(Listener):
     def __init__(self, scope: Region) -> None:
         self.scope = scope
         self.ops: list[Operation] = []
+        self.touched: set[Operation] = set()  # the scope's own ops in which something changed
 
     def push(self, op: Operation) -> None:
         if op.worklist is not self:
             op.worklist = self
             self.ops.append(op)
 
+    def _touch(self, op: Operation) -> Operation | None:
+        """The op of the scope itself that is or holds `op`, if any."""
+        ancestor: Operation | None = op
+        while ancestor is not None and ancestor.parent_region is not self.scope:
+            ancestor = ancestor.parent_op
+        if ancestor is not None:
+            self.touched.add(ancestor)
+        return ancestor
+
     def push_with_ancestors(self, op: Operation) -> None:
         """A change inside an op may let that op rewrite too. An op outside the scope is left out."""
-        region = op.parent_region
-        while region is not self.scope:
-            if region is None or region.parent is None:
-                return
-            region = region.parent.parent_region
-        ancestor: Operation | None = op
-        while ancestor is not None and ancestor is not self.scope.parent:
+        top = self._touch(op)
+        ancestor = None if top is None else op
+        while ancestor is not None:
             self.push(ancestor)
-            ancestor = ancestor.parent_op
+            ancestor = None if ancestor is top else ancestor.parent_op
 
     def pop(self) -> Operation | None:
         while self.ops:
@@ -53,6 +59,7 @@ class Worklist(Listener):
         self.push_with_ancestors(op)
 
     def erasing(self, op: Operation) -> None:
+        self._touch(op)
         for use in op.uses:
             definer = use.value.defining_op
             if definer is not None and _has_at_most_one_other_user(use.value, op):

@@ -122,6 +122,8 @@ def print_untyped(p: AttributePrinter, attribute: Attribute) -> bool:
         p.write(float_text(attribute.type.format, attribute.bits))
     elif isinstance(attribute, StringAttr):
         p.write(quoted(attribute.value))
+    elif p.options.elide_above >= 0 and _is_elided(attribute, p.options.elide_above):
+        p.write("dense_resource<__elided__>")
     elif isinstance(attribute, DenseElementsAttr | DenseStringElementsAttr):
         p.write(dense_text(attribute, p.options.hex_above))
     elif isinstance(attribute, SparseElementsAttr):
@@ -133,6 +135,13 @@ def print_untyped(p: AttributePrinter, attribute: Attribute) -> bool:
     else:
         return False
     return True
+
+
+def _is_elided(attribute: Attribute, limit: int) -> bool:
+    if isinstance(attribute, SparseElementsAttr):
+        return _is_elided(attribute.indices, limit) or _is_elided(attribute.values, limit)
+    is_dense = isinstance(attribute, DenseElementsAttr | DenseStringElementsAttr)
+    return is_dense and not getattr(attribute, "is_splat", True) and attribute.parameters[0].element_count > limit
 
 
 def _resource_key(p: AttributePrinter, resource: Resource) -> str:

@@ -1,17 +1,17 @@
 """From text to IR and back."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from refold.ir.base import Attribute, Parametric, Type
 from refold.ir.core import Operation
-from refold.ir.diagnostics import DiagnosticError
+from refold.ir.diagnostics import DiagnosticError, UnknownOpError
 from refold.ir.locations import Location
 from refold.ir.stack import on_deep_stack
-from refold.ir.verifier import verify
+from refold.ir.verifier import is_valid, verify
 from refold.text.attribute_printer import AttributePrinter
 from refold.text.lexer import END
-from refold.text.options import PrintOptions
+from refold.text.options import ExternalResources, PrintOptions
 from refold.text.parser import Parser
 from refold.text.printer import Printer
 from refold.text.source_file import parse_file
@@ -30,19 +30,35 @@ def _read(text: str, file: str, first_line: int, allow_unregistered: bool, read:
     try:
         return on_deep_stack(work)
     except DiagnosticError as error:
+        if isinstance(error, UnknownOpError):
+            from refold.ir.suggestions import hint_for_op
+
+            error.diagnostics[0].message += hint_for_op(error.name)
         error.sources[file] = "\n" * (first_line - 1) + text
         raise
 
 
-def parse(text: str, file: str = "-", *, allow_unregistered: bool = False, first_line: int = 1) -> Operation:
-    """The verified module that `text` holds. `file` and `first_line` go into locations."""
+class Source(NamedTuple):
+    """What a file holds."""
 
-    def read(p: Parser) -> Operation:
-        module = parse_file(p)
-        verify(module)
-        return module
+    op: Operation
+    external_resources: ExternalResources
+
+
+def parse_source(
+    text: str, file: str = "-", *, allow_unregistered: bool = False, first_line: int = 1, implicit_module: bool = True
+) -> Source:
+    def read(p: Parser) -> Source:
+        op = parse_file(p, implicit_module)
+        verify(op)
+        return Source(op, p.external_resources)
 
     return _read(text, file, first_line, allow_unregistered, read)
+
+
+def parse(text: str, file: str = "-", *, allow_unregistered: bool = False) -> Operation:
+    """The verified module that `text` holds. `file` goes into locations."""
+    return parse_source(text, file, allow_unregistered=allow_unregistered).op
 
 
 def parse_type(text: str) -> Type:
@@ -53,7 +69,7 @@ def parse_attribute(text: str) -> Attribute:
     return _read(text, "-", 1, True, Parser.attribute)
 
 
-def print_pieces(op: Operation, options: PrintOptions) -> list[str]:
+def print_pieces(op: Operation, options: PrintOptions, external: ExternalResources | None = None) -> list[str]:
     """The text of a valid op, in pieces. One that is in a block has the names that it has there, and no aliases."""
     root = op
     while (parent := root.parent_op) is not None and (root is op or not root.definition.is_isolated):
@@ -65,18 +81,14 @@ def print_pieces(op: Operation, options: PrintOptions) -> list[str]:
         printer = Printer(root, options if op.parent is None else options._replace(local_scope=True))
         printer.operation(op)
         printer.write("" if printer.options.local_scope else "\n")
-        return printer.finish()
+        return printer.finish(external or {})
 
     return on_deep_stack(work)
 
 
 def to_text(op: Operation, *, generic: bool = False, debug_info: bool = False, local_scope: bool = False) -> str:
     """The text of an op. An invalid op is in the generic form, which can show anything."""
-    try:
-        verify(op)
-    except DiagnosticError:
-        generic = True
-    return "".join(print_pieces(op, PrintOptions(generic, debug_info, local_scope)))
+    return "".join(print_pieces(op, PrintOptions(generic or not is_valid(op), debug_info, local_scope)))
 
 
 def describe(item: Operation | Parametric | Location) -> str:

@@ -7,14 +7,24 @@ from typing import Final, final
 
 from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import Hook
+from refold.ir.locations import Location, NameLoc
 from refold.ir.values import Value
 
 _NAME_CHARACTERS: Final = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789$._-")
 
 
 def _sanitized(hint: str) -> str:
-    text = "".join([chr(c) if c in _NAME_CHARACTERS else "_" if c == 32 else f"{c:X}" for c in hint.encode()])
+    text = "".join(
+        [
+            chr(c) if c in _NAME_CHARACTERS else "_" if c == 32 else f"{c:X}"
+            for c in hint.encode("utf-8", "surrogateescape")
+        ]
+    )
     return "%_" + text if text[0].isdigit() else "%" + text
+
+
+def _name_in(location: Location) -> str:
+    return location.name if isinstance(location, NameLoc) else ""
 
 
 @final
@@ -32,10 +42,11 @@ class _Counters:
 class Names:
     """Names everything in `root`. Sibling regions reuse numbers, except in the generic form."""
 
-    def __init__(self, root: Operation, generic: bool) -> None:
+    def __init__(self, root: Operation, generic: bool, from_locations: bool) -> None:
         self.values: dict[Value, str] = {}
         self.blocks: dict[Block, int] = {}
         self._generic = generic
+        self._from_locations = from_locations
         self._next = _Counters(0, 0, 0, 0)
         self._taken: set[str] = set()
         self._taken_in_order: list[str] = []
@@ -71,10 +82,11 @@ class Names:
         for number, block in enumerate(region.blocks):
             self.blocks[block] = number
             for argument in block.arguments:
+                hint = _name_in(argument.location) if self._from_locations else ""
                 if number:
-                    self.values[argument] = self._number()
+                    self.values[argument] = self._unique(hint) if hint else self._number()
                 elif argument not in self.values:
-                    self.values[argument] = self._unique(f"arg{self._next.arguments}")
+                    self.values[argument] = self._unique(hint or f"arg{self._next.arguments}")
                     self._next.arguments += 1
             op = block.first
             while op is not None:
@@ -118,10 +130,12 @@ class Names:
         if not results:
             return
         hook = None if self._generic else op.definition.result_names_hook
-        if hook is None and len(results) == 1:
+        if hook is None and len(results) == 1 and not self._from_locations:
             self.values[results[0]] = self._number()
             return
         hints: Sequence[str] = () if hook is None else self._result_hints(op, hook)
+        if self._from_locations and (name := _name_in(op.location)):
+            hints = [name if hint else "" for hint in hints] if any(hints) else [name]
         if len(results) == 1:
             self.values[results[0]] = self._unique(hints[0]) if hints and hints[0] else self._number()
             return

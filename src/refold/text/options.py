@@ -1,6 +1,10 @@
 """How IR is printed."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+ExternalResources = Mapping[str, Mapping[str, str | bool]]
+"""What a file holds for tools rather than for its IR, by tool and key."""
 
 
 class PrintOptions(NamedTuple):
@@ -12,3 +16,9 @@ class PrintOptions(NamedTuple):
     """Use no aliases."""
     hex_above: int = 100
     """Print dense data of more elements than this in hexadecimal; -1 for never."""
+    elide_above: int = -1
+    """Leave out dense data of more elements than this, unless it is a splat."""
+    elide_resources_above: int = -1
+    """Leave out resources whose text is longer than this."""
+    names_from_locations: bool = False
+    """Name a value after its location, if that is a name."""

@@ -9,7 +9,7 @@ from refold.ir.attributes import DictionaryAttr
 from refold.ir.base import Attribute, Type
 from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import OpDefinition, find_definition, unregistered_definition
-from refold.ir.diagnostics import DiagnosticError, emit
+from refold.ir.diagnostics import DiagnosticError, UnknownOpError, emit
 from refold.ir.dialect import find_dialect
 from refold.ir.locations import Location
 from refold.ir.values import BlockArgument, Value
@@ -340,9 +340,9 @@ class Parser(AttributeParser):
         if definition is None:
             dialect = name.partition(".")[0]
             if "." in written and find_dialect(dialect) is None:
-                raise self.error(f"Dialect `{dialect}' not found for custom op '{written}'")
+                raise UnknownOpError(self.location(), f"Dialect `{dialect}' not found for custom op '{written}'", name)
             tried = f" (tried '{name}' as well)" if name != written else ""
-            raise self.error(f"custom op '{written}' is unknown{tried}")
+            raise UnknownOpError(self.location(), f"custom op '{written}' is unknown{tried}", written)
         if definition.parse_hook is None and definition.syntax is None:
             raise self.error(f"custom op '{name}' has no custom assembly form")
         if name == written:
@@ -362,7 +362,7 @@ class Parser(AttributeParser):
             dialect = find_dialect(name.partition(".")[0])
             if dialect is not None and not dialect.allows_unknown:
                 message = f"unregistered operation '{name}' found in dialect ('{dialect.name}')"
-                raise self.error(f"{message} that does not allow unknown operations", start)
+                raise UnknownOpError(self.location(start), f"{message} that does not allow unknown operations", name)
             if dialect is None and not self.allow_unregistered:
                 message = f"operation '{name}' being parsed with an unregistered dialect"
                 raise self.error(f"{message}; to keep it, use --allow-unregistered-dialect", start)

@@ -13,7 +13,8 @@ from refold.text.builtin_printer import print_location
 from refold.text.literals import quoted
 from refold.text.naming import Names
 from refold.text.op_format import format_of
-from refold.text.options import PrintOptions
+from refold.text.options import ExternalResources, PrintOptions
+from refold.text.resource_printer import resource_section
 
 _PIECES_PER_CHUNK: Final = 20_000
 
@@ -24,28 +25,20 @@ class Printer(AttributePrinter):
 
     def __init__(self, root: Operation, options: PrintOptions) -> None:
         super().__init__(options)
-        self.names = Names(root, options.generic)
+        self.names = Names(root, options.generic, options.names_from_locations)
         self._generic = options.generic
         self._debug_info = options.debug_info
         self._indent = ""
         self._default_dialect = "builtin"
         self._chunks: list[str] = []
 
-    def finish(self) -> list[str]:
+    def finish(self, external: ExternalResources) -> list[str]:
         """The text so far in pieces, between its aliases and its resources."""
         before, after = self.aliases.definitions()
-        pieces = [before, *self._chunks, "".join(self.out), after]
-        return [self.aliases.resolve(piece) for piece in pieces] + self._resource_section()
-
-    def _resource_section(self) -> list[str]:
-        blobs = [
-            f'      {key}: "0x{resource.alignment.to_bytes(4, "little").hex().upper()}{resource.data.hex().upper()}"'
-            for resource, key in self.resources.items()
-            if resource.data is not None
-        ]
-        if not blobs or self.options.local_scope:
-            return []
-        return ["\n{-#\n  dialect_resources: {\n    builtin: {\n", ",\n".join(blobs), "\n    }\n  }\n#-}\n"]
+        pieces = [self.aliases.resolve(piece) for piece in [before, *self._chunks, "".join(self.out), after]]
+        if not self.options.local_scope:
+            pieces.append(resource_section(self.resources, external, self.options.elide_resources_above))
+        return pieces
 
     def emit_one(self, item: Any) -> None:
         if isinstance(item, Value):

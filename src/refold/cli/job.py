@@ -1,0 +1,168 @@
+"""One run of `refold-opt` over its input."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
+from typing import Any
+
+from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, write_text
+from refold.cli.flags import CommandLine
+from refold.cli.reporting import report
+from refold.ir.core import Operation
+from refold.ir.diagnostics import Diagnostic, DiagnosticError, handle_diagnostics
+from refold.passes.pipeline import Instrument, Pipeline
+from refold.passes.pipeline_syntax import Nested
+from refold.text.io import Source, parse_source, print_pieces
+from refold.text.options import PrintOptions
+
+
+def _chunks(text: str, marker: str | None) -> Iterator[tuple[str, int]]:
+    """Each part of the input, with the number of its first line."""
+    line, pending = 1, ""
+    parts = text.split(marker) if marker else [text]
+    for part, following in zip(parts, [*parts[1:], ""], strict=True):
+        if marker and following[:1] == marker[-1] == "-":  # a longer rule of dashes is only a comment
+            pending += part + marker
+            continue
+        yield pending + part, line
+        line, pending = line + (pending + part).count("\n"), ""
+
+
+def _instruments() -> Any:
+    """Imported only for the flags that need it."""
+    return import_module("refold.cli.instruments")
+
+
+class Job:
+    def __init__(self, command: CommandLine) -> None:
+        self.command = command
+        self.pipeline = command.pipeline()
+        self.file = display_name(command.input)
+        data = read_bytes(command.input)
+        self.bytecode, self.text = (data, "") if is_bytecode(data) else (None, decoded(data, self.file))
+        self.options = PrintOptions(
+            generic=command["mlir-print-op-generic"],
+            debug_info=command["mlir-print-debuginfo"],
+            local_scope=command["mlir-print-local-scope"],
+            hex_above=command["mlir-print-elementsattrs-with-hex-if-larger"],
+            elide_above=command["mlir-elide-elementsattrs-if-larger"],
+            elide_resources_above=command["mlir-elide-resource-strings-if-larger"],
+            names_from_locations=command["mlir-use-nameloc-as-prefix"],
+        )
+        self.timing = _instruments().Timing() if command["mlir-timing"] else None
+        self.instruments = list(self._wanted_instruments())
+        self.diagnostics: list[Diagnostic] = []
+
+    def _wanted_instruments(self) -> Iterator[Instrument]:
+        command = self.command
+        if sys.stderr.isatty():
+            yield import_module("refold.cli.progress").Progress()
+        if any(value for name, value in command.values.items() if name.startswith("mlir-print-ir-")):
+            yield _instruments().Dumps(command, self.options)
+        if command["rewrite-limit"] >= 0:
+            yield import_module("refold.checking.trace").RewriteLimit(command["rewrite-limit"])
+        if command["print-rewrites"]:
+            yield import_module("refold.checking.trace").RewriteLog(sys.stderr)
+        if command["trace-html"]:
+            yield import_module("refold.checking.trace_page").TracePage(command["trace-html"])
+        if command["check-rewrites"]:
+            yield import_module("refold.checking.checker").RewriteChecker(sys.stderr)
+        if command["mlir-pass-statistics"]:
+            yield _instruments().Statistics()
+        if self.timing:
+            yield self.timing
+
+    def run(self) -> int:
+        pieces: list[str | bytes] = []
+        try:
+            for number, (chunk, first_line) in enumerate(_chunks(self.text, self.command["split-input-file"])):
+                pieces += [f"{self.command['output-split-marker']}\n"] * bool(number)
+                pieces += self._process(chunk, first_line)
+        finally:
+            for instrument in self.instruments:
+                instrument.finish()
+        for diagnostic in self.diagnostics:
+            report(diagnostic, {self.file: self.text})
+        failed = any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
+        if not failed or self.command["o"] == "-":
+            write_text(self.command["o"], pieces)
+        return int(failed)
+
+    def _process(self, chunk: str, first_line: int) -> list[str | bytes]:
+        diagnostics: list[Diagnostic] = []
+        pieces: list[str | bytes] = []
+        try:
+            with handle_diagnostics(diagnostics.append):
+                with self._phase("Parser"):
+                    source = self._read(chunk, first_line)
+                self._transform(source)
+                with self._phase("Output"):
+                    pieces = self._output(source)
+        except DiagnosticError as error:
+            diagnostics += error.diagnostics
+        if self.command["verify-diagnostics"]:
+            from refold.cli.expectations import mismatches
+
+            diagnostics = mismatches(chunk, self.file, first_line, diagnostics)
+        self.diagnostics += diagnostics
+        return pieces
+
+    def _phase(self, name: str) -> AbstractContextManager[None]:
+        return self.timing.phase(name) if self.timing else nullcontext()
+
+    def _read(self, chunk: str, first_line: int) -> Source:
+        settings = {
+            "allow_unregistered": self.command["allow-unregistered-dialect"],
+            "implicit_module": not self.command["no-implicit-module"],
+        }
+        if self.bytecode is not None:
+            source: Source = import_module("refold.bytecode.reader").read_source(self.bytecode, self.file, **settings)
+        else:
+            source = parse_source(chunk, self.file, first_line=first_line, **settings)
+        if self.command["verify-roundtrip"]:
+            _verify_round_trip(source.op)
+        return source
+
+    def _transform(self, source: Source) -> None:
+        command, op, pipeline, verify_each = self.command, source.op, self.pipeline, self.command["verify-each"]
+        if command["run-reproducer"] and (stored := source.external_resources.get("mlir_reproducer")):
+            pipeline, verify_each = Pipeline(str(stored.get("pipeline", ""))), bool(stored.get("verify_each", True))
+        for step in self.pipeline.steps:
+            if isinstance(step, Nested) and step.anchor not in (op.name, "any"):
+                raise DiagnosticError(op.location, f"can't run '{step.anchor}' pass manager on '{op.name}' op")
+        if command["dump-pass-pipeline"]:
+            print(_instruments().pipeline_dump(pipeline.anchored(op)), file=sys.stderr)
+        if command["mlir-generate-reproducer"]:
+            _instruments().Reproducer(op, pipeline, verify_each).write(command["mlir-generate-reproducer"])
+        path, is_local = command["mlir-pass-pipeline-crash-reproducer"], command["mlir-pass-pipeline-local-reproducer"]
+        reproducers = [_instruments().Reproducer(op, pipeline, verify_each, is_local)] if path else []
+        try:
+            instruments = [*reproducers, *self.instruments]
+            pipeline.run(
+                op, verify_each=verify_each, constant_locations=command["constant-locations"], instruments=instruments
+            )
+        except Exception as error:
+            for reproducer in reproducers:
+                reproducer.write(path)
+                if isinstance(error, DiagnosticError):
+                    error.note(op.location, f"reproducer generated at `{path}`")
+            raise
+
+    def _output(self, source: Source) -> list[str | bytes]:
+        external = dict(source.external_resources)
+        if self.command["run-reproducer"]:
+            external.pop("mlir_reproducer", None)
+        if self.command["emit-bytecode"]:
+            writer = import_module("refold.bytecode.writer")
+            return [writer.write_source(Source(source.op, external), self.command["emit-bytecode-version"])]
+        return [*print_pieces(source.op, self.options, external), "\n"]
+
+
+def _verify_round_trip(op: Operation) -> None:
+    exact = PrintOptions(generic=True, debug_info=True)
+    for options in exact, exact._replace(generic=False):
+        text = "".join(print_pieces(op, options))
+        again = parse_source(text, allow_unregistered=True, implicit_module=False).op
+        if "".join(print_pieces(again, exact)) != "".join(print_pieces(op, exact)):
+            raise op.error("changes when it is printed and read again")

@@ -1,0 +1,33 @@
+"""Hints for a name that is not known."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from refold.ir import upstream_names
+from refold.ir.dialect import dialect_names, find_dialect
+
+
+def did_you_mean(name: str, known: Iterable[str], prefix: str = "") -> str:
+    """`; did you mean '...'?`, or nothing."""
+    matches = get_close_matches(name, list(known), 1, 0.7)
+    return f"; did you mean '{prefix}{matches[0]}'?" if matches else ""
+
+
+def hint_for_op(name: str) -> str:
+    prefix, dot, mnemonic = name.partition(".")
+    if not dot:
+        return did_you_mean(name, ("module", "return", "call"))
+    if dialect := find_dialect(prefix):
+        return did_you_mean(mnemonic, [known.partition(".")[2] for known in dialect.ops], f"{prefix}.")
+    if prefix in upstream_names.DIALECTS:
+        return (
+            f"; refold lacks MLIR's {prefix} dialect, but passes it through in the generic form: "
+            "print it with mlir-opt --mlir-print-op-generic, and use --allow-unregistered-dialect"
+        )
+    return did_you_mean(name, [f"{known}.{mnemonic}" for known in dialect_names()])
+
+
+def hint_for_pass(name: str, known: Iterable[str], prefix: str = "") -> str:
+    if name in upstream_names.PASSES:
+        return "; it is a pass of mlir-opt that refold lacks: pipe the IR through mlir-opt for it, or see --list-passes"
+    return did_you_mean(name, known, prefix)
