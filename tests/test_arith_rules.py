@@ -1,4 +1,4 @@
-"""Canonicalization refines small programs on every input: it may remove poison and undefined behaviour, not add them."""
+"""Canonicalization refines small programs on every input: it never adds poison or undefined behaviour."""
 
 import itertools
 import random
