@@ -60,8 +60,11 @@ class Checksum:
         lhs, rhs = self.bits(width), self.bits(width)
         a, b = self.constant(lhs, type_), self.constant(rhs, type_)
         traps = rhs == 0 or (lhs, rhs) == (1 << width - 1, (1 << width) - 1)
+        ops = TOTAL if traps else DIVISIONS + TOTAL
+        if 1 << width - 1 in (lhs, rhs):  # as in mlir-opt, this is left unfolded
+            ops = [op for op in ops if op != "ceildivsi"]
         shift = f"{self.random.choice(['shli', 'shrui', 'shrsi'])} {a}, {self.constant(rhs % width, type_)}"
-        for op in f"{self.random.choice(TOTAL if traps else DIVISIONS + TOTAL)} {a}, {b}", shift:
+        for op in f"{self.random.choice(ops)} {a}, {b}", shift:
             self.record(self.emit(f"arith.{op} : {type_}"), type_)
         self.record(self.emit(f"arith.cmpi {self.random.choice(INTEGER_PREDICATES)}, {a}, {b} : {type_}"), "i1")
         self.record(self.emit(f"math.{self.random.choice(['absi', 'ctlz', 'cttz', 'ctpop'])} {a} : {type_}"), type_)
