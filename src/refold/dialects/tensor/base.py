@@ -24,6 +24,11 @@ class NamedResult(ir.Expr):
         return (self.result_name,)
 
 
+def derived_type(like: ir.ShapedType, shape: Sequence[int]) -> ir.RankedTensorType:
+    """The type for a shape that is computed from others. As in mlir-opt, their encodings do not carry over."""
+    return ir.RankedTensorType(tuple(shape), like.element_type)
+
+
 def verify_dynamic_sizes(op: ir.Operation, type_: ir.ShapedType, count: int) -> None:
     expected = type_.shape.count(ir.DYNAMIC)
     if count != expected:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import refold as ir
 from refold.dialects.common import reshapes
-from refold.dialects.tensor.base import NamedResult, Ranked, Tensor, dialect, splat_in_shape
+from refold.dialects.tensor.base import NamedResult, Ranked, Tensor, derived_type, dialect, splat_in_shape
 from refold.dialects.tensor.casts import skip_vague_casts
 from refold.dialects.tensor.creation import FromElements, Generate
 from refold.dialects.tensor.slices import ExtractSlice
@@ -178,7 +178,7 @@ class Concat(
     @property
     def inferred_type(self) -> ir.RankedTensorType:
         """The most precise type that the inputs imply."""
-        return self.result.type.replace(shape=shared_shape([value.type for value in self.inputs], self.dim))
+        return derived_type(self.result.type, shared_shape([value.type for value in self.inputs], self.dim))
 
     def verify_signature(self) -> None:
         result = self.result.type

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import refold as ir
 from refold.dialects.common.index_lists import MixedIndex, constant_index, fold_constants, static_part
 from refold.dialects.common.slices import Window
+from refold.dialects.tensor.base import derived_type
 from refold.dialects.tensor.casts import Cast, before_vague_cast, cast_to, is_as_precise
 from refold.dialects.tensor.padding import Pad, padded_shape
 from refold.dialects.tensor.slices import ExtractSlice
@@ -26,7 +27,7 @@ def _result_type(
         if size != ir.DYNAMIC and (not 0 <= size < 1 << 63 or stated not in (ir.DYNAMIC, size)):
             return None
         shape.append(stated if size == ir.DYNAMIC else size)
-    return op.result.type.replace(shape=tuple(shape))
+    return derived_type(source, shape)
 
 
 @ir.canonical_pattern
@@ -79,8 +80,9 @@ def merge_pads_of_different_dimensions(op: Pad, rw: ir.Rewriter) -> None:
     window = Window(offsets, sizes, second_slice.window.strides)
     if None in merged or window.bounds_fault(first_slice.whole.shape):
         return
-    part, low = op.source.type.replace(shape=static_part(sizes)), fold_constants(op.mixed_low)
-    if _result_type(op, part, low, high := fold_constants(high)) is op.type:
+    part, low = first_slice.whole.replace(shape=static_part(sizes)), fold_constants(op.mixed_low)
+    type_ = _result_type(op, part, low, high := fold_constants(high))
+    if type_ is not None and type_.shape == op.result.type.shape:
         rw.replace(op, op.repadded(ExtractSlice.of(first_slice.source, window, part).result, low, high, op.type))
 
 
@@ -103,7 +105,7 @@ def _merged_dimension(
 def constant_padding_into_type(op: Pad, rw: ir.Rewriter) -> None:
     low, high = fold_constants(op.mixed_low), fold_constants(op.mixed_high)
     type_ = _result_type(op, op.source.type, low, high)
-    if type_ is not None and type_ is not op.type:
+    if type_ is not None and type_.shape != op.result.type.shape:
         rw.replace(op, Cast(op.repadded(op.source, low, high, type_), op.type))
 
 
@@ -124,7 +126,8 @@ def merge_pads_with_one_value(op: Pad, rw: ir.Rewriter) -> None:
     if cuts or (type_ := _result_type(op, first.source.type, *known)) is None:
         return
     high, low = ([_sum(pair, rw) for pair in pairs] for pairs in (highs, lows))
-    rw.replace(op, cast_to(op.repadded(first.source, low, high, type_).result, op.type))
+    merged = op.repadded(first.source, low, high, op.result.type.replace(shape=type_.shape))
+    rw.replace(op, cast_to(merged.result, op.type))
 
 
 def _known_amounts(amounts: Sequence[MixedIndex]) -> tuple[int, ...]:

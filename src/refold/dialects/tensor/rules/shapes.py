@@ -1,11 +1,13 @@
 """Simplifying questions about sizes, reshapes and concatenations."""
 
+from collections.abc import Sequence
+
 import refold as ir
 from refold.dialects import arith
 from refold.dialects.common import reshape_rules
 from refold.dialects.common.index_lists import fold_constants, is_valid_size, static_part
 from refold.dialects.common.reshapes import collapsed_shape
-from refold.dialects.tensor.base import DestinationStyle
+from refold.dialects.tensor.base import DestinationStyle, derived_type
 from refold.dialects.tensor.casts import Cast, before_vague_cast, is_as_precise
 from refold.dialects.tensor.creation import Empty, FromElements, Splat
 from refold.dialects.tensor.elements import Extract
@@ -72,19 +74,21 @@ def reshape_of_listed_elements(op: CollapseShape | ExpandShape, rw: ir.Rewriter)
         rw.replace(op, FromElements(producer.elements, op.type))
 
 
+def _collapsed_type(op: CollapseShape | ExpandShape, expanded: Sequence[int]) -> ir.RankedTensorType | None:
+    """None if a size would overflow."""
+    shape = collapsed_shape(expanded, op.reassociation)
+    return derived_type(op.result.type, shape) if all(size < 1 << 63 for size in shape) else None
+
+
 @ir.canonical_pattern
 def collapse_of_cast(op: CollapseShape, rw: ir.Rewriter) -> None:
     source = before_vague_cast(op.src)
-    if source is None or (shape := collapsed_shape(source.type.shape, op.reassociation)) != _storable(shape):
+    if source is None or (type_ := _collapsed_type(op, source.type.shape)) is None:
         return
-    if shape == op.result.type.shape:
+    if type_ is op.type:
         rw.update(op, src=source)
     else:
-        rw.replace(op, Cast(CollapseShape(source, op.reassociation, op.result.type.replace(shape=shape)), op.type))
-
-
-def _storable(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(size for size in shape if size < 1 << 63)
+        rw.replace(op, Cast(CollapseShape(source, op.reassociation, type_), op.type))
 
 
 @ir.canonical_pattern
@@ -93,15 +97,14 @@ def expand_of_cast(op: ExpandShape, rw: ir.Rewriter) -> None:
     source = before_vague_cast(op.src)
     if source is None:
         return
-    given = op.mixed_output_shape
-    sizes = refined_sizes(given, op.result.type.shape)
+    sizes = refined_sizes(op.mixed_output_shape, op.result.type.shape)
     for total, group in zip(source.type.shape, op.reassociation, strict=True):
         if total != ir.DYNAMIC:
             sizes[group[0] : group[-1] + 1] = fold_constants([sizes[dim] for dim in group], is_valid_size)
     shape = static_part(sizes)
-    collapsed = op.src.type.replace(shape=_storable(collapsed_shape(shape, op.reassociation)))
-    if shape != op.result.type.shape and compatible_shapes(collapsed, source.type):
-        expand = ExpandShape.of(Cast(op.src, collapsed), op.reassociation, op.result.type.replace(shape=shape), sizes)
+    collapsed = _collapsed_type(op, shape)
+    if shape != op.result.type.shape and collapsed and compatible_shapes(collapsed, source.type):
+        expand = ExpandShape.of(Cast(op.src, collapsed), op.reassociation, derived_type(collapsed, shape), sizes)
         rw.replace(op, Cast(expand, op.type))
 
 
@@ -119,8 +122,8 @@ def share_sizes_between_inputs(op: Concat, rw: ir.Rewriter) -> None:
     shape = list(op.inferred_type.shape)
     for use, value in zip(op.uses, op.inputs, strict=True):
         shape[op.dim] = value.type.shape[op.dim]
-        if tuple(shape) != value.type.shape:
-            rw.set_operand(use, Cast(value, value.type.replace(shape=tuple(shape))))
+        if (type_ := derived_type(value.type, shape)) is not value.type:
+            rw.set_operand(use, Cast(value, type_))
 
 
 @ir.canonical_pattern
