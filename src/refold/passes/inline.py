@@ -7,13 +7,10 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from refold.ir.cloning import clone_region
-from refold.ir.core import Block, Operation, Region
-from refold.ir.inlining import InlinableFunction, RestrictsInlining
+from refold.ir.core import Operation, Region
+from refold.ir.inlining import InlinableFunction
 from refold.ir.interfaces import Call, Function
-from refold.ir.locations import UNKNOWN_LOCATION, CallSiteLoc, Location
-from refold.ir.symbols import SymbolTables, nearest_symbol_table, symbol_references
-from refold.ir.traits import ReturnLike
-from refold.ir.values import Value
+from refold.ir.symbols import SymbolTables
 from refold.passes.base import Pass
 from refold.passes.call_graph import (
     CallGraph,
@@ -23,6 +20,7 @@ from refold.passes.call_graph import (
     referenced_symbols,
     require_symbol_table,
 )
+from refold.passes.inline_call import Callee, replace_call
 from refold.passes.pipeline import Pipeline
 from refold.passes.pipeline_syntax import Nested, PipelineError, parse_steps
 from refold.rewriting.folder import erases_constant_locations
@@ -30,8 +28,10 @@ from refold.rewriting.rewriter import Rewriter
 
 # Unrolling recursion can multiply code without end, so functions that call one another share a budget of ops.
 _RECURSION_BUDGET: Final = 20_000
-# A location lists its frames innermost first, so adding a caller copies them all. Longer lists are nested instead.
-_MOST_FLAT_FRAMES: Final = 32
+# Up a chain of functions with one caller each, every step moves and simplifies all that the steps before it gathered.
+# So a body of this many ops that has moved this often waits, and goes to the top of the chain in one step.
+_LARGE_BODY: Final = 16
+_MOST_MOVES: Final = 16
 
 
 class Inline(Pass, name="inline"):
@@ -60,15 +60,11 @@ class Inline(Pass, name="inline"):
             function, verify_each=False, constant_locations="erase" if erases_constant_locations.get() else "fuse"
         )
 
-    def is_profitable(self, caller: Function, callee: Function) -> bool:
+    def is_profitable(self, caller_size: int, callee_size: int) -> bool:
         """The threshold bounds the callee's number of ops, in percent of the caller's."""
         if self.inlining_threshold <= 0:
             return self.inlining_threshold < 0
-        return _size(callee) * 100 // _size(caller) <= self.inlining_threshold
-
-
-def _size(function: Function) -> int:
-    return len(function.regions[0].walk())
+        return callee_size * 100 // max(caller_size, 1) <= self.inlining_threshold
 
 
 class _Site(NamedTuple):
@@ -126,23 +122,35 @@ class _Inliner:
         self.graph = CallGraph(root, self.tables)
         self.uses = _Uses(root, self.graph, self.tables)
         self.rewriter = Rewriter()
+        self.callees: dict[Function, Callee] = {}
+        self.sizes: dict[Function, int] = {}
+        self.moves: Counter[Function] = Counter()  # how often the oldest part of each body has moved
+        self.waiting: dict[Function, None] | None = {}  # callers that put a call off; None once that is over
         self.dead: dict[Function, None] = {}
         self.budget = 0
 
     def run(self) -> None:
         for component in self.graph.components():
-            self.budget = _RECURSION_BUDGET
-            for _ in range(max(self.options.max_iterations, 1)):
-                functions = [function for function in component if function not in self.dead]
-                for function in functions:
-                    if function.definition.is_isolated and function not in self.graph.parents:
-                        self.options.simplify(function)
-                        self.uses.recount(function)
-                if not self.inline_calls(functions):
-                    break
+            self.process(component)
+        waiting, self.waiting = self.waiting or {}, None
+        for function in reversed(waiting):
+            self.process([function])
         for function in self.dead:
             if not function.is_erased:
                 self.rewriter.erase(function)
+
+    def process(self, component: list[Function]) -> None:
+        self.budget = _RECURSION_BUDGET
+        for _ in range(max(self.options.max_iterations, 1)):
+            functions = [function for function in component if function not in self.dead]
+            for function in functions:
+                if function.definition.is_isolated and function not in self.graph.parents:
+                    self.options.simplify(function)
+                    self.uses.recount(function)
+                    self.callees.pop(function, None)
+                self.sizes[function] = len(function.regions[0].walk())
+            if not self.inline_calls(functions):
+                break
 
     def inline_calls(self, functions: list[Function]) -> bool:
         sites: list[_Site] = []
@@ -150,128 +158,64 @@ class _Inliner:
             if self.uses.has_only(function, 0):
                 self.dead[function] = None
             else:
-                sites += self.sites_in(function.regions[0].blocks, function, None)
+                sites += self.sites_of(_calls_in(function.regions[0]), function, None)
         component, inlined_any = set(functions), False
         for site in sites:  # which grows
             is_recursive = site.callee in component
             if site.caller in self.dead or (is_recursive and self.budget <= 0) or not self.should_inline(site):
                 continue
-            self.budget -= _size(site.callee) if is_recursive else 0
+            if self.waiting is not None and not is_recursive and self.can_wait(site):
+                self.waiting[site.caller] = None
+                continue
+            self.budget -= len(self.callees[site.callee].ops) if is_recursive else 0
             sites += self.inline(site)
             inlined_any = True
         return inlined_any
 
-    def sites_in(self, blocks: Sequence[Block], caller: Function, origin: _Site | None) -> list[_Site]:
-        """The calls of known functions. The order, last block first, decides which call gets a callee's own body."""
-        sites, pending = [], list(blocks)
-        while pending:
-            for op in pending.pop().ops:
-                if isinstance(op, Call):
-                    callee = callee_of(op, self.tables)
-                    if callee in self.graph.edges and callee is not None:
-                        sites.append(_Site(op, caller, callee, origin))
-                elif not isinstance(op, Function):
-                    pending.extend(block for region in op.regions for block in region.blocks)
-        return sites
+    def sites_of(self, calls: Sequence[Call], caller: Function, origin: _Site | None) -> list[_Site]:
+        callees = [(call, callee_of(call, self.tables)) for call in calls]
+        return [
+            _Site(call, caller, callee, origin) for call, callee in callees if callee and callee in self.graph.edges
+        ]
 
     def should_inline(self, site: _Site) -> bool:
-        call, caller, callee, _ = site
-        targets = self.graph.edges[callee]
-        if callee in targets or caller in targets or callee.contains(call) or site.repeats_a_callee():
+        call, caller, function, _ = site
+        targets = self.graph.edges[function]
+        if not isinstance(function, InlinableFunction) or function in targets or caller in targets:
             return False
-        return can_inline(call, callee) and self.options.is_profitable(caller, callee)
+        if function.contains(call) or site.repeats_a_callee():
+            return False
+        callee = self.callees.get(function) or self.callees.setdefault(function, Callee(function))
+        return callee.fits_at(call) and self.options.is_profitable(self.sizes[caller], len(callee.ops))
+
+    def can_wait(self, site: _Site) -> bool:
+        is_chain = self.uses.has_only(site.caller, 1) and self.uses.has_only(site.callee, 1)
+        return is_chain and self.moves[site.callee] >= _MOST_MOVES and len(self.callees[site.callee].ops) >= _LARGE_BODY
 
     def inline(self, site: _Site) -> list[_Site]:
         """Returns the calls that came with the body."""
-        call, caller, callee, _ = site
-        assert isinstance(callee, InlinableFunction)
-        is_last_use = self.uses.has_only(callee, 1)
-        body = callee.regions[0] if is_last_use else clone_region(callee.regions[0])
-        sites = self.sites_in(body.blocks, caller, site)
-        replace_call(call, callee, body, self.rewriter)
+        call, caller, function, _ = site
+        callee, is_last_use = self.callees[function], self.uses.has_only(function, 1)
+        self.sizes[caller] += len(callee.ops) - (2 if callee.body.has_one_block else 1)  # the call, and a lone return
+        body = callee.body if is_last_use else clone_region(callee.body)
+        calls = _calls_in(body)
+        replace_call(call, callee.function, body, self.rewriter)
         self.uses.inlined(site, is_last_use)
+        self.callees.pop(caller, None)
         if is_last_use:
-            self.dead[callee] = None
-        return sites
+            self.moves[caller] = max(self.moves[caller], self.moves[function] + 1)
+            self.dead[function] = None
+            del self.callees[function]
+        return self.sites_of(calls, caller, site)
 
 
-def can_inline(call: Call, callee: Function) -> bool:
-    body, region, host = callee.regions[0], call.parent_region, call.parent_op
-    if not isinstance(callee, InlinableFunction) or not callee.can_inline_at(call) or call.definition.is_terminator:
-        return False
-    if region is None or host is None or not host.definition.is_registered:
-        return False
-    if tuple(value.type for value in call.call_arguments) != body.entry.argument_types:
-        return False
-    returns = _returns(body)
-    if any(end.operand_types != call.result_types for end in returns):
-        return False
-    if not (body.has_one_block and returns) and not _can_branch_in(host, callee):
-        return False
-    if isinstance(host, RestrictsInlining) and not host.accepts_inlined(body):
-        return False
-    arguments: dict[Value, Value] = dict(zip(body.arguments, call.call_arguments, strict=True))
-    changes_table = callee.parent_op is not nearest_symbol_table(call)
-    return all(
-        op.definition.is_registered
-        and not (op.definition.is_symbol or op.definition.is_symbol_table or (changes_table and symbol_references(op)))
-        and (not isinstance(op, RestrictsInlining) or op.can_inline_into(region, arguments))
-        for op in body.walk()
-    )
-
-
-def _returns(body: Region) -> list[Operation]:
-    return [block.last for block in body.blocks if block.last is not None and block.last.has_trait(ReturnLike)]
-
-
-def _can_branch_in(host: Operation, callee: InlinableFunction) -> bool:
-    takes_blocks = not host.definition.has_single_blocks and not host.definition.has_graph_regions
-    return takes_blocks and callee.branch(Block(), ()) is not None
-
-
-def replace_call(call: Call, callee: InlinableFunction, body: Region, rewriter: Rewriter) -> None:
-    """Put the blocks of `body`, which is that of `callee` or a copy of it, in the place of `call`."""
-    block, region, returns = call.parent, call.parent_region, _returns(body)
-    assert block is not None
-    assert region is not None
-    _add_call_site(body, call.location)
-    restricted = [op for op in body.walk() if isinstance(op, RestrictsInlining)]
-    if body.has_one_block and returns:
-        rewriter.inline_block(body.entry, call, call.call_arguments)
-        results: Sequence[Value] = returns[0].operands
-        rewriter.erase(returns[0])
-    else:
-        rest = rewriter.split_block(block, call)
-        results = [rest.add_argument(type_, call.location) for type_ in call.result_types]
-        for end in returns:
-            rewriter.replace(end, callee.branch(rest, end.operands) or end)
-        rewriter.inline_block(body.entry, block, call.call_arguments)
-        rewriter.inline_region(body, region, rest)
-    rewriter.replace(call, results)
-    for op in restricted:
-        op.adapt_to_caller()
-        rewriter.modified(op)
-
-
-def _add_call_site(body: Region, caller: Location) -> None:
-    if caller is UNKNOWN_LOCATION:
-        return
-    ops = body.walk()
-    for op in ops:
-        op.location = _called_from(op.location, caller)
-    for region in (body, *(region for op in ops for region in op.regions)):
-        for block in region.blocks:
-            for argument in block.arguments:
-                argument.own_location = _called_from(argument.location, caller)
-
-
-def _called_from(location: Location, caller: Location) -> Location:
-    frames, outermost = [], location
-    while isinstance(outermost, CallSiteLoc):
-        if len(frames) == _MOST_FLAT_FRAMES:
-            return CallSiteLoc(location, caller)
-        frames.append(outermost.callee)
-        outermost = outermost.caller
-    for frame in (outermost, *reversed(frames)):
-        caller = CallSiteLoc(frame, caller)
-    return caller
+def _calls_in(body: Region) -> list[Call]:
+    """Those of nested functions aside. The order, last block first, decides which call gets a callee's own body."""
+    calls, pending = [], body.blocks
+    while pending:
+        for op in pending.pop().ops:
+            if isinstance(op, Call):
+                calls.append(op)
+            elif not isinstance(op, Function):
+                pending.extend(block for region in op.regions for block in region.blocks)
+    return calls

@@ -15,7 +15,7 @@ from refold.ir.effects import would_be_dead
 from refold.ir.values import Value
 from refold.passes.base import Pass
 from refold.passes.dataflow import ForwardAnalysis
-from refold.rewriting.folder import OperationFolder
+from refold.rewriting.folder import OperationFolder, replace_constant_results
 from refold.rewriting.folding import fold, folding_of
 from refold.rewriting.rewriter import Rewriter
 
@@ -75,12 +75,12 @@ class SCCP(Pass, name="sccp"):
     """Propagate constants through branches, regions and calls, along the paths that can run."""
 
     def run(self, op: Operation) -> None:
-        facts, rewriter = ConstantAnalysis(op).facts, Rewriter()
+        analysis, rewriter = ConstantAnalysis(op), Rewriter()
         folder = OperationFolder(rewriter)
 
         def replace_with_constant(value: Value, block: Block) -> bool:
-            attribute, dialect = facts.get(value, ConstantAnalysis.unknown)
-            constant = attribute and folder.constant(block, dialect, attribute, value.type, value.location)
+            attribute, dialect = analysis.facts.get(value, analysis.unknown)
+            constant = folder.constant(block, dialect, attribute, value.type, value.location) if attribute else None
             if constant is not None:
                 rewriter.replace_uses(value, constant)
             return constant is not None
@@ -89,6 +89,8 @@ class SCCP(Pass, name="sccp"):
         while pending:
             block = pending.pop()
             for inner in block.ops:
+                if block in analysis.live:
+                    replace_constant_results(inner, rewriter)
                 replaced = [replace_with_constant(result, block) for result in inner.results]
                 if replaced and all(replaced) and would_be_dead(inner):
                     rewriter.erase(inner)

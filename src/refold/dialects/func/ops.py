@@ -37,21 +37,10 @@ class Func(
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
-        visibility = p.advance() if p.token in ("public", "private", "nested") else None
-        name, signature = p.symbol_name(), functions.parse_signature(p)
-        start, attributes = p.start, p.attr_dict(keyword=True)
-        for implied in attributes.keys() & {"sym_visibility", "sym_name", "function_type"}:
-            raise p.error(f"'{implied}' is an inferred attribute and should not be in the attribute dictionary", start)
-        body = functions.parse_body(p, signature)
-        op = cls(name, signature.type, body, visibility, signature.arg_attrs, signature.res_attrs)
-        return op.set_attributes(attributes)
+        return functions.parse_function(p, cls)
 
     def print(self, p: ir.Printer) -> None:
-        p.write(f" {self.sym_visibility} " if self.sym_visibility else " ")
-        p.symbol_name(self.sym_name)
-        functions.print_signature(p, functions.Signature(self.function_type, self.arg_attrs, self.res_attrs), self.body)
-        p.attr_dict(self, ("sym_name", "function_type", "sym_visibility", "arg_attrs", "res_attrs"), keyword=True)
-        functions.print_body(p, self.body)
+        functions.print_function(p, self)
 
 
 class Return(
