@@ -1,0 +1,99 @@
+"""Declaring a conversion: a pass that rewrites illegal ops, and types, into legal ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from types import new_class
+from typing import Any, TypeVar, get_args
+
+from refold.ir.core import Operation
+from refold.passes.base import Pass
+from refold.rewriting.conversion import ConversionPattern, ConversionRules, apply_conversion
+from refold.rewriting.conversion_casts import Materialization
+from refold.rewriting.conversion_target import Selector
+from refold.rewriting.conversion_types import TypeRule
+from refold.rewriting.conversion_values import Converted
+from refold.rewriting.pattern import Pattern
+from refold.rewriting.rewriter import Replacement, Rewriter
+
+Predicate = TypeVar("Predicate", bound=Callable[..., bool])
+AnyTypeRule = TypeVar("AnyTypeRule", bound=TypeRule)
+AnyMaterialization = TypeVar("AnyMaterialization", bound=Materialization)
+
+
+class Conversion(Pass):
+    """A pass that rewrites ops until they are legal. With a `name`, pipelines and the command line can run it.
+
+    `unknown` says whether ops that no list covers are legal. Left at None, they are converted where a pattern applies,
+    and are an error only if `full` is set. `backward` works each block from its end, for patterns that split blocks.
+    """
+
+    def __init__(
+        self,
+        name: str = "",
+        *,
+        legal: Iterable[Selector] = (),
+        illegal: Iterable[Selector] = (),
+        recursively_legal: Iterable[Selector] = (),
+        unknown: bool | Callable[[Operation], bool] | None = None,
+        full: bool = False,
+        backward: bool = False,
+        fold: bool = True,
+        summary: str = "Convert illegal ops to legal ones.",
+    ) -> None:
+        self.rules = ConversionRules(full, backward, fold)
+        self.types = self.rules.types
+        target = self.rules.target
+        target.unknown = (lambda op, _: unknown(op)) if callable(unknown) else unknown
+        for selectors, legality in ((legal, True), (illegal, False)):
+            for selector in selectors:
+                target.mark(selector, legality)
+        for selector in recursively_legal:
+            target.mark_recursively_legal(selector)
+        vars(self)["pass_name"] = name or "conversion"
+        if name:
+            members = {"__doc__": summary, "__annotations__": {}, "run": staticmethod(self.run)}
+            new_class("NamedConversion", (Pass,), {"name": name}, lambda namespace: namespace.update(members))
+
+    def run(self, op: Operation) -> None:
+        apply_conversion(op, self.rules)
+
+    def include(self, *others: Conversion | Pattern) -> None:
+        """Add patterns, rules, and what other conversions have by now. This one's own legality and types win."""
+        for other in others:
+            if isinstance(other, Pattern):
+                self.rules.patterns.append(other)
+                continue
+            self.rules.target.include(other.rules.target)
+            self.rules.patterns += other.rules.patterns
+            self.rules.materializations[:0] = other.rules.materializations
+            own, self.types.rules = self.types.rules, []
+            for accepted, rule in other.types.rules + own:
+                self.types.add(accepted, rule)
+
+    def op(self, function: Callable[[Any, Converted], Replacement | None]) -> Pattern:
+        """Decorates `(op, new)`, which returns what replaces `op` in the new types. Its annotation is the root."""
+        self.include(pattern := ConversionPattern(function, None))
+        return pattern
+
+    def pattern(self, function: Callable[[Any, Rewriter], None]) -> Pattern:
+        """Decorates an imperative pattern `(op, rewriter)` that changes no types."""
+        self.include(pattern := Pattern(function, None))
+        return pattern
+
+    def legal_when(self, predicate: Predicate) -> Predicate:
+        """Decorates `(op)` or `(op, types)`, which says whether an op of the annotated classes is legal."""
+        roots, *rest = Pattern(predicate, None).parameters()
+        for root in get_args(roots) or [roots]:
+            self.rules.target.mark(root, predicate if rest else lambda op, _: predicate(op))
+        return predicate
+
+    def materialization(self, function: AnyMaterialization) -> AnyMaterialization:
+        """Decorates `(values, types)`, which returns real ops for a cast that is left at the end, or None."""
+        self.rules.materializations.append(function)
+        return function
+
+    def type(self, rule: AnyTypeRule) -> AnyTypeRule:
+        """Decorates a function from a type of the annotated class to a type, a sequence of types, or None to pass."""
+        self.types.add(Pattern(rule, None).parameters()[0], rule)
+        return rule
