@@ -1,0 +1,60 @@
+"""Shape functions, and libraries that say which one describes each op."""
+
+from typing import Self
+
+import refold as ir
+from refold.dialects.shape.types import dialect
+from refold.text import functions
+
+_SCOPE = (ir.IsolatedFromAbove, ir.AffineScope, ir.DefaultDialect("shape"))
+
+
+class Func(ir.Function, name=dialect / "func", traits=[*_SCOPE, ir.AllocationScope]):
+    """A function that computes shapes."""
+
+    sym_name: ir.SymbolName
+    function_type: ir.FunctionType
+    body: ir.Region = ir.field(default_factory=ir.Region)
+    sym_visibility: str | None = None
+    arg_attrs: tuple[ir.DictionaryAttr, ...] | None = None
+    res_attrs: tuple[ir.DictionaryAttr, ...] | None = None
+
+    @property
+    def signature(self) -> ir.FunctionType:
+        return self.function_type
+
+    @classmethod
+    def parse(cls, p: ir.Parser) -> Self:
+        return functions.parse_function(p, cls)
+
+    def print(self, p: ir.Printer) -> None:
+        functions.print_function(p, self)
+
+
+class Return(
+    ir.Op,
+    name=dialect / "return",
+    traits=[ir.Pure, ir.ReturnLike, ir.HasParent("shape.func")],
+    syntax="attr-dict ($values^ `:` type($values))?",
+):
+    """Ends a shape function with its results."""
+
+    values: ir.Operands = ir.field(default=())
+
+
+class FunctionLibrary(
+    ir.Symbol,
+    name=dialect / "function_library",
+    traits=[*_SCOPE, ir.SymbolTable, ir.SingleBlock, ir.NoTerminator, ir.NoRegionArguments],
+    syntax="$sym_name attr-dict-with-keyword $body `mapping` $mapping",
+):
+    """Shape functions, with a mapping from the names of ops to them."""
+
+    sym_name: ir.SymbolName
+    mapping: ir.DictionaryAttr
+    body: ir.Region
+    sym_visibility: str | None = None
+
+    def verify(self) -> None:
+        if self.body.is_empty:
+            raise self.error("needs a region of one block")
