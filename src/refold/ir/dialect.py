@@ -21,16 +21,24 @@ class Dialect:
     """A namespace of ops, types and attributes. Creating one registers it.
 
     `rules` names a module of folds and canonicalizations, imported when they are first needed.
-    `memory_slots` names one that tells --mem2reg and --sroa about the ops, imported likewise.
+    `memory_slots` names one that tells --mem2reg and --sroa about the ops, and `interpretation` one that tells
+    the interpreter; both are imported likewise.
     With `allows_unknown`, undeclared ops and attributes of the dialect pass through as unregistered ones do.
     """
 
     def __init__(
-        self, name: str, *, rules: str | None = None, memory_slots: str | None = None, allows_unknown: bool = False
+        self,
+        name: str,
+        *,
+        rules: str | None = None,
+        memory_slots: str | None = None,
+        interpretation: str | None = None,
+        allows_unknown: bool = False,
     ) -> None:
         self.name = name
         self.rules = rules
         self.memory_slots = memory_slots
+        self.interpretation = interpretation
         self.allows_unknown = allows_unknown
         self.ops: dict[str, OpDefinition] = {}
         self.types: dict[str, type[Type]] = {}

@@ -104,8 +104,9 @@ class OperationFolder:
             self.rewriter.replace(op, existing)
             return False
         if op.parent is not pool.entry or not (op.previous is None or op.previous in self.owned):
+            if not self._erases or op.parent is not pool.entry:
+                op.location = self._combined(op.location, pool.region.location)
             self._place(op, pool)
-            op.location = self._combined(op.location, pool.region.location)
         pool.constants[dialect, value, type_] = pool.newest = op
         self.owned.add(op)
         return True

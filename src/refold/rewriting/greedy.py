@@ -105,6 +105,7 @@ class _Driver:
         self.settled: set[Operation] = set()  # isolated ops of the scope that a whole iteration left as they were
         self.branching: list[Region] = []
         self.initial_size = 0
+        self.is_wary = False
         self.is_endless = False
         self.recent: list[Origin] = []
 
@@ -179,7 +180,7 @@ class _Driver:
                     rewriter.end()
                 continue
             rewrites = self.rewrites.get(op.definition) or self.gather(op.definition)
-            if steps > size * _SUSPICIOUS_REWRITES and _depends_on_a_cycle(op):
+            if self.is_wary and _depends_on_a_cycle(op):
                 continue
             culprit: Origin | None = None
             if rewrites.folding is not None and rewriter.begin(rewrites.folding.origin, op):
@@ -192,6 +193,7 @@ class _Driver:
                 applied += culprit is not None
             if culprit is not None:
                 steps += 1
+                self.is_wary = self.is_wary or steps > size * _SUSPICIOUS_REWRITES
                 if steps > size * _ENDLESS_REWRITES:
                     self.note_endless(op, culprit)
 

@@ -397,7 +397,8 @@ class Parser(AttributeParser):
         op = definition.create(operands, signature.results, regions, successors, location).set_attributes(attributes)
         if properties is not None:
             set_properties(op, properties)
-        if self._old_generic_names and definition.name in self._old_generic_names:
+        has_old_name = bool(self._old_generic_names) and definition.name in self._old_generic_names
+        if has_old_name or (definition.is_registered and "operand_segment_sizes" in attributes):
             op = old_spellings().upgrade_generic(self, op, name_start)
         return op
 

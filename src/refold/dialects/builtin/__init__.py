@@ -2,7 +2,7 @@
 
 import refold as ir
 
-dialect = ir.Dialect("builtin")
+dialect = ir.Dialect("builtin", interpretation="refold.dialects.builtin.interpretation")
 
 
 class Module(

@@ -2,7 +2,7 @@
 
 import refold as ir
 
-dialect = ir.Dialect("ub")
+dialect = ir.Dialect("ub", interpretation="refold.dialects.ub.interpretation")
 
 
 class PoisonAttr(ir.Attribute, name=dialect / "poison"):
