@@ -6,7 +6,9 @@ from typing import Annotated, ClassVar, TypeAlias
 import refold as ir
 from refold.dialects import arith
 
-dialect = ir.Dialect("vector", rules="refold.dialects.vector.rules")
+dialect = ir.Dialect(
+    "vector", rules="refold.dialects.vector.rules", interpretation="refold.dialects.vector.interpretation"
+)
 
 Dim: TypeAlias = tuple[int, bool]
 """A dimension's size, and whether it is scalable."""

@@ -285,7 +285,7 @@ class OuterProduct(Maskable, ir.Expr, name=dialect / "outerproduct", traits=[ir.
 
     def print(self, p: ir.Printer) -> None:
         p.emit(" ", self.operands)
-        if self.acc is not None or self.has_attributes() or self.kind is not CombiningKind.add:
+        if self.acc is not None or self.has_attributes():  # without `acc`, the kind means nothing
             p.emit(" ", ir.DictionaryAttr.of({**self.attributes, "kind": _kind_attribute(self.kind)}))
         p.emit(" : ", self.operand_types[:2])
 

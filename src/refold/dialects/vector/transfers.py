@@ -1,7 +1,7 @@
 """Reads and writes of vectors that may be permuted, broadcast, masked and partly out of bounds."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 import refold as ir
 from refold.dialects.tensor import DestinationStyle
@@ -33,15 +33,20 @@ def transfer_mask_type(vector: ir.VectorType, permutation_map: ir.AffineMap) -> 
     return vector_of([dim for _, dim in in_memory_order] or [UNIT_DIM], ir.i1)
 
 
-class Transfer(Maskable, DestinationStyle):
-    """Either of the two ops. `permutation_map` gives the dimension of `base` that each one of the vector runs along."""
+class _TransferFields:
+    """Tells type checkers of the fields that both ops have. Each declares them itself, as their order differs."""
 
-    if TYPE_CHECKING:  # the ops have these fields, in different orders
-        base: ir.Operand[Indexable]
-        indices: ir.Operands[ir.Index]
-        mask: ir.OptionalOperand[MaskVector]
-        permutation_map: ir.AffineMap
-        in_bounds: BoolList
+    __slots__ = ()
+
+    base: ir.Operand[Indexable]
+    indices: ir.Operands[ir.Index]
+    mask: ir.OptionalOperand[MaskVector]
+    permutation_map: ir.AffineMap
+    in_bounds: BoolList
+
+
+class Transfer(Maskable, DestinationStyle, ir.ConditionallySpeculatable, _TransferFields):
+    """Either of the two ops. `permutation_map` gives the dimension of `base` that each one of the vector runs along."""
 
     @property
     def destinations(self) -> Sequence[ir.Use]:
@@ -58,6 +63,9 @@ class Transfer(Maskable, DestinationStyle):
     @property
     def is_on_tensor(self) -> bool:
         return isinstance(self.base.type, ir.TensorType)
+
+    def is_speculatable(self) -> bool:
+        return self.is_on_tensor
 
     def expected_mask_type(self) -> ir.VectorType:
         return transfer_mask_type(self.vector_type, self.permutation_map)

@@ -60,7 +60,7 @@ def from_one_element(op: FromElements, rw: ir.Rewriter) -> None:
 def from_consecutive_extracts(op: FromElements, rw: ir.Rewriter) -> None:
     """The elements of a subvector, in order, are a shape cast of it."""
     first = producer(op.operand(0), Extract)
-    start = first and known_position(first)
+    start = known_position(first) if first else None
     if first is None or start is None or first.source.type.is_scalable:
         return
     shape, count = first.source.type.shape, len(op.uses)

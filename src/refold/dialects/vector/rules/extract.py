@@ -86,7 +86,7 @@ def _from_inserts_and_transposes(op: Extract) -> ir.Folded:
     place = [*op.static_position, *marks]
     source: ir.Value = op.source
     seen: set[ir.Operation] = {op}
-    while isinstance(inner := source.defining_op, Insert | Transpose):
+    while inner := producer(source, Insert) or producer(source, Transpose):
         if inner in seen:
             return None
         seen.add(inner)
@@ -124,11 +124,14 @@ def _from_shape_cast(op: Extract) -> ir.Folded:
     cast, taken = producer(op.source, ShapeCast), dims_of(op.type)
     if cast is None or not ends_with(dims_of(cast.source.type), taken):
         return None
-    before, after = (dims_of(type_)[: type_.rank - len(taken)] for type_ in (cast.source.type, cast.result.type))
+    before, after = dims_of(cast.source.type), dims_of(cast.type)
+    while before and after and before[-1] == after[-1]:
+        del before[-1], after[-1]
     if any(map(_has_scalable_stride, (before, after))):
         return None
     number = linearize(op.static_position, [size for size, _ in after])
-    return _redirect(op, cast.source, delinearize(number, [size for size, _ in before]))
+    reshaped = delinearize(number, [size for size, _ in before])
+    return _redirect(op, cast.source, [*reshaped, *op.static_position[len(after) :]])
 
 
 def _has_scalable_stride(dims: Sequence[Dim]) -> bool:

@@ -33,8 +33,7 @@ def constant_after_insert(
     whole = op.dest.type
     if whole.is_scalable or (whole.element_count > MAX_COPIED_ELEMENTS and not may_be_large):
         return None
-    constant = dense_of(op.dest)
-    part = constant and dense_of(op.value_to_store)
+    constant, part = dense_of(op.dest), dense_of(op.value_to_store)
     return updated(constant, ranges, part) if constant and part else None
 
 

@@ -12,15 +12,24 @@ AnyOp = TypeVar("AnyOp", bound=ir.Operation)
 
 
 def producer(value: ir.Value, kind: type[AnyOp]) -> AnyOp | None:
-    """The op that defines `value` if it is of that kind, and does not use it too, as it may in a graph region."""
+    """The op that defines `value` if it is of that kind, and can be looked through."""
     op = value.defining_op
-    return op if isinstance(op, kind) and value not in op.operands else None
+    return op if isinstance(op, kind) and not _uses_later_value(op) else None
+
+
+def _uses_later_value(op: ir.Operation) -> bool:
+    """Every ring of ops in a graph region has one that does, so stopping there keeps rules from going round.
+
+    The rules follow only the first two operands.
+    """
+    definers = [use.value.defining_op for use in op.uses[:2]]
+    return any(other is not None and other.parent is op.parent and not other.is_before(op) for other in definers)
 
 
 def chain(value: ir.Value, kind: type[AnyOp], link: Callable[[AnyOp], ir.Value]) -> Iterator[AnyOp]:
     """The op of that kind that defines `value`, then the one that defines its `link`, and so on, each once."""
     seen: set[AnyOp] = set()
-    while isinstance(op := value.defining_op, kind) and op not in seen:
+    while (op := producer(value, kind)) and op not in seen:
         seen.add(op)
         yield op
         value = link(op)

@@ -7,7 +7,7 @@ from refold.dialects import tensor
 from refold.dialects.common.index_lists import constant_index, same_index
 from refold.dialects.memref.casts import fold_casts
 from refold.dialects.vector.base import UNIT_DIM, Dim, dims_of, vector_of
-from refold.dialects.vector.masks import masking_op
+from refold.dialects.vector.masks import Mask, masking_op
 from refold.dialects.vector.rules.matching import chain, dense_of, producer, uniform_mask
 from refold.dialects.vector.shapes import Broadcast, Transpose
 from refold.dialects.vector.transfers import Transfer, TransferRead, TransferWrite
@@ -144,6 +144,16 @@ def _covers_base(op: Transfer) -> bool:
     return is_whole and op.permutation_map.is_minor_identity and all(op.in_bounds) and _starts_at_origin(op)
 
 
+@ir.canonical_pattern(benefit=2)
+def masked_write_before_vague_cast(op: TransferWrite, rw: ir.Rewriter) -> None:
+    """Goes before the pattern for all updates of tensors, which would put a cast inside the mask."""
+    masking, base = masking_op(op), tensor.before_vague_cast(op.base)
+    if masking and base:
+        write = TransferWrite(op.value_to_store, base, op.indices, op.permutation_map, op.in_bounds, op.mask)
+        precise = Mask.around(write.at(op.location), masking.mask)
+        rw.replace(masking, tensor.Cast(precise.results[0], op.base.type))
+
+
 @ir.canonical_pattern
 def skip_overwritten_write(op: TransferWrite, rw: ir.Rewriter) -> None:
     if masking_op(op):
@@ -162,7 +172,7 @@ def skip_overwritten_write(op: TransferWrite, rw: ir.Rewriter) -> None:
 def write_into_slice_of_destination(op: tensor.InsertSlice, rw: ir.Rewriter) -> None:
     """Inserting a slice of a fully written tensor: write to a slice of the destination, which can be in place."""
     slice_ = producer(op.source, tensor.ExtractSlice)
-    write = slice_ and producer(slice_.source, TransferWrite)
+    write = producer(slice_.source, TransferWrite) if slice_ else None
     if slice_ is None or write is None or not (op.source.has_one_use() and slice_.source.has_one_use()):
         return
     taken, put = slice_.window, op.window
