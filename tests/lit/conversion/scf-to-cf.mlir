@@ -116,3 +116,17 @@ func.func @narrow_switch_in_unknown_op(%byte: i8) {
   }) : () -> ()
   return
 }
+
+// CHECK-LABEL: @annotations_go_to_back_edges
+// CHECK: cf.br ^bb1(%{{.*}} : index) {llvm.loop_annotation = #{{.*}}}{{$}}
+// CHECK: cf.cond_br %arg1, ^bb4, ^bb5 {llvm.loop_annotation = #
+func.func @annotations_go_to_back_edges(%n: index, %c: i1) {
+  scf.for %i = %n to %n step %n {
+  } {llvm.loop_annotation = #llvm.loop_annotation<mustProgress = true>, my.tag}
+  scf.while : () -> () {
+    scf.condition(%c)
+  } do {
+    scf.yield
+  } attributes {llvm.loop_annotation = #llvm.loop_annotation<mustProgress = true>}
+  return
+}
