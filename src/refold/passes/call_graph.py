@@ -15,31 +15,20 @@ def require_symbol_table(op: Operation, pass_name: str) -> None:
         raise op.error(f"cannot run the pass '{pass_name}', as it is not a symbol table")
 
 
-def ops_with_tables(root: Operation) -> Iterator[tuple[Operation, Operation]]:
-    """`root` and the ops inside it, in pre-order, each with the symbol table around it, or else with `root`."""
-    table = root.parent_op
-    while table is not None and not table.definition.is_symbol_table:
-        table = table.parent_op
-    pending = [(root, table or root)]
-    while pending:
-        op, table = pending.pop()
-        yield op, table
-        if op.regions:
-            inner_table = op if op.definition.is_symbol_table else table
-            pending.extend([(inner, inner_table) for region in op.regions[::-1] for inner in region.ops[::-1]])
-
-
-def referenced_symbols(user: Operation, table: Operation, tables: SymbolTables) -> list[Operation]:
-    """The symbols that the attributes of `user` name from within `table`, with the tables on the way to each."""
-    found = []
-    for reference in symbol_references(user):
-        symbol: Operation | None = table
-        for name in (reference.root, *reference.nested):
-            if symbol is not None:
-                symbol = tables.symbols(symbol).get(name) if symbol.definition.is_symbol_table else None
-            if symbol is not None:
-                found.append(symbol)
-    return found
+def referenced_symbols(user: Operation, tables: SymbolTables) -> list[Operation]:
+    """The symbols that the attributes of `user` name, with the tables on the way to each."""
+    references = symbol_references(user)
+    if not references:
+        return []
+    # A table's own attributes may mean what is in it or what is beside it.
+    scopes = [user, parent] if user.definition.is_symbol_table and (parent := user.parent_op) else [user]
+    found = [
+        tables.lookup(scope, SymbolRefAttr(reference.root, reference.nested[:length]))
+        for reference in references
+        for length in range(len(reference.nested) + 1)
+        for scope in scopes
+    ]
+    return [symbol for symbol in found if symbol is not None]
 
 
 def _is_symbol(op: Operation) -> bool:

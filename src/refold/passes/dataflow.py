@@ -12,7 +12,7 @@ from refold.ir.interfaces import Branch, Call, Edge, Function, RegionBranch
 from refold.ir.symbols import SymbolTables
 from refold.ir.traits import ReturnLike
 from refold.ir.values import Value
-from refold.passes.call_graph import callee_of, internal_symbols, ops_with_tables, referenced_symbols
+from refold.passes.call_graph import callee_of, internal_symbols, referenced_symbols
 
 Fact = TypeVar("Fact")
 
@@ -48,8 +48,11 @@ class ForwardAnalysis(Generic[Fact]):
         self._readers: dict[Value, dict[Operation, None]] = {}  # those that depend on a value without using it
         self._callees: dict[Call, Function] = {}
         self._returned: dict[Function, list[Value]] = {}  # stand-ins between a function's returns and its calls
-        self._only_called = self._resolve_calls(root)
-        self._inside = set(root.walk()[1:])
+        ops = root.walk()
+        self._inside = set(ops[1:])
+        # Otherwise all callees are outside, and a run on each function must not index all the others.
+        has_symbols = any(op.definition.is_symbol for op in ops[1:])
+        self._only_called = self._resolve_calls(root) if has_symbols else set()
         self._enter_regions(root)
         while self._pending:
             op = self._pending.popleft()
@@ -60,8 +63,8 @@ class ForwardAnalysis(Generic[Fact]):
         """Returns the symbols that are used by nothing but the calls found."""
         tables = SymbolTables()
         other_uses: Counter[Operation] = Counter()
-        for op, table in ops_with_tables(root):
-            other_uses.update(referenced_symbols(op, table, tables))
+        for op in root.walk():
+            other_uses.update(referenced_symbols(op, tables))
             if isinstance(op, Function):
                 self._returned[op] = [Value(type_) for type_ in op.signature.results]
             elif isinstance(op, Call) and (callee := callee_of(op, tables)) and _fits(op, callee, root):

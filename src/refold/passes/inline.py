@@ -16,7 +16,6 @@ from refold.passes.call_graph import (
     CallGraph,
     callee_of,
     internal_symbols,
-    ops_with_tables,
     referenced_symbols,
     require_symbol_table,
 )
@@ -92,9 +91,7 @@ class _Uses:
         self.own = {function: self._references_in(function) for function in graph.edges}
 
     def _references_in(self, root: Operation) -> Counter[Operation]:
-        return Counter(
-            [symbol for op, table in ops_with_tables(root) for symbol in referenced_symbols(op, table, self.tables)]
-        )
+        return Counter([symbol for op in root.walk() for symbol in referenced_symbols(op, self.tables)])
 
     def recount(self, function: Function) -> None:
         self.counts.subtract(self.own[function])

@@ -13,15 +13,14 @@ class SymbolDCE(Pass, name="symbol-dce"):
     def run(self, op: Operation) -> None:
         require_symbol_table(op, self.pass_name)
         tables, dead = SymbolTables(), internal_symbols(op)
-        pending = [(op, op)]
+        pending = [op]
         while pending:
-            user, table = pending.pop()
-            for symbol in referenced_symbols(user, table, tables):
+            user = pending.pop()
+            for symbol in referenced_symbols(user, tables):
                 if symbol in dead:
                     dead.remove(symbol)
-                    pending.append((symbol, symbol.parent_op or table))
-            inner_table = user if user.definition.is_symbol_table else table
-            pending.extend((inner, inner_table) for region in user.regions for inner in region.ops if inner not in dead)
+                    pending.append(symbol)
+            pending.extend(inner for region in user.regions for inner in region.ops if inner not in dead)
         rewriter = Rewriter()
         for symbol in op.walk():
             if symbol in dead and not symbol.is_erased:
