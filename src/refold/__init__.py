@@ -1,4 +1,4 @@
-"""MLIR's rewriting core in typed Python. `__all__` is the public API; see docs/api.md."""
+"""MLIR's rewriting core in typed Python. `__all__` is the public API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -189,6 +189,7 @@ from refold.text.printer import Printer
 if TYPE_CHECKING:
     from refold.checking.proofs import prove
     from refold.dialects.builtin import Module
+    from refold.ir.arrays import from_numpy, to_numpy
     from refold.passes.conversion import Conversion
     from refold.plugins import load_plugin
     from refold.rewriting.conversion_types import TypeConverter
@@ -198,6 +199,8 @@ __version__ = "0.1.0"
 
 # Names from the layers that are built on this API, imported on first use.
 _LAZY = {
+    "from_numpy": "refold.ir.arrays",
+    "to_numpy": "refold.ir.arrays",
     "Conversion": "refold.passes.conversion",
     "Converted": "refold.rewriting.conversion_values",
     "TypeConverter": "refold.rewriting.conversion_types",
@@ -402,6 +405,7 @@ __all__ = [
     "fold",
     "fold_function",
     "fold_rule",
+    "from_numpy",
     "fuse",
     "handle_diagnostics",
     "i1",
@@ -425,6 +429,7 @@ __all__ = [
     "rewrite",
     "rule",
     "scalar_of",
+    "to_numpy",
     "to_text",
     "true",
     "type_of",

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from refold.ir.attributes import TypeAttr
-from refold.ir.base import Attribute, Type, type_of
+from refold.ir.base import Attribute, Type
 from refold.ir.core import Block, Operation, Region
-from refold.ir.definition import OpDefinition, attach
+from refold.ir.definition import OpDefinition, attach_operands, attach_results
 from refold.ir.fields import (
     GROUPED,
     OPTIONAL,
@@ -27,15 +27,14 @@ from refold.ir.values import Value
 
 def property_type(stored: Attribute | None) -> Type | None:
     """The type that a property brings to a relation between types."""
-    if stored is None:
-        return None
-    return stored.value if isinstance(stored, TypeAttr) else type_of(stored)
+    found: Type | None = getattr(stored, "type", None)
+    return stored.value if found is None and isinstance(stored, TypeAttr) else found
 
 
 def solve_types(definition: OpDefinition, types: list[Any]) -> None:
     """Fill the Nones in `types`, which has a type or a list of types for each field, as far as the op's traits can."""
-    for field in definition.fields:
-        if field.fixed_type is not None and types[field.number] is None:
+    for field in definition.fixed_type_fields:
+        if types[field.number] is None:
             types[field.number] = field.fixed_type
     _share_types(definition, types)
     if definition.derived_types:
@@ -65,6 +64,10 @@ def _share_types(definition: OpDefinition, types: list[Any]) -> None:
 def result_types(op: Operation, types: list[Any]) -> list[Type]:
     """The result types of a new op, from solved `types` or else from its `infer_types`. Records segment sizes."""
     definition = op.definition
+    if len(definition.result_fields) == 1 and definition.result_fields[0].arity == SINGLE:
+        only = types[definition.result_fields[0].number]
+        if only is not None and not isinstance(only, list):
+            return [only]
     flat: list[Type] = []
     for field in definition.result_fields:
         found = types[field.number]
@@ -97,7 +100,7 @@ def construct(op: Operation, definition: OpDefinition, args: tuple[Any, ...], kw
     """Initialize `op` from the arguments of its class's constructor."""
     Operation.__init__(op, definition)
     given = _bind(definition, args, kwargs)
-    types: list[Any] = [None] * len(given)
+    types: list[Any] = definition.blank.copy()
     properties = list(op.properties)
     operands: list[Value] = []
     sizes: list[int] = []
@@ -128,14 +131,14 @@ def construct(op: Operation, definition: OpDefinition, args: tuple[Any, ...], kw
         properties[definition.operand_fields[0].sizes_property] = sizes_attribute(sizes)
     if properties != list(op.properties):
         op.properties = tuple(properties)
-    attach(op, operands, [])
+    attach_operands(op, operands)
     op.set_regions(regions)
     op.set_successors(successors)
     solve_types(definition, types)
     for field in definition.operand_fields:
         if field.arity == SINGLE and types[field.number] is not None and field.read(op).type is UNTYPED:
             field.read(op).type = types[field.number]
-    attach(op, [], result_types(op, types))
+    attach_results(op, result_types(op, types))
 
 
 def _types_of(field: Field, values: list[Value]) -> Any:

@@ -9,6 +9,8 @@ from refold.ir.floats import from_host, to_host
 from refold.ir.locations import Location
 from refold.ir.types import FloatType, IndexType, IntegerType, f64, i1, i64
 
+_INTEGRAL: Final = (IntegerType, IndexType)
+
 
 class UnitAttr(Attribute):
     pass
@@ -22,7 +24,7 @@ class IntegerAttr(Attribute):
 
     @classmethod
     def normalize(cls, value: int, type_: Type) -> tuple[Any, ...]:
-        if not isinstance(type_, IntegerType | IndexType):
+        if not isinstance(type_, _INTEGRAL):
             raise ValueError(f"an integer attribute needs an integer or index type, not '{type_}'")
         width = type_.width
         if value.bit_length() >= width or value < 0:
@@ -34,7 +36,7 @@ class IntegerAttr(Attribute):
 
     @property
     def width(self) -> int:
-        assert isinstance(self.type, IntegerType | IndexType)
+        assert isinstance(self.type, _INTEGRAL)
         return self.type.width
 
     @cached_property

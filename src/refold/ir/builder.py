@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar, final
+from types import FrameType
+from typing import TYPE_CHECKING, Final, TypeVar, final
 
 from refold.ir.attributes import IntegerAttr
 from refold.ir.base import Attribute, Type, type_of
@@ -11,8 +13,9 @@ from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import OpDefinition
 from refold.ir.dialect import Dialect
 from refold.ir.fields import as_value
-from refold.ir.locations import UNKNOWN_LOCATION, Location
+from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
 from refold.ir.properties import IntegerCodec
+from refold.ir.signatures import verify_signature
 from refold.ir.values import Value
 
 if TYPE_CHECKING:
@@ -20,15 +23,30 @@ if TYPE_CHECKING:
 
 AnyOp = TypeVar("AnyOp", bound=Operation)
 
+_OWN_FRAMES: Final = 1 if __file__.endswith(".py") else 0  # a compiled function has no frame
+
 
 class Builder:
-    """Inserts ops in `block`, before `before` or else at the end. One that has no location gets `location`."""
+    """Inserts ops in `block`, before `before` or else at the end.
+
+    An op that has no location gets `location`. Without that, in a user's code, it gets the line that inserts it.
+    """
 
     def __init__(self, where: Block | Operation | None = None, location: Location = UNKNOWN_LOCATION) -> None:
         """Start at the end of a block, or of an op's first region."""
         self.block = where.regions[0].blocks[-1] if isinstance(where, Operation) else where
         self.before: Operation | None = None
         self.location = location
+        self.is_for_user = not _is_ours(sys._getframe(_OWN_FRAMES))
+
+    @final
+    def current_location(self) -> Location:
+        if self.location is not UNKNOWN_LOCATION or not self.is_for_user:
+            return self.location
+        frame = sys._getframe(0)
+        while frame.f_back is not None and (_is_ours(frame) or frame.f_globals.get("__name__") == "contextlib"):
+            frame = frame.f_back
+        return FileLineColLoc(frame.f_code.co_filename, frame.f_lineno, 1)
 
     @final
     def position_before(self, op: Operation) -> None:
@@ -58,8 +76,8 @@ class Builder:
     @final
     def insert(self, op: AnyOp) -> AnyOp:
         """Insert a new op, after those of its operands that are new too."""
-        if op.parent is not None:
-            raise ValueError(f"{op!r} is already in a block")
+        if op.parent is not None or op.is_erased:
+            raise ValueError(f"{op!r} {'has been erased' if op.is_erased else 'is already in a block'}")
         pending: list[Operation] = [op]
         waiting: set[Operation] | None = None
         while pending:
@@ -81,7 +99,12 @@ class Builder:
         if block is None:
             raise ValueError("the builder has no position")
         if op.location is UNKNOWN_LOCATION:
-            op.location = self.location
+            op.location = self.current_location()
+        for use in op.uses:
+            if use.value.block is None and use.value.defining_op is None:
+                raise ValueError(f"operand #{use.index} of {op!r} is in no block: its op may have been erased")
+        if self.is_for_user:
+            _check_operands(op, block)
         block.insert(op, self.before)
         self.inserted(op)
 
@@ -99,10 +122,33 @@ class Builder:
     @final
     def create_block(self, region: Region, types: Sequence[Type] = (), before: Block | None = None) -> Block:
         """Add a block with arguments of `types`, and move into it."""
-        block = Block(types, self.location)
+        block = Block(types, self.current_location())
         region.insert(block, before)
         self.position_at_end(block)
         return block
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] == "refold"
+
+
+def _isolated_region(block: Block | None) -> Region | None:
+    """The nearest one around `block`; None while an op around it is in no block yet."""
+    region = None if block is None else block.parent
+    while region is not None and region.parent is not None and not region.parent.definition.is_isolated:
+        region = region.parent.parent_region
+    return None if region is None or region.parent is None else region
+
+
+def _check_operands(op: Operation, block: Block) -> None:
+    """Report at once, where the mistake is made, what the verifier would find later."""
+    home = _isolated_region(block)
+    for use in op.uses:
+        origin = _isolated_region(use.value.block)
+        if home is not None and origin is not None and origin is not home:
+            raise ValueError(f"operand #{use.index} of {op!r} belongs to another function: {origin.parent!r}")
+    if op.definition.is_registered:
+        verify_signature(op)
 
 
 def _new_operand(op: Operation) -> Operation | None:

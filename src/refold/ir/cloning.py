@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TypeVar, cast
 
 from refold.ir.core import Block, Operation, Region
-from refold.ir.definition import attach
+from refold.ir.definition import attach_operands, attach_results
 from refold.ir.values import Value
 
 AnyOp = TypeVar("AnyOp", bound=Operation)
@@ -29,7 +29,7 @@ def clone_region(region: Region, mapping: dict[Value, Value] | None = None) -> R
 def _shell(op: Operation, mapping: dict[Value, Value]) -> Operation:
     copy = op.definition.allocate(op.location).set_attributes(op.attributes)
     copy.properties = op.properties
-    attach(copy, [], list(op.result_types))
+    attach_results(copy, list(op.result_types))
     copy.set_regions([Region() for _ in op.regions])
     for index, result in enumerate(op.results):
         mapping[result] = copy.results[index]
@@ -57,7 +57,7 @@ def _fill(
                 copies.append((op, copy, block_copy))
                 regions.extend(zip(op.regions, copy.regions, strict=True))
     for op, copy, parent in copies:
-        attach(copy, [mapping.get(use.value, use.value) for use in op.uses], [])
+        attach_operands(copy, [mapping.get(use.value, use.value) for use in op.uses])
         copy.set_successors([blocks.get(block, block) for block in op.successors])
         if parent is not None:
             parent.append(copy)

@@ -65,6 +65,10 @@ class Operation:
     def __str__(self) -> str:
         return services.to_text(self)
 
+    def _repr_html_(self) -> str:
+        """Highlighted text, for notebooks."""
+        return services.to_html(self)
+
     def __repr__(self) -> str:
         return f"<{self.name} at {self.location}>"
 
@@ -84,6 +88,21 @@ class Operation:
     @property
     def result_types(self) -> tuple[Type, ...]:
         return tuple([result.type for result in self.results])
+
+    @final
+    def signature_key(self) -> tuple[object, ...]:
+        """Equal for ops of one kind that have the same properties and types."""
+        uses, results = self.uses, self.results
+        if len(results) == 1 and not uses:
+            return (self.definition, self.properties, 0, results[0].type)
+        if len(results) == 1 and len(uses) == 2:
+            return (self.definition, self.properties, 2, uses[0].value.type, uses[1].value.type, results[0].type)
+        parts: list[object] = [self.definition, self.properties, len(uses)]
+        for use in uses:
+            parts.append(use.value.type)
+        for result in results:
+            parts.append(result.type)
+        return tuple(parts)
 
     @final
     def operand(self, index: int) -> Value:

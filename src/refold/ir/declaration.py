@@ -111,7 +111,7 @@ def _add_fields(definition: OpDefinition, declared: dict[str, tuple[Any, FieldOp
         except TypeError as error:
             raise TypeError(f"{definition.cls.__name__}.{name}: {error}") from None
         _add_field(definition, field)
-        setattr(definition.cls, name, field)
+        setattr(definition.cls, name, property(field.read, field.write))  # a compiled `__set__` would be ignored
     for field in definition.operand_fields:
         if field.arity == GROUPED:
             sizes_name = declared[field.name][1].text_name or f"{field.name}_sizes"
@@ -120,6 +120,8 @@ def _add_fields(definition: OpDefinition, declared: dict[str, tuple[Any, FieldOp
     _lay_out(definition, definition.result_fields, None if same_size else "resultSegmentSizes")
     _lay_out(definition, definition.region_fields, None)
     _lay_out(definition, definition.successor_fields, None)
+    definition.blank = [None] * len(definition.fields)
+    definition.fixed_type_fields = [field for field in definition.fields if field.fixed_type is not None]
     definition.positional_fields = [f for f in definition.fields if f.in_constructor and not f.keyword_only]
     definition.default_properties = tuple(
         field.default_attribute if field.stores_default else None for field in definition.property_fields

@@ -27,6 +27,7 @@ class OpDefinition:
         self.short_name = name if "." in mnemonic else mnemonic  # where its dialect is the default
         self.dialect = dialect
         self.cls = cls
+        self._new: Hook = cls.__new__
         self.is_registered = False
 
         self.fields: list[Field] = []
@@ -39,6 +40,8 @@ class OpDefinition:
         self.property_indices: dict[str, int] = {}
         self.default_properties: tuple[Attribute | None, ...] = ()
         self.positional_fields: list[Field] = []
+        self.fixed_type_fields: list[Field] = []
+        self.blank: list[Any] = []  # a None for each field, to copy
 
         # Relations between the types of fields, by field number.
         self.same_types: list[list[int]] = []
@@ -90,7 +93,7 @@ class OpDefinition:
 
     def allocate(self, location: Location) -> Operation:
         """An op of this kind with no operands, results or regions yet."""
-        op = self.cls.__new__(self.cls)
+        op: Operation = self._new(self.cls)
         Operation.__init__(op, self, location)
         return op
 
@@ -112,8 +115,18 @@ class OpDefinition:
 
 def attach(op: Operation, operands: list[Value], result_types: list[Type]) -> None:
     """Give a new op its operands and results."""
-    if operands:
+    attach_operands(op, operands)
+    attach_results(op, result_types)
+
+
+def attach_operands(op: Operation, operands: list[Value]) -> None:
+    if len(operands) == 2:
+        op.uses = (Use(operands[0], op, 0), Use(operands[1], op, 1))
+    elif operands:
         op.uses = tuple([Use(value, op, index) for index, value in enumerate(operands)])
+
+
+def attach_results(op: Operation, result_types: list[Type]) -> None:
     if len(result_types) == 1:
         op.results = (Value(result_types[0], op, 0),)
     elif result_types:

@@ -1,4 +1,4 @@
-"""The descriptors behind an op's declared fields."""
+"""Reading and writing an op's declared fields."""
 
 from __future__ import annotations
 
@@ -63,12 +63,6 @@ class Field:
         self.singles = 0
         self.variadics = 0
         self.sizes_property = -1
-
-    def __get__(self, op: Operation | None, owner: object = None) -> Any:
-        return self if op is None else self.read(op)
-
-    def __set__(self, op: Operation, value: Any) -> None:
-        self.write(op, value)
 
     def read(self, op: Operation) -> Any:
         raise NotImplementedError

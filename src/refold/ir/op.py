@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from refold.text.parser import Parser
     from refold.text.printer import Printer
 
-ValueLike: TypeAlias = "Value | Expr | ValueSource"
 Folded: TypeAlias = "Value | Attribute | Sequence[Value | Attribute] | Operation | None"
 
 Read = TypeVar("Read")
@@ -29,7 +28,7 @@ Given = TypeVar("Given")
 
 
 class _Accessor(Generic[Read, Given]):
-    """Tells type checkers what a field reads as and what it takes. At run time a `Field` stands in its place."""
+    """Tells type checkers what a field reads as and what it takes. At run time a property stands in its place."""
 
     if TYPE_CHECKING:
 
@@ -37,7 +36,7 @@ class _Accessor(Generic[Read, Given]):
         def __set__(self, op: Operation, value: Given) -> None: ...
 
 
-class Operand(_Accessor["Value[T_co]", ValueLike], Generic[T_co]):
+class Operand(_Accessor["Value[T_co]", "ValueLike"], Generic[T_co]):
     field_kind = OperandField, SINGLE
 
 
@@ -45,11 +44,11 @@ class OptionalOperand(_Accessor["Value[T_co] | None", "ValueLike | None"], Gener
     field_kind = OperandField, OPTIONAL
 
 
-class Operands(_Accessor["Sequence[Value[T_co]]", Sequence[ValueLike]], Generic[T_co]):
+class Operands(_Accessor["Sequence[Value[T_co]]", Sequence["ValueLike"]], Generic[T_co]):
     field_kind = OperandField, VARIADIC
 
 
-class OperandGroups(_Accessor["Sequence[Sequence[Value[T_co]]]", Sequence[Sequence[ValueLike]]], Generic[T_co]):
+class OperandGroups(_Accessor["Sequence[Sequence[Value[T_co]]]", Sequence[Sequence["ValueLike"]]], Generic[T_co]):
     """Lists of operands. `field(name=...)` names the property that holds their sizes."""
 
     field_kind = OperandField, GROUPED
@@ -164,3 +163,7 @@ class Expr(Op):
     @property
     def type(self) -> Type:
         return self.results[0].type
+
+
+ValueLike: TypeAlias = Value | Expr | ValueSource
+"""What an operand can be given as."""

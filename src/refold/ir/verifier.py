@@ -18,7 +18,7 @@ def verify(root: Operation) -> None:
     signatures: set[tuple[object, ...]] = set()
     for op in ops:
         if op.definition.is_registered:
-            signature = _signature(op)
+            signature = op.signature_key()
             if signature not in signatures:
                 verify_signature(op)
                 signatures.add(signature)
@@ -41,15 +41,6 @@ def is_valid(root: Operation) -> bool:
     except DiagnosticError:
         return False
     return True
-
-
-def _signature(op: Operation) -> tuple[object, ...]:
-    parts: list[object] = [op.definition, op.properties, len(op.uses)]
-    for use in op.uses:
-        parts.append(use.value.type)
-    for result in op.results:
-        parts.append(result.type)
-    return tuple(parts)
 
 
 def _verify_own_rules(op: Operation) -> None:

@@ -166,7 +166,7 @@ class _Driver:
             worklist.ops.reverse()
         if gathers:
             self.rewriter.end()
-        worklist.touched.clear()
+        worklist.forget_touched()
 
     def drain(self) -> None:
         rewriter = self.rewriter

@@ -25,6 +25,7 @@ class Rewriter(Builder):
 
     def __init__(self, *listeners: Listener) -> None:
         super().__init__()
+        self.is_for_user = False
         self.observers = list(current_observers.get())
         self.listeners: list[Listener] = [*listeners, *self.observers]
         self.changes = 0

@@ -17,6 +17,11 @@ class Worklist(Listener):
         self.scope = scope
         self.ops: list[Operation] = []
         self.touched: set[Operation] = set()  # the scope's own ops in which something changed
+        self._last_touched: Operation | None = None
+
+    def forget_touched(self) -> None:
+        self.touched.clear()
+        self._last_touched = None
 
     def push(self, op: Operation) -> None:
         if op.worklist is not self:
@@ -28,8 +33,9 @@ class Worklist(Listener):
         ancestor: Operation | None = op
         while ancestor is not None and ancestor.parent_region is not self.scope:
             ancestor = ancestor.parent_op
-        if ancestor is not None:
+        if ancestor is not None and ancestor is not self._last_touched:
             self.touched.add(ancestor)
+            self._last_touched = ancestor
         return ancestor
 
     def push_with_ancestors(self, op: Operation) -> None:

@@ -41,12 +41,7 @@ def apply_semantics(op: Operation, operands: Sequence[Term]) -> list[Term] | Non
 
 def program_of(op: Operation) -> Program | None:
     """The op's `semantics` for its types and properties. Its inputs are the operands."""
-    parts: list[object] = [op.definition, op.properties]
-    for use in op.uses:
-        parts.append(use.value.type)
-    for result in op.results:
-        parts.append(result.type)
-    key = tuple(parts)
+    key = op.signature_key()
     program = _programs.get(key)
     if program is None and key not in _programs:
         if len(_programs) > _MAX_CACHED_PROGRAMS:

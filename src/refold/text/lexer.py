@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
+from sys import intern
 from typing import Any, Final, TypeVar, final
 
 from mypy_extensions import i64
@@ -27,6 +28,7 @@ SYMBOL_NAME: Final = 8  # @foo or @"foo"
 HASH_NAME: Final = 9  # #foo
 BANG_NAME: Final = 10  # !foo
 
+_CHARACTERS: Final = tuple([intern(chr(code)) for code in range(256)])
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -106,7 +108,7 @@ class Lexer:
         else:
             end = self._other_end(c, start)
         self.end = end
-        self.token = self.text[start] if end == start + 1 else self.text[start:end]
+        self.token = _CHARACTERS[c] if end == start + 1 else self.text[start:end]
         return passed
 
     @final

@@ -32,8 +32,8 @@ class Parsed:
 
     def __init__(self, op: Operation) -> None:
         self.op = op
-        self.items: list[Any] = [None] * len(op.definition.fields)
-        self.types: list[Any] = [None] * len(op.definition.fields)
+        self.items: list[Any] = op.definition.blank.copy()
+        self.types: list[Any] = op.definition.blank.copy()
 
 
 class Element:

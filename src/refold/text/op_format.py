@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, final
 
 from refold.ir.assembly import property_type, result_types, solve_types
 from refold.ir.core import Block, Operation, Region
-from refold.ir.definition import OpDefinition, attach
+from refold.ir.definition import OpDefinition, attach_operands, attach_results
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.fields import (
     GROUPED,
@@ -80,10 +80,10 @@ class OpFormat:
                 raise op.error(f"requires a typed attribute '{typed.text_name}'")
         solve_types(definition, types)
         if definition.operand_fields:
-            attach(op, self._operands(p, parsed), [])
+            attach_operands(op, self._operands(p, parsed))
         if definition.region_fields or definition.successor_fields:
             self._add_control_flow(parsed)
-        attach(op, [], result_types(op, types))
+        attach_results(op, result_types(op, types))
         return op
 
     def _operands(self, p: Parser, parsed: Parsed) -> list[Value]:

@@ -1,6 +1,7 @@
 """Structured control flow: conditionals and loops as ops with regions."""
 
 from refold.dialects.scf.base import Yield, dialect
+from refold.dialects.scf.building import branch, loop
 from refold.dialects.scf.conditionals import ExecuteRegion, If, IndexSwitch
 from refold.dialects.scf.forall import Forall, ForallInParallel
 from refold.dialects.scf.loops import Condition, For, While
@@ -19,5 +20,7 @@ __all__ = [
     "ReduceReturn",
     "While",
     "Yield",
+    "branch",
     "dialect",
+    "loop",
 ]

@@ -1,0 +1,81 @@
+"""Running the scf dialect. Parallel loops take their iterations in order."""
+
+from collections.abc import Iterator, Sequence
+
+import refold as ir
+from refold.dialects import scf
+from refold.dialects.common.execution import counted, iterations
+from refold.dialects.common.index_lists import MixedIndex
+from refold.semantics.faults import UnsupportedError
+from refold.semantics.handlers import handler_of, interprets
+from refold.semantics.interpreter import Frame
+from refold.semantics.meaning import bit_width
+from refold.semantics.runtime_values import INDEX_MASK, RuntimeValue
+
+
+@interprets(scf.If)
+def if_(op: scf.If, frame: Frame) -> list[RuntimeValue]:
+    region = op.then_region if frame.defined(op.condition) else op.else_region
+    return [] if region.is_empty else frame.run(region)
+
+
+@interprets(scf.IndexSwitch)
+def index_switch(op: scf.IndexSwitch, frame: Frame) -> list[RuntimeValue]:
+    return frame.run(op.region_for(frame.integer(op.arg)))
+
+
+@interprets(scf.ExecuteRegion)
+def execute_region(op: scf.ExecuteRegion, frame: Frame) -> list[RuntimeValue]:
+    return frame.run(op.region)
+
+
+@interprets(scf.For)
+def for_(op: scf.For, frame: Frame) -> list[RuntimeValue]:
+    read = frame.defined if op.unsigned_cmp else frame.integer
+    carried, region = frame.all(op.init_args), op.region
+    mask = (1 << bit_width(op.step.type)) - 1
+    for counter in counted(read(op.lower_bound), read(op.upper_bound), read(op.step)):
+        carried = frame.run(region, [counter & mask, *carried])
+    return carried
+
+
+@interprets(scf.While)
+def while_(op: scf.While, frame: Frame) -> list[RuntimeValue]:
+    carried, condition = frame.all(op.inits), op.condition_op.condition
+    while True:
+        forwarded = frame.run(op.before, carried)[1:]
+        if not frame.defined(condition):
+            return forwarded
+        carried = frame.run(op.after, forwarded)
+
+
+def _counters(frame: Frame, bounds: Sequence[Sequence[MixedIndex]]) -> Iterator[list[int]]:
+    for point in iterations([counted(*frame.integers(dimension)) for dimension in bounds]):
+        yield [counter & INDEX_MASK for counter in point]
+
+
+@interprets(scf.Parallel)
+def parallel(op: scf.Parallel, frame: Frame) -> list[RuntimeValue]:
+    totals = frame.all(op.init_vals)
+    for counters in _counters(frame, list(zip(op.lower_bound, op.upper_bound, op.step, strict=True))):
+        parts = frame.run(op.region, counters)
+        for index, reduction in enumerate(op.body.terminator.regions):
+            [totals[index]] = frame.run(reduction, [totals[index], parts[index]])
+    return totals
+
+
+@interprets(scf.Forall)
+def forall(op: scf.Forall, frame: Frame) -> list[RuntimeValue]:
+    """The handler of a combining op gives the new value of its destination."""
+    initial = frame.all(op.shared_outs)
+    outputs: dict[ir.Value, RuntimeValue] = dict(zip(op.output_args, initial, strict=True))
+    for counters in _counters(frame, op.dimensions):
+        frame.run(op.region, counters + initial)
+        frame.values.update(outputs)
+        for combining in op.combining_ops:
+            handler = handler_of(combining)
+            if handler is None:
+                raise UnsupportedError(f"the interpreter does not know what '{combining.name}' does")
+            [destination] = combining.updated_destinations
+            frame.values[destination] = outputs[destination] = handler(combining, frame)
+    return [outputs[argument] for argument in op.output_args]
