@@ -15,12 +15,13 @@ from refold.dialects.common.reshapes import (
     collapsed_shape,
     compose,
     groups_of,
+    has_identity_layout,
     reassociation_for_collapse,
 )
 
 
 def _have_no_layouts(first: Reshape, second: Reshape) -> bool:
-    return all(getattr(type_, "layout", None) is None for type_ in (first.src.type, first.type, second.type))
+    return all(map(has_identity_layout, (first.src.type, first.type, second.type)))
 
 
 def _replace(op: Reshape, rw: ir.Rewriter, source: ir.Value, groups: Reassociation) -> None:

@@ -13,6 +13,11 @@ Reassociation: TypeAlias = tuple[tuple[int, ...], ...]
 """For each collapsed dimension, the run of expanded dimensions that it stands for."""
 
 
+def has_identity_layout(type_: ir.Type) -> bool:
+    """As an affine map, `strided<[1]>` is the identity too."""
+    return not isinstance(type_, ir.MemRefType) or type_.layout in (None, ir.StridedLayoutAttr((1,)))
+
+
 def groups_of(lengths: Sequence[int]) -> Reassociation:
     """The reassociation whose groups have these lengths."""
     return tuple(tuple(range(start, end)) for start, end in pairwise(accumulate(lengths, initial=0)))
@@ -97,7 +102,8 @@ class Reshape(ir.Expr, traits=[ir.Pure]):
                 f"expected collapsed rank ({collapsed.rank}) to equal the number of reassociation maps ({len(groups)})"
             )
         if not groups:
-            if any(size != 1 for size in expanded.shape):
+            allowed = (1,) if isinstance(expanded, ir.MemRefType) else (1, ir.DYNAMIC)
+            if any(size not in allowed for size in expanded.shape):
                 raise self.error("rank 0 can only be extended/collapsed with/from ones")
             return
         if not all(groups) or list(chain(*groups)) != list(range(expanded.rank)):

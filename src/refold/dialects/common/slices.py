@@ -1,7 +1,7 @@
 """Ops that pick part of a shaped value by offsets, sizes and strides."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import refold as ir
 from refold.dialects.common.index_lists import (
@@ -10,7 +10,6 @@ from refold.dialects.common.index_lists import (
     constant_index,
     fold_constants,
     is_valid_size,
-    is_valid_stride,
     merge,
     same_index,
     split,
@@ -39,21 +38,14 @@ class Window(NamedTuple):
         (offsets, static_offsets), (sizes, static_sizes), (strides, static_strides) = map(split, self)
         return offsets, sizes, strides, static_offsets, static_sizes, static_strides
 
-    def with_constants_folded(self) -> Self:
-        """Integers for the constants, but not for those that would make the op invalid. Compare it to see a change."""
-        return type(self)(
-            fold_constants(self.offsets, is_valid_size),
-            fold_constants(self.sizes, is_valid_size),
-            fold_constants(self.strides, is_valid_stride),
-        )
-
     def with_next_constants_folded(self) -> "Window | None":
         """Integers for the constants of the first list that has any to fold; None if none has."""
-        for position, entries in enumerate(self):
-            folded = fold_constants(entries, is_valid_stride if position == 2 else is_valid_size)
-            if folded != list(entries):
-                return Window(*self[:position], folded, *self[position + 1 :])
-        return None
+        offsets, sizes, strides = map(list, self)
+        if (folded := fold_constants(offsets, is_valid_size)) != offsets:
+            return Window(folded, sizes, strides)
+        if (folded := fold_constants(sizes, is_valid_size)) != sizes:
+            return Window(offsets, folded, strides)
+        return Window(offsets, sizes, folded) if (folded := fold_constants(strides)) != strides else None
 
     def is_same_as(self, other: "Window") -> bool:
         return all(len(a) == len(b) and all(map(same_index, a, b)) for a, b in zip(self, other, strict=True))

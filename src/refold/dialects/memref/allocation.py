@@ -57,7 +57,7 @@ class Alloca(Allocation, name=dialect / "alloca"):
 
     def verify(self) -> None:
         scope = self.parent_op
-        while scope is not None and not scope.has_trait(ir.AllocationScope):
+        while scope is not None and scope.definition.is_registered and not scope.has_trait(ir.AllocationScope):
             scope = scope.parent_op
         if scope is None:
             raise self.error("requires an ancestor op with AutomaticAllocationScope trait")

@@ -5,9 +5,15 @@ from typing import Annotated, ClassVar
 
 import refold as ir
 from refold.dialects import arith
+from refold.dialects.common.reshapes import has_identity_layout
 from refold.ir.properties import IntegerCodec
 
-dialect = ir.Dialect("memref", rules="refold.dialects.memref.rules")
+dialect = ir.Dialect(
+    "memref",
+    rules="refold.dialects.memref.rules",
+    memory_slots="refold.dialects.memref.memory_slots",
+    interpretation="refold.dialects.memref.interpretation",
+)
 dialect.materializer(arith.materialize)
 
 
@@ -43,5 +49,5 @@ def require_same(op: ir.Operation, noun: str, source: ir.Type, result: ir.Type) 
 
 
 def require_no_layout(op: ir.Operation, role: str, type_: ir.Type) -> None:
-    if isinstance(type_, ir.MemRefType) and type_.layout is not None:
+    if not has_identity_layout(type_):
         raise op.error(f"unsupported layout for {role} memref type '{type_}'")

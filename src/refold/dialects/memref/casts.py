@@ -1,6 +1,5 @@
 """Casts, and folding them into the ops that use them."""
 
-from itertools import compress
 from typing import Any, TypeVar
 
 import refold as ir
@@ -30,8 +29,7 @@ def are_cast_compatible(source: ir.BaseMemRefType, result: ir.BaseMemRefType) ->
     if source.layout is result.layout:
         return True
     pairs = _layout_pairs(source, result)
-    matters = [True, *(1 not in sizes for sizes in zip(source.shape, result.shape, strict=True))]
-    return pairs is not None and all(could_be_equal(*pair) for pair in compress(pairs, matters))
+    return pairs is not None and all(could_be_equal(*pair) for pair in pairs)
 
 
 class _Conversion(Named, traits=[ir.Pure], syntax="$source attr-dict `:` type($source) `to` type($dest)"):

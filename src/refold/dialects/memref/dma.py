@@ -1,6 +1,6 @@
 """Transfers that run in the background."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import refold as ir
@@ -62,10 +62,6 @@ class DmaStart(ir.Op, name=dialect / "dma_start"):
     def verify_signature(self) -> None:
         _ = self.transfer
 
-    def effects(self) -> Iterable[ir.Effect]:
-        source, destination, _, tag, _ = self.transfer
-        return ir.Effect("read", source.memref), ir.Effect("write", destination.memref), ir.Effect("read", tag.memref)
-
     def fold(self) -> ir.Folded:
         return fold_casts(self)
 
@@ -107,7 +103,6 @@ class DmaStart(ir.Op, name=dialect / "dma_start"):
 class DmaWait(
     ir.Op,
     name=dialect / "dma_wait",
-    traits=[ir.Reads("tag_memref")],
     syntax="$tag_memref `[` $tag_indices `]` `,` $num_elements attr-dict `:` type($tag_memref)",
 ):
     """Waits for the transfer that has this tag."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import refold as ir
 from refold.dialects.common.index_lists import static_part
-from refold.dialects.common.reshapes import Reassociation, collapsed_shape
+from refold.dialects.common.reshapes import Reassociation, collapsed_shape, has_identity_layout
 from refold.dialects.common.slices import Window, without
 
 
@@ -89,8 +89,8 @@ def transposed_type(source: ir.MemRefType, permutation: ir.AffineMap) -> ir.MemR
 
 
 def expanded_type(source: ir.MemRefType, shape: tuple[int, ...], reassociation: Reassociation) -> ir.MemRefType:
-    if source.layout is None:
-        return source.replace(shape=shape)
+    if has_identity_layout(source):
+        return source.replace(shape=shape, layout=None)
     source_strides, offset = strides_and_offset(source)
     strides = [1] * len(shape)
     for group, stride in zip(reassociation, source_strides, strict=True):
@@ -103,8 +103,8 @@ def expanded_type(source: ir.MemRefType, shape: tuple[int, ...], reassociation: 
 def collapsed_type(source: ir.MemRefType, reassociation: Reassociation) -> ir.MemRefType | None:
     """None if a group is known not to be contiguous."""
     shape = collapsed_shape(source.shape, reassociation)
-    if source.layout is None:
-        return source.replace(shape=shape)
+    if has_identity_layout(source):
+        return source.replace(shape=shape, layout=None)
     source_strides, offset = strides_and_offset(source)
     strides = []
     for group in reassociation:

@@ -12,6 +12,7 @@ from refold.dialects.memref.base import Named, StridedMemRef, dialect
 from refold.dialects.memref.casts import Cast, fold_casts
 from refold.dialects.memref.layouts import with_known
 from refold.dialects.memref.views import SubView, View
+from refold.ir.interfaces import PartlyConstant
 
 _WithDimensions = Annotated[
     ir.BaseMemRefType, ir.Constraint("unranked memref or non-0-ranked memref", lambda t: t.rank > 0 or not t.has_rank)
@@ -19,7 +20,11 @@ _WithDimensions = Annotated[
 
 
 class Dim(
-    Named, name=dialect / "dim", traits=[ir.NoMemoryEffect], syntax="attr-dict $source `,` $index `:` type($source)"
+    Named,
+    ir.ConditionallySpeculatable,
+    name=dialect / "dim",
+    traits=[ir.NoMemoryEffect],
+    syntax="attr-dict $source `,` $index `:` type($source)",
 ):
     """The size of one dimension."""
 
@@ -27,6 +32,10 @@ class Dim(
     index: ir.Operand[ir.Index]
     result: ir.Result[ir.Index] = ir.inferred()
     result_name = "dim"
+
+    def is_speculatable(self) -> bool:
+        dim = constant_index(self.index)
+        return dim is not None and 0 <= dim < self.source.type.rank
 
     def fold(self) -> ir.Folded:
         dim, shape = constant_index(self.index), self.source.type.shape
@@ -74,7 +83,10 @@ def _is_strided(type_: ir.Type) -> bool:
 
 
 class ExtractStridedMetadata(
-    ir.Op, name=dialect / "extract_strided_metadata", traits=[ir.Pure, ir.SameVariadicSize], syntax=_EXTRACTION_SYNTAX
+    PartlyConstant,
+    name=dialect / "extract_strided_metadata",
+    traits=[ir.Pure, ir.SameVariadicSize],
+    syntax=_EXTRACTION_SYNTAX,
 ):
     """The buffer, offset, sizes and strides, from which `reinterpret_cast` would make the source again."""
 
@@ -97,6 +109,9 @@ class ExtractStridedMetadata(
         """The results that are in use although the source's type gives them."""
         known = zip(self.results[1:], chain(*self.known_window), strict=True)
         return [(result, entry) for result, entry in known if isinstance(entry, int) and result.has_uses()]
+
+    def constant_results(self) -> Sequence[tuple[ir.Value, ir.Attribute]]:
+        return [(result, ir.IntegerAttr(known, ir.index)) for result, known in self.used_constants()]
 
     def fold(self) -> ir.Folded:
         cast = self.source.defining_op

@@ -63,7 +63,13 @@ class SubView(
 
     @property
     def dropped_dims(self) -> list[int]:
-        return layouts.dropped_dims(layouts.subview_type(self.source.type, self.window), self.result.type) or []
+        """Where the types allow several answers, the source's own strides decide, as in mlir-opt."""
+        source, result, window = self.source.type, self.result.type, self.window
+        unscaled = layouts.subview_type(source, window._replace(strides=[1] * source.rank))
+        preferred = layouts.dropped_dims(unscaled, result)
+        if preferred is not None and layouts.subview_type(source, window, preferred) is result:
+            return preferred
+        return layouts.dropped_dims(layouts.subview_type(source, window), result) or []
 
     def verify_signature(self) -> None:
         source, result = self.source.type, self.result.type

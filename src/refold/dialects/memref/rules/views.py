@@ -13,7 +13,7 @@ from refold.dialects.common.index_lists import (
     split,
     static_part,
 )
-from refold.dialects.common.reshapes import collapsed_shape
+from refold.dialects.common.reshapes import collapsed_shape, has_identity_layout
 from refold.dialects.common.slices import Window
 from refold.dialects.memref import (
     Cast,
@@ -38,18 +38,20 @@ def _replace_by_cast(op: ir.Expr, rw: ir.Rewriter, view: ir.Expr | ir.Value) -> 
 
 @ir.canonical_pattern
 def subview_constant_operands(op: SubView, rw: ir.Rewriter) -> None:
-    window = op.window.with_next_constants_folded()
-    if window is not None and window.bounds_fault(op.source.type.shape) is None:
-        _replace_by_cast(op, rw, SubView.of(op.source, window, op.dropped_dims))
+    if (window := op.window.with_next_constants_folded()) is not None:
+        _refine_subview(op, rw, op.source, window)
 
 
 @ir.canonical_pattern
 def subview_of_cast(op: SubView, rw: ir.Rewriter) -> None:
     source = precise_source(op.source)
-    if source is None or any(constant_index(operand) is not None for operand in op.operands):
-        return
-    if op.window.bounds_fault(source.type.shape) is None:
-        _replace_by_cast(op, rw, SubView.of(source, op.window, op.dropped_dims))
+    if source is not None and all(constant_index(operand) is None for operand in op.operands):
+        _refine_subview(op, rw, source, op.window)
+
+
+def _refine_subview(op: SubView, rw: ir.Rewriter, source: ir.Value[ir.MemRefType], window: Window) -> None:
+    if 0 not in window.strides and window.bounds_fault(source.type.shape) is None:
+        _replace_by_cast(op, rw, SubView.of(source, window, op.dropped_dims))
 
 
 @ir.canonical_pattern
@@ -104,7 +106,7 @@ def view_constant_sizes(op: View, rw: ir.Rewriter) -> None:
 @ir.canonical_pattern
 def view_of_cast(op: View, rw: ir.Rewriter) -> None:
     cast = op.source.defining_op
-    if isinstance(cast, Cast) and isinstance(bytes_ := cast.source.type, ir.MemRefType) and bytes_.layout is None:
+    if isinstance(cast, Cast) and cast.source.type.has_rank and has_identity_layout(cast.source.type):
         rw.replace(op, View(cast.source, op.byte_shift, op.sizes, op.type))
 
 
