@@ -1,0 +1,63 @@
+"""How --mem2reg and --sroa see memref. The parts of a memref are its elements, numbered in row-major order."""
+
+from collections.abc import Mapping
+
+import refold as ir
+from refold.dialects import ub
+from refold.dialects.common.index_lists import constant_index
+from refold.dialects.memref import Alloca, Load, Store
+from refold.passes.memory_slots import Access, Allocator, PartUse, Slot, User
+
+_MOST_PARTS = 16
+
+
+class _Alloca(Allocator[Alloca], of=[Alloca]):
+    def promotable_slot(self) -> Slot | None:
+        type_ = self.op.memref.type
+        is_single = type_.has_static_shape and type_.element_count == 1
+        return Slot(self.op.memref, type_.element_type) if is_single else None
+
+    def initial_value(self) -> ir.Expr:
+        return ub.Poison(result=self.op.memref.type.element_type)
+
+    def splittable_slot(self) -> Slot | None:
+        type_ = self.op.memref.type
+        is_small = type_.has_static_shape and 1 < type_.element_count <= _MOST_PARTS
+        return Slot(self.op.memref, type_) if is_small else None
+
+    def allocate_part(self, part: int) -> ir.Expr:
+        return Alloca.of(ir.MemRefType((), self.op.memref.type.element_type))
+
+
+class _LoadOrStore(User[Load | Store], of=[Load, Store]):
+    def _lets_escape(self, slot: Slot) -> bool:
+        return isinstance(self.op, Store) and self.op.value is slot.pointer
+
+    def access(self, slot: Slot) -> Access | None:
+        if self._lets_escape(slot):
+            return None
+        return Access.WRITE if isinstance(self.op, Store) else Access.READ
+
+    def written_value(self, slot: Slot, current: ir.Value, rw: ir.Rewriter) -> ir.Value:
+        return self.op.operand(0)
+
+    def remove_access(self, slot: Slot, current: ir.Value, rw: ir.Rewriter) -> None:
+        rw.replace(self.op, [current] * len(self.op.results))
+
+    def _part(self) -> int | None:
+        """None unless the indices are constants within bounds."""
+        part = 0
+        for index, size in zip(map(constant_index, self.op.indices), self.op.memref.type.shape, strict=True):
+            if index is None or not 0 <= index < size:
+                return None
+            part = part * size + index
+        return part
+
+    def part_use(self, slot: Slot) -> PartUse | None:
+        part = self._part()
+        return None if part is None or self._lets_escape(slot) else PartUse([part])
+
+    def rewire(self, slot: Slot, parts: Mapping[int, ir.Value], rw: ir.Rewriter) -> None:
+        part = self._part()
+        assert part is not None
+        rw.update(self.op, memref=parts[part], indices=())
