@@ -14,7 +14,7 @@ COMPILED = {
     "text": """affine aliases attribute_parser attribute_printer builtin_attributes builtin_printer builtin_types
         dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements op_format
         parameter_format parser printer""",
-    "semantics": "meaning program",
+    "semantics": "interpreter lifting meaning program",
     "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder folding
         greedy listeners pattern region_branch regions rewriter rule rule_instance worklist""",
 }

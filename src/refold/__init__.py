@@ -188,17 +188,35 @@ from refold.text.printer import Printer
 
 if TYPE_CHECKING:
     from refold.checking.proofs import prove
+    from refold.checking.running import interpret
     from refold.dialects.builtin import Module
     from refold.ir.arrays import from_numpy, to_numpy
     from refold.passes.conversion import Conversion
     from refold.plugins import load_plugin
     from refold.rewriting.conversion_types import TypeConverter
     from refold.rewriting.conversion_values import Converted
+    from refold.semantics.faults import (
+        AbortError,
+        ExecutionError,
+        LimitReachedError,
+        UndefinedBehaviorError,
+        UnsupportedError,
+    )
+    from refold.semantics.interpreter import Frame
+    from refold.semantics.runtime_values import POISON
 
 __version__ = "0.1.0"
 
 # Names from the layers that are built on this API, imported on first use.
 _LAZY = {
+    "UnsupportedError": "refold.semantics.faults",
+    "LimitReachedError": "refold.semantics.faults",
+    "AbortError": "refold.semantics.faults",
+    "UndefinedBehaviorError": "refold.semantics.faults",
+    "ExecutionError": "refold.semantics.faults",
+    "POISON": "refold.semantics.runtime_values",
+    "Frame": "refold.semantics.interpreter",
+    "interpret": "refold.checking.running",
     "from_numpy": "refold.ir.arrays",
     "to_numpy": "refold.ir.arrays",
     "Conversion": "refold.passes.conversion",
@@ -224,7 +242,9 @@ __all__ = [
     "I1",
     "I32",
     "I64",
+    "POISON",
     "UNKNOWN_LOCATION",
+    "AbortError",
     "AffineBinary",
     "AffineConstant",
     "AffineDim",
@@ -272,6 +292,7 @@ __all__ = [
     "Effect",
     "ElementsAttr",
     "Elementwise",
+    "ExecutionError",
     "Expr",
     "FileLineColLoc",
     "FixedIntegerLike",
@@ -283,6 +304,7 @@ __all__ = [
     "FloatType",
     "Folded",
     "FoldsPoison",
+    "Frame",
     "Frees",
     "Function",
     "FunctionType",
@@ -306,6 +328,7 @@ __all__ = [
     "IntegerType",
     "Involution",
     "IsolatedFromAbove",
+    "LimitReachedError",
     "Listener",
     "Lit",
     "Location",
@@ -377,10 +400,12 @@ __all__ = [
     "TypeConverter",
     "TypeFrom",
     "TypesMatch",
+    "UndefinedBehaviorError",
     "UnitAttr",
     "UnknownLoc",
     "UnrankedMemRefType",
     "UnrankedTensorType",
+    "UnsupportedError",
     "Use",
     "Value",
     "ValueLike",
@@ -415,6 +440,7 @@ __all__ = [
     "i64",
     "index",
     "inferred",
+    "interpret",
     "is_effect_free",
     "is_trivially_dead",
     "lit",

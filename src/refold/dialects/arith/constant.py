@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import refold as ir
 from refold.dialects import ub
 
-dialect = ir.Dialect("arith", rules="refold.dialects.arith.rules")
+dialect = ir.Dialect(
+    "arith", rules="refold.dialects.arith.rules", interpretation="refold.dialects.arith.interpretation"
+)
 
 
 class Constant(
