@@ -100,12 +100,12 @@ class DataLayoutSpec(Table, name=dialect / "dl_spec"):
         elif key is ir.index:
             if not isinstance(value, ir.IntegerAttr) or not 0 <= value.value < 1 << 24:
                 raise ValueError("expected a width in the data layout entry for 'index'")
-        elif isinstance(key, ir.IntegerType | ir.FloatType) or str(key).startswith("!llvm.struct"):
+        elif isinstance(key, ir.IntegerType | ir.FloatType) or str(key) == "!llvm.struct<()>":
             _verify_alignments(key, value, sizes=(1, 2), first=0)
         elif str(key).startswith("!llvm.ptr"):
             _verify_alignments(key, value, sizes=(3, 4), first=1)
-        elif key.qualified_name is None and not isinstance(key, ir.OpaqueType):
-            raise ValueError(f"unexpected data layout for the builtin type '{key}'")
+        elif str(key).startswith("!llvm.") or (key.qualified_name is None and not isinstance(key, ir.OpaqueType)):
+            raise ValueError(f"unexpected data layout entry for '{key}'")
 
 
 def _verify_alignments(key: ir.Type, value: ir.Attribute, sizes: tuple[int, int], first: int) -> None:

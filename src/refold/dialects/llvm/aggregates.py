@@ -58,7 +58,7 @@ class ShuffleVector(
 
     def fold(self) -> ir.Folded:
         is_single = self.v1.type.shape == (1,) and not self.v1.type.is_scalable
-        return self.operand(self.mask[0]) if is_single and self.mask in ((0,), (1,)) else None
+        return self.v1 if is_single and self.mask == (0,) else None
 
 
 class MemberType:

@@ -313,11 +313,19 @@ class FCmp(_Comparison, WithFastMath, name=dialect / "fcmp"):
 
     def semantics(self, a: ir.Float, b: ir.Float) -> ir.Bit:
         unordered = a.is_nan() | b.is_nan()
-        outcomes = a.eq(b), b.lt(a), a.lt(b), unordered  # in the order of the bits of a predicate's number
-        result = unordered.zero()
-        for bit, outcome in enumerate(outcomes):
-            result |= outcome & bool(self.predicate.value >> bit & 1)
-        return unfolded(result)
+        equal, less, greater = a.eq(b), a.lt(b), b.lt(a)
+        whole = {"false": equal.zero(), "true": equal.ones(), "ord": ~unordered, "uno": unordered}
+        if (name := self.predicate.name) in whole:
+            return unfolded(whole[name])
+        ordered = {
+            "eq": equal,
+            "lt": less,
+            "gt": greater,
+            "le": less | equal,
+            "ge": greater | equal,
+            "ne": less | greater,
+        }
+        return unfolded(ordered[name[1:]] | (unordered & name.startswith("u")))
 
 
 class Select(

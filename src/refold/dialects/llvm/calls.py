@@ -13,6 +13,7 @@ from refold.dialects.llvm.constants import AddressOf, Zero
 from refold.dialects.llvm.constraints import Compatible
 from refold.dialects.llvm.control_flow import (
     Destination,
+    Weighted,
     enclosing_function,
     parse_typed_operands,
     print_typed_operands,
@@ -206,7 +207,7 @@ class Call(FunctionCall, MemoryAccess, WithFastMath, name=dialect / "call"):
         self.print_rest(p)
 
 
-class Invoke(FunctionCall, ir.Branch, name=dialect / "invoke"):
+class Invoke(FunctionCall, ir.Branch, Weighted, name=dialect / "invoke"):
     """Calls a function, and goes to `normal_dest` when it returns or to `unwind_dest` when it throws."""
 
     normal_dest: ir.Block = ir.field(kw_only=True)
@@ -214,7 +215,6 @@ class Invoke(FunctionCall, ir.Branch, name=dialect / "invoke"):
     unwind_dest: ir.Block = ir.field(kw_only=True)
     unwind_dest_operands: ir.Operands[Compatible] = ir.field(default=(), kw_only=True)
     op_bundle_operands: ir.OperandGroups[Compatible] = ir.field(default=(), name="op_bundle_sizes")
-    branch_weights: ir.I32Array | None = None
 
     def successor_operands(self, index: int) -> Sequence[ir.Value]:
         return self.unwind_dest_operands if index else self.normal_dest_operands
@@ -225,8 +225,6 @@ class Invoke(FunctionCall, ir.Branch, name=dialect / "invoke"):
     def verify(self) -> None:
         if not isinstance(self.unwind_dest.first, Landingpad):
             raise self.error("first operation in unwind destination should be a llvm.landingpad operation")
-        if self.branch_weights and len(self.branch_weights) != 2:
-            raise self.error("expects number of branch weights to match number of successors")
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:

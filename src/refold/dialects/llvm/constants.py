@@ -50,7 +50,7 @@ class Constant(
             if not isinstance(type_, ir.IntegerType):
                 raise self.error("expected integer type")
         elif isinstance(value, ir.FloatAttr):
-            _check_float(value.type, type_)
+            _check_float(value.type, _flattened(type_)[1])
         elif isinstance(value, ir.ElementsAttr):
             _check_elements(value, type_)
         elif isinstance(value, ir.ArrayAttr):
@@ -61,7 +61,7 @@ class Constant(
 
 def _check_float(given: ir.FloatType, wanted: ir.Type) -> None:
     """A float of a format that LLVM lacks may stand for the integer with its bits."""
-    if wanted is not given and wanted is not ir.IntegerType(given.width):
+    if isinstance(wanted, ir.FloatType | ir.IntegerType) and wanted not in (given, ir.IntegerType(given.width)):
         raise ValueError(f"attribute and type have different float semantics: '{given}' and '{wanted}'")
 
 
@@ -107,13 +107,15 @@ def _check_elements(value: ir.ElementsAttr, type_: ir.Type) -> None:
 def _check_array(value: ir.ArrayAttr, type_: ir.Type) -> None:
     if not isinstance(type_, ArrayType):
         raise ValueError("expected array or struct type for array attribute")
+    if not isinstance(_flattened(type_)[1], StructType):
+        raise ValueError("for array with an array attribute must have a struct element type")
     if len(value.elements) != type_.size:
         raise ValueError(f"array attribute size does not match array type size: {len(value.elements)} vs. {type_.size}")
     for element in dict.fromkeys(value.elements):
         if isinstance(element, _PLACEHOLDERS):
             continue
-        if not isinstance(element, ir.ArrayAttr) or not types.is_aggregate(type_.element_type):
-            raise ValueError("for array with an array attribute must have a struct element type")
+        if not isinstance(element, ir.ArrayAttr):
+            raise ValueError("each element must be an array attribute, or zero, undef or poison")
         if not isinstance(type_.element_type, StructType):
             _check_array(element, type_.element_type)
         elif len(element.elements) != len(type_.element_type.fields):
@@ -225,9 +227,15 @@ class BlockAddress(
     res: ir.Result[Pointer] = ir.field(default=types.ptr)
 
     def verify_symbols(self, symbols: ir.SymbolTables) -> None:
-        # The tag itself may be gone, as its block goes once nothing branches there.
-        if not isinstance(symbols.lookup(self, self.block_addr.function), Func):
+        function = symbols.lookup(self, self.block_addr.function)
+        if not isinstance(function, Func):
             raise self.error("must reference a function defined by 'llvm.func'")
+        leading = [block.first for block in function.body.blocks]  # where importers put tags, which saves a walk
+        if not any(map(self._is_target, leading)) and not any(map(self._is_target, function.body.walk())):
+            raise self.error("expects an existing block label target in the referenced function")
+
+    def _is_target(self, op: ir.Operation | None) -> bool:
+        return isinstance(op, BlockTag) and op.tag is self.block_addr.tag
 
 
 @dialect.materializer

@@ -48,6 +48,8 @@ class Weighted(ir.Op):
         if (weights := self.branch_weights) and len(weights) != len(self.successors):
             counts = f"{len(weights)} vs {len(self.successors)}"
             raise self.error(f"expects number of branch weights to match number of successors: {counts}")
+        if weights and not any(weights):
+            raise self.error("branch weights cannot all be zero")
 
 
 class Br(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import Annotated, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import refold as ir
 from refold.dialects.llvm import types
@@ -98,7 +98,7 @@ class GlobalValue(ir.Symbol):
     """Something with an address that the linker knows by name."""
 
     sym_name: ir.SymbolName
-    linkage: Linkage = ir.field(default=Linkage.external, kw_only=True)
+    linkage: Linkage = ir.field(kw_only=True)
     visibility: Visibility = ir.field(default=Visibility.default, name="visibility_", kw_only=True)
     unnamed_addr: UnnamedAddr | None = ir.field(default=None, kw_only=True)
     dso_local: bool = ir.field(default=False, kw_only=True)
@@ -131,9 +131,10 @@ class Func(
 ):
     """A function. Without a body it is a declaration."""
 
-    allows_public_declaration: ClassVar[bool] = True
+    allows_public_declaration = True
 
     function_type: FunctionType
+    linkage: Linkage = ir.field(default=Linkage.external, kw_only=True)
     body: ir.Region = ir.field(default_factory=ir.Region)
     sym_visibility: str | None = None
     arg_attrs: Dictionaries | None = None
@@ -243,7 +244,7 @@ class Func(
             op.vscale_range = VScaleRangeAttr(*bounds)
         op.comdat = _parse_comdat(p)
         op.set_attributes(p.attr_dict(keyword=True))
-        op.set_regions([functions.parse_body(p, signature)])
+        op.set_regions([p.region(signature.arguments) if p.at("{") else ir.Region()])
         return op
 
     def print(self, p: ir.Printer) -> None:
@@ -285,9 +286,13 @@ class _Initialized(GlobalValue, traits=_HOLDS_VALUE):
                 raise op.error("has side effects, which are not allowed in global initializers")
 
     @staticmethod
-    def parse_keywords(p: ir.Parser) -> tuple[Linkage, Visibility, bool, UnnamedAddr]:
-        linkage, visibility = parse_keyword(p, Linkage.external), parse_keyword(p, Visibility.default)
-        return linkage, visibility, p.accept("thread_local"), parse_keyword(p, UnnamedAddr.none)
+    def parse_keywords(p: ir.Parser) -> dict[str, Any]:
+        return {
+            "linkage": parse_keyword(p, Linkage.external),
+            "visibility": parse_keyword(p, Visibility.default),
+            "thread_local": p.accept("thread_local"),
+            "unnamed_addr": parse_keyword(p, UnnamedAddr.none),
+        }
 
     def print_keywords(self, p: ir.Printer) -> None:
         print_keywords(p, self.linkage, self.visibility, "thread_local" * self.thread_local, self.unnamed_addr)
@@ -334,11 +339,11 @@ class Global(_Initialized, _GlobalObject, name=dialect / "mlir.global"):
         value = None if p.at(")") else p.attribute()
         p.expect(")")
         comdat, attributes = _parse_comdat(p), p.attr_dict()
-        is_typed = p.at(":") or not isinstance(value, ir.StringAttr)
-        type_ = _type_of_string(value) if isinstance(value, ir.StringAttr) and not is_typed else p.colon_type()
-        op = cls(name, type_, value, constant, comdat=comdat, initializer=p.region() if p.at("{") else ir.Region())
-        op.linkage, op.visibility, op.thread_local, op.unnamed_addr = keywords
-        return op.set_attributes(attributes)
+        type_ = _type_of_string(value) if isinstance(value, ir.StringAttr) and not p.at(":") else p.colon_type()
+        region = _parse_initializer(p)
+        return cls(name, type_, value, constant, comdat=comdat, initializer=region, **keywords).set_attributes(
+            attributes
+        )
 
     def print(self, p: ir.Printer) -> None:
         self.print_keywords(p)
@@ -351,6 +356,15 @@ class Global(_Initialized, _GlobalObject, name=dialect / "mlir.global"):
         if not isinstance(self.value, ir.StringAttr):
             p.emit(" : ", self.global_type)
             functions.print_body(p, self.initializer)
+
+
+def _parse_initializer(p: ir.Parser) -> ir.Region:
+    """Unlike other regions with an implicit terminator, `{}` has no block."""
+    start = p.start
+    if not p.accept("{") or p.accept("}"):
+        return ir.Region()
+    p.resume(start)
+    return p.region()
 
 
 def _type_of_string(value: ir.StringAttr) -> ArrayType:
@@ -384,9 +398,7 @@ class Alias(_Initialized, name=dialect / "mlir.alias"):
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
         keywords, name, attributes = cls.parse_keywords(p), p.symbol_name(), p.attr_dict()
-        op = cls(name, p.colon_type(), initializer=p.region())
-        op.linkage, op.visibility, op.thread_local, op.unnamed_addr = keywords
-        return op.set_attributes(attributes)
+        return cls(name, p.colon_type(), initializer=p.region(), **keywords).set_attributes(attributes)
 
     def print(self, p: ir.Printer) -> None:
         self.print_keywords(p)

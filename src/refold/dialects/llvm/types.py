@@ -38,7 +38,7 @@ def parse_nested(p: ir.AttributeParser) -> ir.Type:
 def print_nested(p: ir.AttributePrinter, *types: ir.Type) -> None:
     for index, type_ in enumerate(types):
         p.write(", " if index else "")
-        if isinstance(type_, LLVMType):
+        if isinstance(type_, LLVMType) and type_.is_compatible:
             assert type_.qualified_name is not None
             p.write(type_.qualified_name.mnemonic)
             type_.print(p)
@@ -76,7 +76,6 @@ class PointerType(LLVMType, name=dialect / "ptr", syntax="(`<` $address_space^ `
     """An address, with no type for what is there."""
 
     fits_vector: ClassVar[bool] = True
-    fits_memref: ClassVar[bool] = True
 
     address_space: int = 0
 
@@ -178,7 +177,7 @@ class TargetType(LLVMType, name=dialect / "target"):
         name, types, integers = p.string(), [], list[int]()
         while p.accept(","):
             if integers or p.at_integer():
-                integers.append(p.integer())
+                integers.append(p.integer() % (1 << 32))
             else:
                 types.append(parse_nested(p))
         p.expect(">")
@@ -289,7 +288,7 @@ class _StructReader:
         self.open_names.append(name)
         struct = self._rest(p, name)
         self.open_names.pop()
-        outline = struct.is_packed, struct.body and tuple(map(_outline, struct.body))
+        outline = struct.is_packed, struct.is_opaque, [_outline(field) for field in struct.body or ()]
         if self.outlines.setdefault(name, outline) != outline:
             raise p.error("identified type already used with a different body", start)
         if not struct.references:
@@ -384,7 +383,7 @@ def is_loadable(type_: ir.Type) -> bool:
     if isinstance(type_, TargetType):
         return type_.fits_memory
     is_opaque = isinstance(type_, StructType) and type_.is_opaque
-    return is_outwardly_compatible(type_) and not isinstance(type_, _NOT_DATA) and not is_opaque
+    return is_outwardly_compatible(type_) and (type_ is token or not isinstance(type_, _NOT_DATA)) and not is_opaque
 
 
 def member_count(type_: ir.Type) -> int:
