@@ -11,7 +11,7 @@ from setuptools import setup
 COMPILED = {
     "ir": """assembly builder cloning constants core definition dominance effects equivalence fields floats locations
         signatures symbols values verifier""",
-    "text": """affine aliases attribute_parser attribute_printer builtin_attributes builtin_printer builtin_types
+    "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer builtin_types
         dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements op_format
         parameter_format parser printer""",
     "semantics": "interpreter lifting meaning program",

@@ -94,6 +94,21 @@ def test_many_merged_constants_give_one_flat_location():
     assert constant.location.locations == tuple(ir.FileLineColLoc("f", line, 1) for line in range(2000))
 
 
+@pytest.mark.parametrize(
+    ("step", "count", "message"),
+    [("[#a{0}, #a{0}]", 60, "expands to more than"), ("[#a{0}]", 12_500, "nesting is limited")],
+)
+def test_aliases_that_could_not_be_printed_are_refused(step, count, message):
+    text = "#a0 = [1]\n" + "".join(f"#a{n + 1} = {step.format(n)}\n" for n in range(count))
+    with pytest.raises(ir.DiagnosticError, match=rf"-:\d+:1: error: .*{message}"):
+        ir.parse(text)
+
+
+def test_integers_of_thousands_of_digits_fold_and_print():
+    text = "func.func @f() -> i40000 {{\n%a = arith.constant {} : i40000\n%b = arith.addi %a, %a : i40000\nreturn %b : i40000 }}"
+    assert f"arith.constant {'8' * 9000} : i40000" in ir.opt(text.format("4" * 9000), "canonicalize")
+
+
 NESTINGS = {
     "regions": lambda n: '"x.r"() ({' * n + "}) : () -> ()" * n,
     "types": lambda n: '"x.t"() : () -> ' + "tuple<" * n + ">" * n,

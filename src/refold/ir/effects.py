@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from refold.ir.core import Operation
+from refold.ir.core import Block, Operation
 from refold.ir.values import Value
 
 
 class Effect(NamedTuple):
     """An effect on the memory behind `value`, or on any memory."""
 
-    kind: Literal["read", "write", "allocate", "free"] | str
+    kind: str  # "read", "write", "allocate" or "free"
     value: Value | None = None
 
 
@@ -35,21 +35,42 @@ def own_effects(op: Operation) -> list[Effect] | None:
 def effects_of(op: Operation) -> list[Effect] | None:
     """The effects of the op, with those of the regions that it runs; None if any is unknown."""
     effects: list[Effect] = []
-    pending = [op]
-    while pending:
-        own = own_effects(_next_effector(pending))
-        if own is None:
-            return None
-        effects.extend(own)
+    inner: Operation | None = op
+    while inner is not None:
+        if not _has_no_own_effects(inner):
+            own = own_effects(inner)
+            if own is None:
+                return None
+            effects.extend(own)
+        inner = _next_to_run(inner, op)
     return effects
 
 
-def _next_effector(pending: list[Operation]) -> Operation:
-    op = pending.pop()
-    if op.definition.has_recursive_effects:
-        for region in op.regions:
-            pending.extend(region.ops)
-    return op
+def _first_op(owner: Operation, first_region: int, block: Block | None) -> Operation | None:
+    """The first op from `block` on, or else in the regions of `owner` from `first_region` on."""
+    while True:
+        while block is not None:
+            if block.first is not None:
+                return block.first
+            block = block.next
+        if first_region >= len(owner.regions):
+            return None
+        block = owner.regions[first_region].first
+        first_region += 1
+
+
+def _next_to_run(op: Operation, root: Operation) -> Operation | None:
+    """The op after `op` in a pre-order walk of `root` that enters only ops with `RecursiveEffects`."""
+    following = _first_op(op, 0, None) if op.definition.has_recursive_effects else None
+    while following is None and op is not root:
+        block, owner = op.parent, op.parent_op
+        if op.next is not None or block is None or owner is None:
+            return op.next
+        following = _first_op(
+            owner, 1 if len(owner.regions) == 1 else owner.regions.index(block.parent) + 1, block.next
+        )
+        op = owner
+    return following
 
 
 def _has_no_own_effects(op: Operation) -> bool:
@@ -58,27 +79,23 @@ def _has_no_own_effects(op: Operation) -> bool:
 
 
 def is_effect_free(op: Operation) -> bool:
-    if not op.regions and _has_no_own_effects(op):
-        return True
-    pending = [op]
-    while pending:
-        inner = _next_effector(pending)
+    inner: Operation | None = op
+    while inner is not None:
         if not _has_no_own_effects(inner) and own_effects(inner) != []:
             return False
+        inner = _next_to_run(inner, op)
     return True
 
 
 def would_be_dead(op: Operation) -> bool:
     """Whether the op could go if nothing used its results: it only reads, or allocates what it returns."""
-    if op.definition.is_terminator or op.definition.is_symbol or not op.definition.has_known_effects:
+    if op.definition.is_terminator or op.definition.is_symbol:
         return False
-    if not op.regions and _has_no_own_effects(op):
-        return True
-    pending = [op]
-    while pending:
-        inner = _next_effector(pending)
+    inner: Operation | None = op
+    while inner is not None:
         if not _has_no_own_effects(inner) and not _is_harmless(inner):
             return False
+        inner = _next_to_run(inner, op)
     return True
 
 

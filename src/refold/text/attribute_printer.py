@@ -8,8 +8,10 @@ from typing import Any, final
 from refold.ir.attributes import LocationAttr, unit
 from refold.ir.base import Attribute, Parametric, Type
 from refold.ir.dense import Resource
-from refold.ir.locations import Location
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.locations import UNKNOWN_LOCATION, Location
 from refold.ir.types import FunctionType
+from refold.text.alias_limits import MAX_EXPANDED_PARTS
 from refold.text.aliases import Alias, Aliases
 from refold.text.builtin_printer import print_builtin, print_location, print_untyped
 from refold.text.literals import integer_text, keyword_or_quoted, quoted, symbol_text
@@ -182,6 +184,8 @@ class AttributePrinter:
 
     @final
     def _write_inline(self, item: Any) -> None:
+        if not self._has_aliases and len(self.out) > MAX_EXPANDED_PARTS:
+            raise DiagnosticError(UNKNOWN_LOCATION, "an attribute or a location is too large to print without aliases")
         outer_depth = self._inner_depth
         self._inner_depth = 0
         self._write_body(item)

@@ -161,7 +161,7 @@ def _without_default_type(p: AttributePrinter, attributes: Sequence[Attribute]) 
         if index:
             p.write(", ")
         if isinstance(attribute, IntegerAttr) and attribute.type is i64:
-            p.write(str(attribute.value))
+            p.write(integer_text(attribute.value))
         elif isinstance(attribute, FloatAttr) and attribute.type is f64:
             text = float_text(f64.format, attribute.bits)
             p.write(f"{text} : f64" if text.startswith("0x") else text)

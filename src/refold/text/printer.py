@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Final, final
 
 from refold.ir.base import Attribute
@@ -31,6 +31,8 @@ class Printer(AttributePrinter):
         self._indent = ""
         self._default_dialect = "builtin"
         self._chunks: list[str] = []
+        # If set, this is called in place of printing a region, with whether its arguments are still to be shown.
+        self.region_hook: Callable[[Region, bool], None] | None = None
 
     def finish(self, external: ExternalResources) -> list[str]:
         """The text so far in pieces, between its aliases and its resources."""
@@ -106,6 +108,9 @@ class Printer(AttributePrinter):
         self, region: Region, arguments: bool = True, terminator: bool = True, empty_block: bool = False
     ) -> None:
         """`{ ... }`. The flags say whether to show the entry block's arguments, its terminator, and its label if empty."""
+        if self.region_hook is not None:
+            self.region_hook(region, arguments)
+            return
         self.write("{\n")
         entry, owner = region.first, region.parent
         if entry is not None:

@@ -7,6 +7,7 @@ from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import find_definition
 from refold.ir.dense import Resource
 from refold.ir.locations import FileLineColLoc
+from refold.text.alias_limits import AliasLimits
 from refold.text.builtin_attributes import parse_parenthesized_location
 from refold.text.lexer import BANG_NAME, END, HASH_NAME, STRING, old_spellings
 from refold.text.parser import Parser
@@ -14,10 +15,10 @@ from refold.text.parser import Parser
 
 def parse_file(p: Parser, implicit_module: bool = True) -> Operation:
     """The file's one module, or else a new one around its ops. Without `implicit_module`, its one op."""
-    block = Block()
+    block, limits = Block(), AliasLimits()
     while p.kind != END:
         if p.kind == HASH_NAME or p.kind == BANG_NAME:
-            _alias(p)
+            _alias(p, limits)
         elif p.accept("{-#"):
             _metadata(p)
         else:
@@ -34,12 +35,13 @@ def parse_file(p: Parser, implicit_module: bool = True) -> Operation:
     return module.create(regions=[Region(block)], location=FileLineColLoc(p.file, 0, 0))
 
 
-def _alias(p: Parser) -> None:
+def _alias(p: Parser, limits: AliasLimits) -> None:
     name, noun = p.token, "type" if p.kind == BANG_NAME else "attribute"
     if name in p.type_aliases or name in p.attribute_aliases or name in p.location_aliases:
         raise p.error(f"redefinition of {noun} alias id '{name[1:]}'")
     if "." in name:
         raise p.error(f"{noun} names with a '.' are reserved for dialect-defined names")
+    start = p.start
     p.advance()
     p.expect("=")
     if noun == "type":
@@ -52,6 +54,8 @@ def _alias(p: Parser) -> None:
         p.location_aliases[name] = attribute.location
     else:
         p.attribute_aliases[name] = attribute
+    if fault := limits.fault(p.type_aliases.get(name) or p.location_aliases.get(name) or p.attribute_aliases[name]):
+        raise p.error(fault, start)
 
 
 def _key(p: Parser) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import refold as ir
 from refold.dialects import ub
+from refold.text.literals import integer_text
 
 dialect = ir.Dialect(
     "arith", rules="refold.dialects.arith.rules", interpretation="refold.dialects.arith.interpretation"
@@ -48,7 +49,7 @@ class Constant(
             return ("cst",)
         if value.type is ir.i1:
             return ("true" if value.value else "false",)
-        return (f"c{value.value}" if value.type is ir.index else f"c{value.value}_i{value.width}",)
+        return (f"c{integer_text(value.value)}{'' if value.type is ir.index else f'_i{value.width}'}",)
 
 
 @dialect.materializer
