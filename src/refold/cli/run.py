@@ -1,0 +1,104 @@
+"""`refold run`."""
+
+import argparse
+import re
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from typing import Any
+
+from refold.checking.python_values import from_python, to_lists, to_python
+from refold.checking.running import MAX_STEPS, execute, find_entry, runtime_arguments
+from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module
+from refold.cli.reporting import UsageError
+from refold.ir.base import Type
+from refold.ir.core import Operation
+from refold.ir.floats import from_host
+from refold.ir.interfaces import Function
+from refold.ir.symbols import symbol_name
+from refold.ir.types import FloatType
+from refold.semantics.faults import ExecutionError
+from refold.semantics.refinement import member_type
+from refold.semantics.runtime_values import POISON, RuntimeValue
+
+_WORDS = {"true": True, "false": False, "poison": POISON}
+_MAX_LIST_DEPTH = 64
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="text or bytecode; - is standard input")
+    parser.add_argument("values", nargs="*", metavar="ARG", help="such as -3, 0xFF, 1.5, true, poison or [[1,2],[3,4]]")
+    parser.add_argument("--entry", metavar="NAME", help="default: main, or else the only function")
+    parser.add_argument("--jit", action="store_true", help="compile to machine code, which checks nothing")
+    parser.add_argument("--max-steps", type=int, default=MAX_STEPS, metavar="N", help="default: %(default)s")
+    parser.add_argument("--vscale", type=int, default=1, metavar="N", help="the scale of scalable vectors")
+    parser.add_argument("--allow-unregistered-dialect", action="store_true")
+
+
+def parse_argument(text: str) -> object:
+    """A number, a word or a nested list."""
+    stack: list[list[object]] = [[]]
+    for token in re.findall(r"[\[\]]|[^\s,\[\]]+", text):
+        if token == "[" and len(stack) <= _MAX_LIST_DEPTH:
+            stack.append([])
+        elif token == "]" and len(stack) > 1:
+            stack[-2].append(stack.pop())
+        else:
+            stack[-1].append(_WORDS[token] if token in _WORDS else _number(token))
+    if len(stack) != 1 or len(stack[0]) != 1:
+        raise UsageError(f"the argument '{text}' is not one number or list")
+    return stack[0][0]
+
+
+def _number(token: str) -> object:
+    for read in (int, lambda text: int(text, 0), float, complex):
+        try:
+            return read(token)
+        except ValueError:
+            continue
+    raise UsageError(f"'{token}' is not a number")
+
+
+def shown(value: Any, type_: Type) -> str:
+    """A result of `to_lists`. A float has the fewest digits that tell it from its neighbours."""
+    if isinstance(value, list):
+        return f"[{', '.join(shown(item, type_) for item in value)}]"
+    while isinstance(value, float) and hasattr(type_, "element_type"):
+        type_ = type_.element_type
+    if isinstance(value, tuple):
+        return f"({', '.join(shown(item, member_type(type_, index)) for index, item in enumerate(value))})"
+    if isinstance(value, float) and isinstance(type_, FloatType):
+        shorter = (float(f"{value:.{digits}g}") for digits in range(1, 18))
+        return repr(next(near for near in shorter if from_host(type_.format, near) == from_host(type_.format, value)))
+    if isinstance(value, Operation):
+        return f"@{symbol_name(value)}"
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+def _run_compiled(module: Operation, function: Function, values: Sequence[RuntimeValue]) -> Iterator[RuntimeValue]:
+    signature, name = function.signature, symbol_name(function) or ""
+    arguments = list(map(to_python, values, signature.inputs))
+    if any(argument is POISON or hasattr(argument, "mask") for argument in arguments):
+        raise UsageError("machine code cannot take poison")
+    returned = getattr(import_module("refold.targets.jit").jit(module), name)(*arguments)
+    return map(from_python, [returned] if len(signature.results) == 1 else returned or (), signature.results)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.max_steps < 1 or arguments.vscale < 1:
+        raise UsageError("--max-steps and --vscale must be positive")
+    module = read_module(arguments.file, arguments.allow_unregistered_dialect)
+    function = find_entry(module, arguments.entry)
+    types = function.signature.results
+    values = runtime_arguments(function, [parse_argument(text) for text in arguments.values])
+    try:
+        if arguments.jit:
+            results = list(_run_compiled(module, function, values))
+        else:
+            results = execute(function, values, arguments.max_steps, arguments.vscale)
+    except ExecutionError as error:
+        if arguments.file != "-" and not is_bytecode(data := read_bytes(arguments.file)):
+            error.sources[display_name(arguments.file)] = decoded(data, arguments.file)
+        raise
+    for result, type_ in zip(results, types, strict=True):
+        print(shown(to_lists(result, type_), type_))
+    return 0

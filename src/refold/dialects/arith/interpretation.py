@@ -1,0 +1,51 @@
+"""What running the arith dialect needs besides `semantics`."""
+
+from collections.abc import Callable
+from functools import cache
+
+import refold as ir
+from refold.dialects import arith
+from refold.dialects.arith.flags import AtomicRMWKind
+from refold.dialects.common.execution import chosen
+from refold.semantics.faults import UnsupportedError
+from refold.semantics.handlers import interprets
+from refold.semantics.interpreter import Frame
+from refold.semantics.lifting import evaluate
+from refold.semantics.runtime_values import RuntimeValue
+
+_COMBINING_OPS: dict[str, Callable[[ir.Value, ir.Value], ir.Operation]] = {
+    "addf": arith.AddF,
+    "addi": arith.AddI,
+    "andi": arith.AndI,
+    "maximumf": arith.MaximumF,
+    "maxnumf": arith.MaxNumF,
+    "maxs": arith.MaxSI,
+    "maxu": arith.MaxUI,
+    "minimumf": arith.MinimumF,
+    "minnumf": arith.MinNumF,
+    "mins": arith.MinSI,
+    "minu": arith.MinUI,
+    "mulf": arith.MulF,
+    "muli": arith.MulI,
+    "ori": arith.OrI,
+    "xori": arith.XOrI,
+}
+
+
+@interprets(arith.Select, when=lambda op: not isinstance(op.type, ir.IntegerType | ir.IndexType | ir.FloatType))
+def select(op: arith.Select, frame: Frame) -> RuntimeValue:
+    return chosen(*frame.all(op.operands))
+
+
+@cache
+def stand_in(op_class: Callable[..., ir.Operation], type_: ir.Type, operand_count: int = 2) -> ir.Operation:
+    """An op for `evaluate`, by which other ops borrow its semantics."""
+    return op_class(*[ir.Value(type_)] * operand_count)
+
+
+def combine(kind: AtomicRMWKind, type_: ir.Type, old: RuntimeValue, new: RuntimeValue) -> RuntimeValue:
+    if kind is AtomicRMWKind.assign:
+        return new
+    if kind.name.endswith("f") != isinstance(ir.element_type(type_), ir.FloatType):
+        raise UnsupportedError(f"'{kind.name}' on values of type '{type_}'")
+    return evaluate(stand_in(_COMBINING_OPS[kind.name], type_), old, new)

@@ -1,0 +1,28 @@
+"""Running the cf dialect."""
+
+from refold.dialects import cf
+from refold.dialects.common.execution import switch_successor
+from refold.semantics.faults import AbortError
+from refold.semantics.handlers import interprets
+from refold.semantics.interpreter import Frame
+
+
+@interprets(cf.Assert)
+def assert_(op: cf.Assert, frame: Frame) -> None:
+    if not frame.defined(op.arg):
+        raise AbortError(op.msg)
+
+
+@interprets(cf.Br)
+def br(op: cf.Br, frame: Frame) -> int:
+    return 0
+
+
+@interprets(cf.CondBr)
+def cond_br(op: cf.CondBr, frame: Frame) -> int:
+    return 0 if frame.defined(op.condition) else 1
+
+
+@interprets(cf.Switch)
+def switch(op: cf.Switch, frame: Frame) -> int:
+    return switch_successor(frame.defined(op.flag), op.case_values)

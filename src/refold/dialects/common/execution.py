@@ -1,0 +1,94 @@
+"""What the interpretations of several dialects share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import prod
+
+import refold as ir
+from refold.dialects.common import reshapes
+from refold.dialects.common.slices import Window
+from refold.semantics.faults import UndefinedBehaviorError
+from refold.semantics.interpreter import Frame
+from refold.semantics.operators import signed
+from refold.semantics.runtime_values import POISON, Array, RuntimeValue
+
+
+def switch_successor(selector: int, case_values: ir.DenseElementsAttr | None) -> int:
+    """The default comes first among the successors."""
+    cases = [] if case_values is None else case_values.stored_bits()
+    return cases.index(selector) + 1 if selector in cases else 0
+
+
+def counted(lower: int, upper: int, step: int) -> range:
+    if step <= 0:
+        raise UndefinedBehaviorError(f"the step {step} is not positive")
+    return range(lower, upper, step)
+
+
+def iterations(ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
+    """As `itertools.product`, which would first list each range, however long."""
+    if not ranges:
+        yield ()
+    elif all(ranges):
+        for outer in iterations(ranges[:-1]):
+            for inner in ranges[-1]:
+                yield (*outer, inner)
+
+
+def sizes_of(type_: ir.ShapedType, dynamic_sizes: Iterable[ir.Value], frame: Frame) -> list[int]:
+    dynamic = iter(frame.integers(dynamic_sizes))
+    return [next(dynamic) if size == ir.DYNAMIC else size for size in type_.shape]
+
+
+def size_along(shape: Sequence[int], dim: int) -> int:
+    if not 0 <= dim < len(shape):
+        raise UndefinedBehaviorError(f"there is no dimension {dim} in a rank of {len(shape)}")
+    return shape[dim]
+
+
+def signed_elements(array: Array, type_: ir.Type) -> list[int]:
+    """The elements of a value of `type_`, none of which may be poison."""
+    if POISON in array.elements:
+        raise UndefinedBehaviorError(f"it depends on a poison element of type '{ir.element_type(type_)}'")
+    width = getattr(ir.element_type(type_), "width", 64)
+    return [signed(element, width) for element in array.elements]
+
+
+def window_within(window: Window, shape: Sequence[int], frame: Frame) -> tuple[list[int], list[int], list[int]]:
+    """The offsets, sizes and strides of a slice, which must lie inside `shape`."""
+    offsets, sizes, strides = map(frame.integers, window)
+    for offset, size, stride, bound in zip(offsets, sizes, strides, shape, strict=True):
+        ends = (offset, offset + (size - 1) * stride) if size else ()
+        if size < 0 or not all(0 <= end < bound for end in ends):
+            raise UndefinedBehaviorError(f"the slice {offsets} {sizes} {strides} is outside the sizes {list(shape)}")
+    return offsets, sizes, strides
+
+
+def collapsed_sizes(op: reshapes.Reshape, shape: Sequence[int]) -> list[int]:
+    return [prod(shape[dim] for dim in group) for group in op.reassociation]
+
+
+def expanded_sizes(op: reshapes.Expand, shape: Sequence[int], frame: Frame) -> list[int]:
+    sizes = frame.integers(op.mixed_output_shape)
+    if min(sizes, default=0) < 0 or collapsed_sizes(op, sizes) != list(shape) or prod(sizes) != prod(shape):
+        raise UndefinedBehaviorError(f"the sizes {list(shape)} do not expand to {sizes}")
+    return sizes
+
+
+def reshaped_sizes(shape: Sequence[int], sizes: list[int]) -> list[int]:
+    if min(sizes, default=0) < 0 or prod(sizes) != prod(shape):
+        raise UndefinedBehaviorError(f"the sizes {list(shape)} cannot be reshaped to {sizes}")
+    return sizes
+
+
+def chosen(condition: RuntimeValue, if_true: RuntimeValue, if_false: RuntimeValue) -> RuntimeValue:
+    """A selection among values that are not bits, of which `semantics` cannot speak."""
+    if isinstance(condition, Array):
+        if not isinstance(if_true, Array) or not isinstance(if_false, Array):
+            return POISON
+        if not condition.shape == if_true.shape == if_false.shape:
+            raise UndefinedBehaviorError("the operands differ in their sizes")
+        return Array(condition.shape, list(map(chosen, condition.elements, if_true.elements, if_false.elements)))
+    if condition is POISON:
+        is_sized = isinstance(if_true, Array) and if_true.shape == getattr(if_false, "shape", None)
+        return Array.splat(if_true.shape, POISON) if is_sized else POISON
+    return if_true if condition else if_false

@@ -1,0 +1,57 @@
+"""The ways in which a run ends early. They are raised with a message alone; the interpreter adds where."""
+
+from refold.ir.core import Operation
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.locations import UNKNOWN_LOCATION
+
+_MAX_SHOWN_CALLS = 12
+
+
+class ExecutionError(DiagnosticError):
+    """`op` is where the run ended, and `calls` are the calls that led there, innermost first."""
+
+    heading = ""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(UNKNOWN_LOCATION, f"{self.heading}: {reason}")
+        self.reason = reason
+        self.op: Operation | None = None
+        self.calls: list[Operation] = []
+
+    def happened_at(self, op: Operation) -> None:
+        """The first op to be named is the innermost, and stays."""
+        if self.op is None:
+            self.op = op
+            self.diagnostics[0].location = op.location
+            self.diagnostics[0].message = f"{self.heading} in '{op.name}': {self.reason}"
+
+    def left_through(self, call: Operation, callee: str) -> None:
+        self.calls.append(call)
+        hidden = len(self.calls) - _MAX_SHOWN_CALLS
+        if hidden > 1:
+            self.diagnostics[0].notes.pop()
+        self.note(call.location, f"and in {hidden} more, up to here" if hidden > 0 else f"in this call of @{callee}")
+
+
+class UndefinedBehaviorError(ExecutionError):
+    """The program has no meaning on these inputs."""
+
+    heading = "undefined behaviour"
+
+
+class AbortError(ExecutionError):
+    """The program stopped itself, as by a failed assertion. That is defined behaviour."""
+
+    heading = "aborted"
+
+
+class LimitReachedError(ExecutionError):
+    """The run took too many steps, calls or elements."""
+
+    heading = "limit reached"
+
+
+class UnsupportedError(ExecutionError):
+    """The interpreter does not know what an op, a type or an external function does."""
+
+    heading = "not supported"
