@@ -1,1 +1,125 @@
-"""Running the affine dialect."""
+"""Running the affine dialect. A division by zero gives poison, which bounds and subscripts may not be."""
+
+from refold.dialects import affine
+from refold.dialects.affine import AppliedMap
+from refold.dialects.arith.interpretation import combine, identity_of
+from refold.dialects.common.execution import counted, iterations, read_block, write_block
+from refold.ir.affine_expr import UndefinedAffineValueError
+from refold.semantics.faults import UndefinedBehaviorError
+from refold.semantics.handlers import interprets
+from refold.semantics.interpreter import Frame
+from refold.semantics.operators import signed
+from refold.semantics.runtime_values import INDEX_MASK, POISON, RuntimeValue
+
+
+def _evaluated(applied: AppliedMap, frame: Frame) -> list[int] | None:
+    """None for poison."""
+    inputs = [None if bits is POISON else signed(bits, 64) for bits in frame.all(applied.operands)]
+    try:
+        results = applied.map.evaluate(inputs)
+    except UndefinedAffineValueError:
+        return None
+    return None if None in results else [result or 0 for result in results]
+
+
+def _defined(applied: AppliedMap, frame: Frame) -> list[int]:
+    results = _evaluated(applied, frame)
+    if results is None:
+        raise UndefinedBehaviorError("an affine expression depends on poison, or on a division that has no result")
+    return results
+
+
+@interprets(affine.Apply, affine.Min, affine.Max)
+def apply(op: affine.Apply | affine.Min | affine.Max, frame: Frame) -> RuntimeValue:
+    results = _evaluated(op.applied_map, frame)
+    return (max if isinstance(op, affine.Max) else min)(results) & INDEX_MASK if results else POISON
+
+
+@interprets(affine.If)
+def if_(op: affine.If, frame: Frame) -> list[RuntimeValue]:
+    pairs = zip(_defined(op.constraints, frame), op.condition.is_equality, strict=True)
+    holds = all(value == 0 if is_equality else value >= 0 for value, is_equality in pairs)
+    region = op.then_region if holds else op.else_region
+    return [] if region.is_empty else frame.run(region)
+
+
+def _range(lower: AppliedMap, upper: AppliedMap, step: int, frame: Frame) -> range:
+    return counted(max(_defined(lower, frame), default=0), min(_defined(upper, frame), default=0), step)
+
+
+@interprets(affine.For)
+def for_(op: affine.For, frame: Frame) -> list[RuntimeValue]:
+    carried = frame.all(op.inits)
+    for counter in _range(op.lower_bound, op.upper_bound, op.step, frame):
+        carried = frame.run(op.region, [counter & INDEX_MASK, *carried])
+    return carried
+
+
+@interprets(affine.Parallel)
+def parallel(op: affine.Parallel, frame: Frame) -> list[RuntimeValue]:
+    ranges = [_range(*bounds, step, frame) for bounds, step in zip(op.bounds, op.steps, strict=True)]
+    totals = None
+    for point in iterations(ranges):
+        parts = frame.run(op.region, [counter & INDEX_MASK for counter in point])
+        totals = parts if totals is None else list(map(combine, op.reductions, op.result_types, totals, parts))
+    return list(map(identity_of, op.reductions, op.result_types)) if totals is None else totals
+
+
+@interprets(affine.Load)
+def load(op: affine.Load, frame: Frame) -> RuntimeValue:
+    return frame.memref(op.memref)[_defined(op.applied_map, frame)]
+
+
+@interprets(affine.Store)
+def store(op: affine.Store, frame: Frame) -> None:
+    frame.memref(op.memref)[_defined(op.applied_map, frame)] = frame[op.value]
+
+
+@interprets(affine.VectorLoad)
+def vector_load(op: affine.VectorLoad, frame: Frame) -> RuntimeValue:
+    return read_block(frame.memref(op.memref), _defined(op.applied_map, frame), frame.shape(op.result.type))
+
+
+@interprets(affine.VectorStore)
+def vector_store(op: affine.VectorStore, frame: Frame) -> None:
+    write_block(frame.memref(op.memref), _defined(op.applied_map, frame), frame.array(op.value))
+
+
+@interprets(affine.Prefetch)
+def prefetch(op: affine.Prefetch, frame: Frame) -> None:
+    """It changes nothing that a program can see."""
+
+
+def _basis(op: affine.DelinearizeIndex | affine.LinearizeIndex, frame: Frame) -> list[int | None] | None:
+    """A bound for each digit, or None for the first; None if anything is poison or a bound is not positive."""
+    if POISON in frame.all(op.operands):
+        return None
+    bounds = [None if bound is None else frame.integer(bound) for bound in op.padded_basis]
+    return None if any(bound is not None and bound <= 0 for bound in bounds) else bounds
+
+
+@interprets(affine.DelinearizeIndex)
+def delinearize_index(op: affine.DelinearizeIndex, frame: Frame) -> list[RuntimeValue]:
+    """An outer bound is a promise, which canonicalization relies on."""
+    bounds = _basis(op, frame)
+    if not bounds:
+        return [POISON] * len(op.results)
+    rest, digits = frame.integer(op.linear_index), []
+    for bound in reversed(bounds[1:]):
+        rest, digit = divmod(rest, bound or 1)
+        digits.append(digit)
+    if bounds[0] is not None and not 0 <= rest < bounds[0]:
+        return [POISON] * len(op.results)
+    return [rest & INDEX_MASK, *reversed(digits)]
+
+
+@interprets(affine.LinearizeIndex)
+def linearize_index(op: affine.LinearizeIndex, frame: Frame) -> RuntimeValue:
+    bounds, total = _basis(op, frame), 0
+    if bounds is None:
+        return POISON
+    for digit, bound in zip(frame.integers(op.multi_index), bounds, strict=True):
+        if op.disjoint and bound is not None and not 0 <= digit < bound:
+            return POISON
+        total = total * (bound or 1) + digit
+    return total & INDEX_MASK

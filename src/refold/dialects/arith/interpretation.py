@@ -11,7 +11,7 @@ from refold.semantics.faults import UnsupportedError
 from refold.semantics.handlers import interprets
 from refold.semantics.interpreter import Frame
 from refold.semantics.lifting import evaluate
-from refold.semantics.runtime_values import RuntimeValue
+from refold.semantics.runtime_values import POISON, RuntimeValue
 
 _COMBINING_OPS: dict[str, Callable[[ir.Value, ir.Value], ir.Operation]] = {
     "addf": arith.AddF,
@@ -49,3 +49,15 @@ def combine(kind: AtomicRMWKind, type_: ir.Type, old: RuntimeValue, new: Runtime
     if kind.name.endswith("f") != isinstance(ir.element_type(type_), ir.FloatType):
         raise UnsupportedError(f"'{kind.name}' on values of type '{type_}'")
     return evaluate(stand_in(_COMBINING_OPS[kind.name], type_), old, new)
+
+
+def identity_of(kind: AtomicRMWKind, type_: ir.Type) -> RuntimeValue:
+    """The result of a reduction over nothing."""
+    if isinstance(type_, ir.FloatType):
+        floats, nan = type_.format, type_.format.nan(False)
+        by_name = {"addf": floats.zero(False), "mulf": floats.one(False), "maxnumf": nan, "minnumf": nan}
+        return {**by_name, "maximumf": floats.inf(True), "minimumf": floats.inf(False)}.get(kind.name, POISON)
+    if not isinstance(type_, ir.IntegerType | ir.IndexType) or kind is AtomicRMWKind.assign:
+        return POISON
+    ones = (1 << type_.width) - 1
+    return {"muli": 1, "andi": ones, "minu": ones, "mins": ones >> 1, "maxs": ones ^ ones >> 1}.get(kind.name, 0)

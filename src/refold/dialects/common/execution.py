@@ -1,6 +1,6 @@
 """What the interpretations of several dialects share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import prod
 
 import refold as ir
@@ -8,8 +8,9 @@ from refold.dialects.common import reshapes
 from refold.dialects.common.slices import Window
 from refold.semantics.faults import UndefinedBehaviorError
 from refold.semantics.interpreter import Frame
+from refold.semantics.memory import MemRef
 from refold.semantics.operators import signed
-from refold.semantics.runtime_values import POISON, Array, RuntimeValue
+from refold.semantics.runtime_values import POISON, Array, RuntimeValue, positions
 
 
 def switch_successor(selector: int, case_values: ir.DenseElementsAttr | None) -> int:
@@ -92,3 +93,29 @@ def chosen(condition: RuntimeValue, if_true: RuntimeValue, if_false: RuntimeValu
         is_sized = isinstance(if_true, Array) and if_true.shape == getattr(if_false, "shape", None)
         return Array.splat(if_true.shape, POISON) if is_sized else POISON
     return if_true if condition else if_false
+
+
+def shifted(start: Sequence[int], offsets: Sequence[int]) -> list[int]:
+    """`start`, with `offsets` added to its last entries."""
+    padding = len(start) - len(offsets)
+    if padding < 0 and any(offsets[:-padding]):
+        raise UndefinedBehaviorError(f"the access has more dimensions than the {len(start)} that there are")
+    return [index + (offsets[dim - padding] if dim >= padding else 0) for dim, index in enumerate(start)]
+
+
+def tabulated(shape: Sequence[int], element_at: Callable[[tuple[int, ...]], RuntimeValue]) -> Array:
+    return Array(shape, [element_at(indices) for indices in positions(shape)])
+
+
+def entries(array: Array) -> Iterator[tuple[tuple[int, ...], RuntimeValue]]:
+    """Each element, after its indices."""
+    return zip(positions(array.shape), array.elements, strict=True)
+
+
+def read_block(source: Array | MemRef, start: Sequence[int], shape: Sequence[int]) -> Array:
+    return tabulated(shape, lambda offsets: source[shifted(start, offsets)])
+
+
+def write_block(target: Array | MemRef, start: Sequence[int], block: Array) -> None:
+    for offsets, element in entries(block):
+        target[shifted(start, offsets)] = element

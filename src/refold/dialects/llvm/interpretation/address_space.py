@@ -1,0 +1,141 @@
+"""Memory that is addressed by the byte, and how values lie in it."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from math import prod
+from typing import NamedTuple
+
+import refold as ir
+from refold.dialects import llvm
+from refold.dialects.llvm.data_layout import DataLayout, align_to
+from refold.dialects.llvm.types import is_aggregate, member_count, member_type
+from refold.semantics.faults import LimitReachedError, UndefinedBehaviorError, UnsupportedError
+from refold.semantics.interpreter import Interpreter
+from refold.semantics.memory import Buffer
+from refold.semantics.runtime_values import (
+    POISON,
+    Aggregate,
+    Array,
+    RuntimeValue,
+    element_count,
+    reinterpret,
+    static_shape,
+)
+
+UNWRITTEN = None
+"""A byte that holds nothing yet. Unlike poison, it does not spoil the bytes that are loaded with it."""
+
+
+class Allocation(NamedTuple):
+    address: int
+    size: int
+    buffer: Buffer
+
+
+def member_types(aggregate: ir.Type) -> list[ir.Type]:
+    return [member_type(aggregate, [index]) for index in range(element_count([member_count(aggregate)]))]
+
+
+class AddressSpace:
+    """Addresses are never used again, and lie far apart, so that a stray pointer reaches no other allocation."""
+
+    def __init__(self, interpreter: Interpreter, layout: DataLayout) -> None:
+        self.interpreter = interpreter
+        self.layout = layout
+        self.pointer_width = layout.bit_size(llvm.ptr)
+        self.allocations: list[Allocation] = []
+        self.addresses: dict[ir.Operation, int] = {}
+        self.functions: dict[int, ir.Operation] = {}
+
+    @staticmethod
+    def of(op: ir.Operation, interpreter: Interpreter) -> AddressSpace:
+        """The one of this run."""
+        if AddressSpace not in interpreter.state:
+            interpreter.state[AddressSpace] = AddressSpace(interpreter, DataLayout.of(op))
+        space: AddressSpace = interpreter.state[AddressSpace]
+        return space
+
+    def allocate(self, size: int, storage: str, alignment: int = 1) -> Allocation:
+        self.interpreter.spend_on_elements(element_count([size]))
+        gap = 1 << 32 if self.pointer_width >= 64 else 256
+        end = self.allocations[-1].address + self.allocations[-1].size if self.allocations else 0
+        address = align_to(end + gap, max(gap, alignment))
+        if (address + size) >> self.pointer_width:
+            raise LimitReachedError("there are no addresses left")
+        self.allocations.append(Allocation(address, size, Buffer([UNWRITTEN] * size, storage)))
+        return self.allocations[-1]
+
+    def containing(self, address: int) -> Allocation | None:
+        """The address just past its end counts too."""
+        index = bisect_right(self.allocations, address, key=lambda allocation: allocation.address) - 1
+        found = self.allocations[index] if index >= 0 else None
+        return found if found is not None and address <= found.address + found.size else None
+
+    def _checked(self, address: int, count: int, *, writes: bool) -> tuple[list[RuntimeValue], slice]:
+        allocation = self.containing(address)
+        if allocation is None:
+            pointer = "a pointer that is outside every allocation" if address else "a null pointer"
+            raise UndefinedBehaviorError(f"access through {pointer}")
+        start = address - allocation.address
+        allocation.buffer.check(start, count, writes=writes)
+        self.interpreter.spend_on_elements(count // 8)
+        return allocation.buffer.cells, slice(start, start + count)
+
+    def read(self, address: int, count: int) -> list[RuntimeValue]:
+        if not count:
+            return []
+        cells, span = self._checked(address, count, writes=False)
+        return cells[span]
+
+    def write(self, address: int, data: list[RuntimeValue]) -> None:
+        if data:
+            cells, span = self._checked(address, len(data), writes=True)
+            cells[span] = data
+
+    def size(self, type_: ir.Type) -> int:
+        """The distance between such values in an array."""
+        if isinstance(type_, ir.VectorType) and type_.is_scalable:
+            return self.size(type_.replace(scalable=())) * self.interpreter.vscale
+        if not self.layout.is_sized(type_):
+            raise UnsupportedError(f"the type '{type_}' in memory")
+        return self.layout.stride(type_)
+
+    def width(self, type_: ir.Type) -> int:
+        """That of a scalar, or of each element of a vector."""
+        element = ir.element_type(type_)
+        self.size(element)
+        return self.layout.bit_size(element)
+
+    def _shape(self, type_: ir.Type) -> tuple[int, ...]:
+        return static_shape(type_, self.interpreter.vscale) if isinstance(type_, ir.VectorType) else ()
+
+    def regrouped(self, parts: list[RuntimeValue], width: int, new_width: int, count: int) -> list[RuntimeValue]:
+        """The same bits in `count` parts of another width, in the order of memory."""
+        order = -1 if self.layout.is_big_endian else 1
+        return reinterpret(parts[::order], width, new_width)[:count][::order]
+
+    def load(self, address: int, type_: ir.Type) -> RuntimeValue:
+        if is_aggregate(type_):
+            self.size(type_)
+            members = enumerate(member_types(type_))
+            return Aggregate([self.load(address + self.layout.member_offset(type_, n), each) for n, each in members])
+        shape, width = self._shape(type_), self.width(type_)
+        data = self.read(address, -(-prod(shape) * width // 8))
+        if UNWRITTEN in data:
+            is_partial = not isinstance(type_, ir.VectorType) and data.count(UNWRITTEN) < len(data)
+            self.interpreter.made_arbitrary_choice |= is_partial
+            data = [(0 if is_partial else POISON) if byte is UNWRITTEN else byte for byte in data]
+        scalars = self.regrouped(data, 8, width, prod(shape))
+        return Array(shape, scalars) if isinstance(type_, ir.VectorType) else scalars[0]
+
+    def store(self, address: int, type_: ir.Type, value: RuntimeValue) -> None:
+        if is_aggregate(type_):
+            self.size(type_)
+            for index, member in enumerate(member_types(type_)):
+                part = POISON if value is POISON else value.members[index]
+                self.store(address + self.layout.member_offset(type_, index), member, part)
+            return
+        scalars = value.elements if isinstance(value, Array) else [value] * prod(self._shape(type_))
+        width = self.width(type_)
+        self.write(address, self.regrouped(scalars, width, 8, -(-len(scalars) * width // 8)))
