@@ -186,3 +186,27 @@ func.func @join_after_split(%a: index, %b: index) -> (index, index, index) {
   %3 = affine.apply affine_map<()[high, low] -> (low + high * 6 + 1)>()[%2#0, %2#1]
   return %0#2, %1, %3 : index, index, index
 }
+
+// CHECK-LABEL: @minimum_of_a_symbol(
+// CHECK-NEXT: return %arg1 : index
+func.func @minimum_of_a_symbol(%unused: index, %n: index) -> index {
+  %0 = affine.min affine_map<(i)[n] -> (n)>(%unused)[%n]
+  return %0 : index
+}
+
+// CHECK-LABEL: @negative_quotient(
+// CHECK-NEXT: %c4 = arith.constant 4 : index
+// CHECK-NEXT: return %c4 : index
+func.func @negative_quotient(%n: index) -> index {
+  %0 = affine.apply affine_map<(i) -> (((i - (i + 3)) floordiv 5) mod 5)>(%n)
+  return %0 : index
+}
+
+// CHECK-LABEL: @rejoined_under_a_later_bound(
+// CHECK-NEXT: return %arg0 : index
+func.func @rejoined_under_a_later_bound(%n: index) -> index {
+  %0:2 = affine.delinearize_index %n into (4) : index, index
+  %bound = arith.muli %n, %n : index
+  %1 = affine.linearize_index [%0#0, %0#1] by (%bound, 4) : index
+  return %1 : index
+}

@@ -7,6 +7,7 @@
 // CHECK-NEXT: %2 = affine.max affine_map<()[s0] -> (s0, 0)>()[%arg1]
 // CHECK-NEXT: %3:3 = affine.delinearize_index %arg0 into (%arg1, 5) : index, index, index
 // CHECK-NEXT: %4 = affine.linearize_index disjoint [%arg0, %arg1] by (3, %arg1) : index
+// CHECK-NEXT: %5 = affine.linearize_index [%arg0, %arg1] by (3) : index
 // CHECK-NEXT: return
 func.func @maps(%a: index, %b: index) {
   %0 = affine.apply affine_map<(i)[n] -> (i * 2 + n)>(%a)[%b] {tag}
@@ -14,6 +15,7 @@ func.func @maps(%a: index, %b: index) {
   %2 = affine.max affine_map<()[n] -> (n, 0)>()[%b]
   %3:3 = affine.delinearize_index %a into (%b, 5) : index, index, index
   %4 = affine.linearize_index disjoint [%a, %b] by (3, %b) : index
+  %5 = affine.linearize_index [%a, %b] by (3) : index
   return
 }
 

@@ -1,7 +1,7 @@
 """Converting between a linear index and its digits in a mixed radix, the basis."""
 
 from collections.abc import Sequence
-from typing import Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 import refold as ir
 from refold.dialects.affine.base import dialect, index_attribute
@@ -13,6 +13,7 @@ from refold.dialects.common.index_lists import (
     merge,
     split,
 )
+from refold.ir.properties import UnitCodec
 
 PaddedBasis: TypeAlias = Sequence["MixedIndex | None"]
 """A bound for each digit. Only that of the first may be None."""
@@ -106,6 +107,19 @@ class DelinearizeIndex(
         return [index_attribute(digit) for digit in (rest, *reversed(digits))]
 
 
+class _FlagCodec(UnitCodec):
+    """A unit attribute for true, which the generic form spells out as `false` otherwise."""
+
+    def fits(self, attribute: Any) -> bool:
+        return attribute in (ir.unit, ir.true, ir.false)
+
+    def encode(self, value: Any) -> ir.Attribute:
+        return ir.unit if value else ir.false
+
+    def decode(self, attribute: Any) -> Any:
+        return attribute is not ir.false
+
+
 class _FromDigits(ir.Op):
     multi_index: ir.Operands[ir.Index]
 
@@ -120,7 +134,7 @@ class LinearizeIndex(
     """The index that has these digits. `disjoint` promises that each lies within its bound."""
 
     linear_index: ir.Result[ir.Index] = ir.inferred()
-    disjoint: bool = False
+    disjoint: Annotated[bool, _FlagCodec()] = False
 
     @classmethod
     def of(cls, digits: Sequence[ir.ValueLike], basis: PaddedBasis, disjoint: bool = False) -> Self:

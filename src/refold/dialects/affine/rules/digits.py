@@ -93,7 +93,7 @@ def _runs(op: LinearizeIndex) -> Iterator[_Run]:
             )
             theirs = zip(split.results[first + 1 :], bounds[first + 1 :], strict=True)
             ours = zip(digits[start + 1 :], basis[start + 1 :], strict=True)
-            if is_bounded and _is_available(basis[start], split):
+            if is_bounded:
                 length += len(list(takewhile(lambda pair: pair[0] == pair[1], zip(theirs, ours, strict=False))))
             if length > 1:
                 seen.add(split)
@@ -121,7 +121,9 @@ def _product(rw: ir.Rewriter, bounds: PaddedBasis) -> "MixedIndex | None":
     return rw.value(Apply(ir.AffineMap(0, len(values), (total,)), values))
 
 
-def _can_merge(bounds: PaddedBasis) -> bool:
+def _can_merge(run: _Run, bounds: PaddedBasis) -> bool:
+    if run.length < len(run.split.results) and not _is_available(bounds[0], run.split):
+        return False
     known = [constant for bound in bounds if bound is not None and (constant := constant_index(bound)) is not None]
     return all(constant > 0 for constant in known) and fits_int64(prod(known))
 
@@ -130,7 +132,7 @@ def _can_merge(bounds: PaddedBasis) -> bool:
 def merge_digits_split_before(op: LinearizeIndex, rw: ir.Rewriter) -> None:
     """Digits that are split only to be joined again become one. Their other users get them from that."""
     basis = op.padded_basis
-    runs = [run for run in _runs(op) if _can_merge(basis[run.start : run.start + run.length])]
+    runs = [run for run in _runs(op) if _can_merge(run, basis[run.start : run.start + run.length])]
     if not runs:
         return
     new_digits: list[ir.Value] = []
@@ -141,7 +143,7 @@ def merge_digits_split_before(op: LinearizeIndex, rw: ir.Rewriter) -> None:
         merged = basis[start : start + length]
         digit: ir.Value = split.linear_index
         with rw.keep_position():
-            rw.position_before(split)
+            rw.position_before(split if _is_available(merged[0], split) else op)
             bound = _product(rw, merged)
             if length < len(split.results):
                 bounds = [*split.padded_basis[:first], bound, *split.padded_basis[first + length :]]
