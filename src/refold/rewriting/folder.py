@@ -107,6 +107,8 @@ class OperationFolder:
             if not self._erases or op.parent is not pool.entry:
                 op.location = self._combined(op.location, pool.region.location)
             self._place(op, pool)
+            for observer in self.rewriter.observers:  # to drivers this is no change, or they would never converge
+                observer.inserted(op)
         pool.constants[dialect, value, type_] = pool.newest = op
         self.owned.add(op)
         return True
