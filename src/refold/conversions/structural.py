@@ -25,7 +25,7 @@ def _for_each_part(dictionaries: _Dictionaries, types: Sequence[ir.Type], new: i
     return tuple(entry for entry, type_ in zip(dictionaries, types, strict=False) for _ in new.types.convert(type_))
 
 
-def _unreached_blocks(op: ir.Operation) -> list[ir.Block]:
+def unreached_blocks(op: ir.Operation) -> list[ir.Block]:
     """The blocks whose arguments no branch supplies: entry blocks, and unreachable ones."""
     return [block for region in op.regions for block in region.blocks if not block.has_predecessors()]
 
@@ -39,14 +39,14 @@ def _rebuilt(op: ir.Operation, operands: Sequence[ir.Value], new: ir.Converted) 
 
 @functions.legal_when
 def has_legal_signature(op: func.Func, types: ir.TypeConverter) -> bool:
-    arguments = [type_ for block in _unreached_blocks(op) for type_ in block.argument_types]
+    arguments = [type_ for block in unreached_blocks(op) for type_ in block.argument_types]
     return types.are_legal([op.function_type, *arguments])
 
 
 @functions.op
 def convert_function(op: func.Func, new: ir.Converted) -> None:
     old = op.function_type
-    for block in _unreached_blocks(op):
+    for block in unreached_blocks(op):
         new.convert_arguments(block)
     new.rewriter.update(
         op,
@@ -98,13 +98,13 @@ def _control_counts(op: ir.Operation) -> tuple[int, int]:
 @regions.legal_when
 def carries_legal_values(op: _Structured, types: ir.TypeConverter) -> bool:
     operands, arguments = _control_counts(op)
-    received = [type_ for block in _unreached_blocks(op) for type_ in block.argument_types[arguments:]]
+    received = [type_ for block in unreached_blocks(op) for type_ in block.argument_types[arguments:]]
     return types.are_legal([*op.operand_types[operands:], *op.result_types, *received])
 
 
 @regions.op
 def convert_carried_values(op: _Structured, new: ir.Converted) -> ir.Operation:
     operands, arguments = _control_counts(op)
-    for block in _unreached_blocks(op):
+    for block in unreached_blocks(op):
         new.convert_arguments(block, arguments)
     return _rebuilt(op, op.operands[:operands] + new.all(op.operands[operands:]), new)

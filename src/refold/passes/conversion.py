@@ -65,15 +65,15 @@ class Conversion(Pass):
                 self.rules.patterns.append(other)
                 continue
             self.rules.target.include(other.rules.target)
-            self.rules.patterns += other.rules.patterns
+            self.rules.patterns += [pattern for pattern in other.rules.patterns if pattern not in self.rules.patterns]
             self.rules.materializations[:0] = other.rules.materializations
             own, self.types.rules = self.types.rules, []
-            for accepted, rule in other.types.rules + own:
+            for accepted, rule in [entry for entry in other.types.rules if entry not in own] + own:
                 self.types.add(accepted, rule)
 
     def op(self, function: Callable[[Any, Converted], Replacement | None]) -> Pattern:
         """Decorates `(op, new)`, which returns what replaces `op` in the new types. Its annotation is the root."""
-        self.include(pattern := ConversionPattern(function, None))
+        self.include(pattern := ConversionPattern(function))
         return pattern
 
     def pattern(self, function: Callable[[Any, Rewriter], None]) -> Pattern:

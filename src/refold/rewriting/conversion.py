@@ -5,12 +5,14 @@ Every rewrite takes effect at once and none is undone. Casts join converted ops 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Final, final
 
 from refold.ir.builder import materialize
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
+from refold.ir.symbols import SymbolTables
 from refold.ir.values import Value
 from refold.rewriting.conversion_casts import CAST, Materialization, materialize_casts, reconcile_casts
 from refold.rewriting.conversion_target import ConversionTarget
@@ -19,7 +21,7 @@ from refold.rewriting.conversion_values import Converted
 from refold.rewriting.folding import IN_PLACE, Folding, folding_of
 from refold.rewriting.listeners import Listener, Origin
 from refold.rewriting.pattern import Matcher, Pattern, matchers_for
-from refold.rewriting.rewriter import Rewriter
+from refold.rewriting.rewriter import Replacement, Rewriter
 
 _LONGEST_CHAIN: Final = 1000  # of rewrites that each work on what the last one made
 _SETTLING: Final = Origin("settling casts")
@@ -27,7 +29,33 @@ _SETTLING: Final = Origin("settling casts")
 
 @final
 class ConversionPattern(Pattern):
-    """A function `(op, new)` that returns a replacement in the new types, or None."""
+    """A function `(op, new)` that returns a replacement in the new types, or None.
+
+    `convert` is called in place of `function`, to wrap it. `roots` are the classes to match, in place of its annotation.
+    """
+
+    def __init__(
+        self,
+        function: Any,
+        convert: Callable[[Any, Converted], Replacement | None] | None = None,
+        roots: tuple[Any, ...] = (),
+    ) -> None:
+        super().__init__(function, None)
+        self.convert: Callable[[Any, Converted], Replacement | None] = function if convert is None else convert
+        self.roots = roots
+
+    def compile(self) -> list[Matcher]:
+        return [_RootMatcher(self, self.roots or self.parameters()[0])]
+
+
+@final
+class _RootMatcher(Matcher):
+    def __init__(self, pattern: Pattern, roots: Any) -> None:
+        super().__init__(pattern, 1)
+        self.roots = roots
+
+    def is_rooted_at(self, definition: OpDefinition) -> bool:
+        return issubclass(definition.cls, self.roots)
 
 
 @final
@@ -91,6 +119,7 @@ class _Driver:
     def __init__(self, root: Operation, rules: ConversionRules, listener: Listener | None) -> None:
         self.root = root
         self.rules = rules
+        self.is_cut_short = False  # by an observer, such as a limit on rewrites
         self.insertions = _Insertions()
         self.rewriter = Rewriter(self.insertions) if listener is None else Rewriter(self.insertions, listener)
         self.kinds: dict[OpDefinition, _Kind] = {}
@@ -98,6 +127,7 @@ class _Driver:
         self.scheduled: set[Operation] = set()
         self.made_by: dict[Operation, _Step] = {}
         self.casts: list[Operation] = []
+        self.symbols = SymbolTables()
         self.refusals: dict[Operation, list[str]] = {}
 
     def run(self) -> None:
@@ -107,7 +137,8 @@ class _Driver:
             casts = reconcile_casts([cast for cast in self.casts if cast.is_live], self.rewriter)
             materialize_casts(casts, self.rules.materializations, self.rewriter)
             self.rewriter.end()
-        self.report()
+        if not self.is_cut_short:
+            self.report()
 
     def sweep(self) -> bool:
         """Visit every op, each before those inside it. Says whether anything changed, as that can unblock others."""
@@ -173,8 +204,8 @@ class _Driver:
         refusals: list[str] = []
         for matcher in kind.matchers:
             if not rewriter.begin(matcher.pattern, op):
-                refusals.append(f"{matcher.pattern!r} was skipped")
-                continue
+                self.is_cut_short = True
+                return
             rewriter.position_before(op)
             rewriter.location = op.location
             rewriter.reason = ""
@@ -189,8 +220,8 @@ class _Driver:
         if not isinstance(matcher.pattern, ConversionPattern):
             matcher.apply(op, self.rewriter)
             return
-        new = Converted(op, self.rewriter, self.rules.types, self.casts)
-        replacement = matcher.pattern.function(op, new)
+        new = Converted(op, self.rewriter, self.rules.types, self.casts, self.symbols)
+        replacement = matcher.pattern.convert(op, new)
         if replacement is not None:
             new.replace(op, replacement)
 

@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import final
+from typing import TypeVar, final
 
 from refold.ir.base import Type
 from refold.ir.core import Block, Operation
 from refold.ir.fields import as_value
 from refold.ir.interfaces import Branch
+from refold.ir.symbols import SymbolTables
 from refold.ir.values import Value
 from refold.rewriting.conversion_casts import cast_sources, new_cast
 from refold.rewriting.conversion_types import TypeConverter
 from refold.rewriting.rewriter import Replacement, Rewriter
+
+Anything = TypeVar("Anything")
 
 
 @final
 class Converted:
     """Gives a pattern the new form of values and types. The op itself keeps its old ones until it is replaced."""
 
-    def __init__(self, root: Operation, rewriter: Rewriter, types: TypeConverter, casts: list[Operation]) -> None:
+    def __init__(
+        self, root: Operation, rewriter: Rewriter, types: TypeConverter, casts: list[Operation], symbols: SymbolTables
+    ) -> None:
+        self.symbols = symbols  # shared by the whole run, so a pattern that adds a symbol enters it here
         self.rewriter = rewriter
         self.types = types
         self._root = root
@@ -48,9 +54,14 @@ class Converted:
             raise self._root.error(f"is converted as if '{type_}' became one type, but it becomes {len(parts)}")
         return parts[0]
 
-    def decline(self, reason: str) -> None:
-        """Say why the pattern does not apply: `return new.decline("...")`."""
+    def cast(self, value: Value, type_: Type) -> Value:
+        """`value` as `type_`, whatever the rules make of its own type."""
+        return self._cast([value], [type_])[0]
+
+    def decline(self, reason: str) -> Anything | None:
+        """Say why the pattern does not apply: `return new.decline("...")`. It gives None, typed to suit any pattern."""
         self.rewriter.decline(reason)
+        return None
 
     def replace(self, op: Operation, replacement: Replacement) -> None:
         """Replace `op` with the parts of its results in order, or with one value of any type for each result."""
