@@ -36,7 +36,10 @@ _MERGING: Final = Origin("merging blocks")
 
 @final
 class GreedyOptions:
-    """A limit of -1 is none. `max_rewrites` counts the patterns applied in one iteration."""
+    """A limit of -1 is none. `max_rewrites` counts the patterns applied in one iteration.
+
+    `watch_for_cycles=False` is for patterns that are known to end, but may expand one op into very many.
+    """
 
     def __init__(
         self,
@@ -48,6 +51,7 @@ class GreedyOptions:
         fold: bool = True,
         hoist_constants: bool = True,
         discovery_order: bool = False,
+        watch_for_cycles: bool = True,
         listener: Listener | None = None,
     ) -> None:
         self.top_down = top_down
@@ -57,6 +61,7 @@ class GreedyOptions:
         self.fold = fold
         self.hoist_constants = hoist_constants
         self.discovery_order = discovery_order
+        self.watch_for_cycles = watch_for_cycles
         self.listener = listener
 
 
@@ -191,7 +196,7 @@ class _Driver:
             if culprit is None and rewrites.matchers:
                 culprit = self.apply(op, rewrites.matchers)
                 applied += culprit is not None
-            if culprit is not None:
+            if culprit is not None and self.options.watch_for_cycles:
                 steps += 1
                 self.is_wary = self.is_wary or steps > size * _SUSPICIOUS_REWRITES
                 if steps > size * _ENDLESS_REWRITES:

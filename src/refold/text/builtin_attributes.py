@@ -148,6 +148,8 @@ def _strided(p: AttributeParser) -> Attribute:
 
 def _distinct(p: AttributeParser) -> Attribute:
     p.expect("[")
+    if p.kind != INTEGER:
+        raise p.expected("distinct ID")
     start, number = p.start, p.integer()
     p.expect("]")
     p.expect("<")

@@ -28,4 +28,4 @@ class VectorToSCF(ir.Pass, name="convert-vector-to-scf"):
         if self.target_rank == 1:
             patterns.append(transfer_by_element)
         for stage in (permutations.PATTERNS, patterns):
-            ir.apply_greedily(op, stage, top_down=False, region_simplify="aggressive")
+            ir.apply_greedily(op, stage, top_down=False, region_simplify="aggressive", watch_for_cycles=False)

@@ -3,7 +3,9 @@
 import refold as ir
 from refold.dialects import arith
 
-dialect = ir.Dialect("affine", rules="refold.dialects.affine.rules")
+dialect = ir.Dialect(
+    "affine", rules="refold.dialects.affine.rules", interpretation="refold.dialects.affine.interpretation"
+)
 dialect.materializer(arith.materialize)
 
 

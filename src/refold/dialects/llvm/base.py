@@ -2,7 +2,9 @@
 
 import refold as ir
 
-dialect = ir.Dialect("llvm", memory_slots="refold.dialects.llvm.memory_slots")
+dialect = ir.Dialect(
+    "llvm", memory_slots="refold.dialects.llvm.memory_slots", interpretation="refold.dialects.llvm.interpretation"
+)
 
 Dictionaries = tuple[ir.DictionaryAttr, ...]
 """The attributes of each argument, or of each result."""

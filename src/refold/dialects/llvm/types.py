@@ -376,7 +376,7 @@ def is_outwardly_compatible(type_: ir.Type) -> bool:
     """Whether LLVM IR has this kind of type, whatever is inside. A conversion in progress may rely on that."""
     if isinstance(type_, ir.VectorType):
         return len(type_.shape) == 1
-    return isinstance(type_, LLVMType) or is_integer(type_) or is_float(type_)
+    return isinstance(type_, LLVMType | ir.OpaqueType) or is_integer(type_) or is_float(type_)
 
 
 def is_loadable(type_: ir.Type) -> bool:

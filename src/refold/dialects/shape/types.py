@@ -4,7 +4,9 @@ from typing import Annotated
 
 import refold as ir
 
-dialect = ir.Dialect("shape", rules="refold.dialects.shape.rules")
+dialect = ir.Dialect(
+    "shape", rules="refold.dialects.shape.rules", interpretation="refold.dialects.shape.interpretation"
+)
 
 
 class ShapeType(ir.Type, name=dialect / "shape"):
