@@ -49,12 +49,16 @@ class ConstantAnalysis(ForwardAnalysis[Known]):
             and constant_attribute(value) is None
             and (constant := materialize(dialect, attribute, value.type))
         }
-        if any(value.defining_op for value in stand_ins) and _looks_through_operands(op):
-            return None  # mlir-opt's folds do that before they compute, and it learns nothing from a change in place
+        structural = None
+        if any(value.defining_op for value in stand_ins):  # a stand-in hides the op that the fold might look into
+            plain = _trial_copy(op, {})
+            structural = fold(plain)
+            if structural == [] and not set(plain.operands) <= set(op.operands):
+                return None  # as for an extension of an extension, mlir-opt does this first, and learns nothing
         originals = {stand_in: value for value, stand_in in stand_ins.items()}
         return [
             originals.get(item, item) if isinstance(item, Value) else Known(item, definition.dialect)
-            for item in fold(_trial_copy(op, stand_ins)) or ()
+            for item in fold(_trial_copy(op, stand_ins)) or structural or ()
         ]
 
 
@@ -63,12 +67,6 @@ def _trial_copy(op: Operation, stand_ins: dict[Value, Value]) -> Operation:
     trial = clone(op, dict(stand_ins))
     trial.parent = op.parent
     return trial
-
-
-def _looks_through_operands(op: Operation) -> bool:
-    """Whether the op's fold only gives it other operands, as for an extension of an extension."""
-    trial = _trial_copy(op, {})
-    return fold(trial) == [] and not set(trial.operands) <= set(op.operands)
 
 
 class SCCP(Pass, name="sccp"):

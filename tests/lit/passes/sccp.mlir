@@ -100,3 +100,16 @@ func.func @a_guess_leaves_no_trace(%lanes: vector<4xi1>) -> index {
 ^done:
   return %at : index
 }
+
+// A fold sees both an operand's constant and the op that defines it.
+// CHECK-LABEL: @constant_and_structure(
+// CHECK: %[[BOTH:.*]] = arith.constant dense<[1, 2]>
+// CHECK: return %[[BOTH]]
+func.func @constant_and_structure(%i: index) -> tensor<2xi8> {
+  %c1 = arith.constant 1 : i8
+  %c2 = arith.constant 2 : i8
+  %both = tensor.from_elements %c1, %c2 : tensor<2xi8>
+  %one = tensor.extract_slice %both[%i] [1] [1] : tensor<2xi8> to tensor<1xi8>
+  %same = tensor.insert_slice %one into %both[%i] [1] [1] : tensor<1xi8> into tensor<2xi8>
+  return %same : tensor<2xi8>
+}
