@@ -18,16 +18,20 @@ COMMANDS = {
 }
 
 
-def _run(words: Sequence[str]) -> int:
+def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="refold", description="Run, check and compile MLIR. See also refold-opt.")
     parser.add_argument("--version", action="version", version=f"refold {refold.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        command.add_argument("--load-plugin", action="append", default=[], metavar="FILE.py", help="or a module's name")
-        if name in words[:1]:
-            import_module(f"refold.cli.{name}").add_arguments(command)
-    arguments = parser.parse_args(words)
+    parsers = {name: commands.add_parser(name, help=summary, description=summary) for name, summary in COMMANDS.items()}
+    arguments = parser.parse_args(words[:1])
+    command = parsers[arguments.command]
+    command.add_argument("--load-plugin", action="append", default=[], metavar="FILE.py", help="or a module's name")
+    import_module(f"refold.cli.{arguments.command}").add_arguments(command)
+    return command.parse_intermixed_args(words[1:], arguments)  # so that flags may stand between positional arguments
+
+
+def _run(words: Sequence[str]) -> int:
+    arguments = _parse(words)
     load_installed_plugins()
     arguments.plugins = [load_plugin(plugin) for plugin in arguments.load_plugin]
     status: int = import_module(f"refold.cli.{arguments.command}").run(arguments)
