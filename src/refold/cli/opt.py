@@ -1,5 +1,6 @@
 """`refold-opt`: read MLIR, run passes, and print the result."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -40,6 +41,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.disable()  # the process is short-lived, and what it allocates stays in use
     status = run(sys.argv[1:])
     sys.stderr.flush()
     os._exit(status)  # freeing a large module would only take time

@@ -2,6 +2,7 @@
 
 import enum
 import sys
+from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -51,6 +52,7 @@ def is_kind_of(annotation: Any, base: type) -> bool:
     return all(isinstance(member, type) and issubclass(member, base) for member in members)
 
 
+@cache
 def constraint_for(annotation: Any) -> Constraint | None:
     """The constraint that the `T` of `Operand[T]` or `Result[T]` stands for."""
     classes, stated = split_metadata(annotation)
@@ -69,6 +71,7 @@ def constraint_for(annotation: Any) -> Constraint | None:
     return constraint
 
 
+@cache
 def codec_for(annotation: Any) -> Codec:
     annotation, stated = split_metadata(annotation)
     if isinstance(stated, Codec):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final, TypeVar, final
 from refold.ir.attributes import IntegerAttr
 from refold.ir.base import Attribute, Type, type_of
 from refold.ir.core import Block, Operation, Region
-from refold.ir.definition import OpDefinition
+from refold.ir.definition import OpDefinition, attach_results
 from refold.ir.dialect import Dialect
 from refold.ir.fields import as_value
 from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 AnyOp = TypeVar("AnyOp", bound=Operation)
 
 _OWN_FRAMES: Final = 1 if __file__.endswith(".py") else 0  # a compiled function has no frame
+
+# Folding makes the same small integers again and again, and copying is far cheaper than constructing.
+_MAX_RECENT_CONSTANTS: Final = 4096
+_recent_constants: Final[dict[tuple[Dialect, Attribute, Type], tuple[OpDefinition, tuple[Attribute | None, ...]]]] = {}
 
 
 class Builder:
@@ -180,6 +184,21 @@ def materialize(dialect: Dialect | None, value: Attribute, type_: Type) -> Opera
     """A new constant op for `value`, as `dialect` makes one; None if it cannot."""
     if dialect is None:
         return None
+    model = _recent_constants.get((dialect, value, type_))
+    if model is not None:
+        op = model[0].allocate(UNKNOWN_LOCATION)
+        op.properties = model[1]
+        attach_results(op, [type_])
+        return op
+    made = _new_constant(dialect, value, type_)
+    if made is not None and isinstance(value, IntegerAttr) and not (made.uses or made.regions or made.has_attributes()):
+        if len(_recent_constants) > _MAX_RECENT_CONSTANTS:
+            _recent_constants.clear()
+        _recent_constants[dialect, value, type_] = (made.definition, made.properties)
+    return made
+
+
+def _new_constant(dialect: Dialect, value: Attribute, type_: Type) -> Operation | None:
     if dialect.materialize is not None:
         return dialect.materialize(value, type_)
     for definition in dialect.ops.values():

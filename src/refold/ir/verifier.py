@@ -12,10 +12,13 @@ from refold.ir.symbols import SymbolTables
 from refold.ir.values import Use
 
 
-def verify(root: Operation) -> None:
-    """Raise a `DiagnosticError` for the first fault in `root` or the ops inside it."""
+def verify(root: Operation, known: set[tuple[object, ...]] | None = None) -> None:
+    """Raise a `DiagnosticError` for the first fault in `root` or the ops inside it.
+
+    `known` gathers the signatures that were found valid, so that a later call with the same set is quicker.
+    """
     ops = root.walk()
-    signatures: set[tuple[object, ...]] = set()
+    signatures = set() if known is None else known
     for op in ops:
         if op.definition.is_registered:
             signature = op.signature_key()

@@ -9,6 +9,7 @@ from refold.ir.builder import materialize
 from refold.ir.core import Operation, Region
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
+from refold.ir.dominance import has_ssa_dominance
 from refold.ir.effects import is_trivially_dead
 from refold.ir.values import Value
 from refold.rewriting.folder import OperationFolder
@@ -185,7 +186,7 @@ class _Driver:
                     rewriter.end()
                 continue
             rewrites = self.rewrites.get(op.definition) or self.gather(op.definition)
-            if self.is_wary and _depends_on_a_cycle(op):
+            if self.is_wary and not _is_in_order(op) and _depends_on_a_cycle(op):
                 continue
             culprit: Origin | None = None
             if rewrites.folding is not None and rewriter.begin(rewrites.folding.origin, op):
@@ -244,7 +245,8 @@ class _Driver:
         self.is_endless = True
         if len(self.recent) == _FEWEST_OPS:
             culprits = [repr(origin) for origin in dict.fromkeys(self.recent)]
-            if len(self.scope.walk()) > 2 * self.initial_size + _FEWEST_OPS:
+            used = [inner for inner in self.scope.walk() if not is_trivially_dead(inner)]  # a cycle leaves litter
+            if len(used) > 2 * self.initial_size + _FEWEST_OPS:
                 raise DiagnosticError(op.location, f"rewrites keep growing the IR: {', '.join(culprits)}")
             raise DiagnosticError(op.location, f"rewrites cycle: {' -> '.join([*culprits, self.recent[0].name])}")
 
@@ -253,6 +255,17 @@ def _merge_blocks(regions: list[Region], rewriter: Rewriter) -> None:
     from refold.rewriting.block_merging import merge_blocks
 
     merge_blocks(regions[0], rewriter)
+
+
+def _is_in_order(op: Operation) -> bool:
+    """Whether all that `op` can use comes before it, as far as that shows cheaply."""
+    block = op.parent
+    while block is not None and block.is_entry and block.parent is not None and has_ssa_dominance(block.parent):
+        owner = block.parent_op
+        if owner is None or owner.definition.is_isolated:
+            return True
+        block = owner.parent
+    return False
 
 
 def _depends_on_a_cycle(op: Operation) -> bool:

@@ -7,6 +7,7 @@ types and properties that has that shape, it is called again with those, so its 
 from __future__ import annotations
 
 import enum
+from itertools import islice
 from typing import Any, Final, final, get_args, get_origin
 
 from refold.ir.annotations import constraint_for, is_kind_of, split_metadata
@@ -87,6 +88,11 @@ class Rule(Pattern):
     def rewrites(self, arguments: list[Any]) -> list[Rewrite]:
         stated = self.function(*arguments)
         return [stated] if isinstance(stated, Rewrite) else list(stated)
+
+    def rewrite(self, arguments: list[Any], number: int) -> Rewrite:
+        """One of `rewrites`, without building those after it."""
+        stated = self.function(*arguments)
+        return stated if isinstance(stated, Rewrite) else next(islice(stated, number, None))
 
     def compile(self) -> list[Matcher]:
         try:
@@ -311,7 +317,7 @@ class RuleMatcher(Matcher):
         arguments = self._arguments(values, ops)
         if arguments is None:
             return None
-        source, target, guard = self.rule.rewrites(arguments)[self.number]
+        source, target, guard = self.rule.rewrite(arguments, self.number)
         stated = source_ops(source)
         if [op.definition for op in stated] != [op.definition for op in ops]:
             raise TypeError("the source must have the same ops for all types and properties")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Final
 
 from refold.ir.attributes import FloatAttr, IntegerAttr
@@ -63,10 +64,15 @@ def scalar_bits(attribute: Attribute | None) -> int | None:
     return None
 
 
+_integer: Final[Callable[[int, Type], Attribute]] = lru_cache(maxsize=4096)(
+    lambda bits, type_: IntegerAttr(bits, type_)
+)  # quicker than interning
+
+
 def attribute_from_bits(type_: Type, bits: list[int]) -> Attribute | None:
     """A constant of `type_`; one entry makes a splat. None for a shape that is not static."""
     if isinstance(type_, IntegerType | IndexType):
-        return IntegerAttr(bits[0], type_)
+        return _integer(bits[0], type_)
     if isinstance(type_, FloatType):
         return FloatAttr(bits[0], type_)
     if not isinstance(type_, ShapedType):
