@@ -31,7 +31,7 @@ _SETTLING: Final = Origin("settling casts")
 class ConversionPattern(Pattern):
     """A function `(op, new)` that returns a replacement in the new types, or None.
 
-    `convert` is called in place of `function`, to wrap it. `roots` are the classes to match, in place of its annotation.
+    `convert` is called in place of `function`, to wrap it. `roots` are the classes to match, if not those annotated.
     """
 
     def __init__(

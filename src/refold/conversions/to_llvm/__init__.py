@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 import refold as ir
 from refold.conversions.reconcile_casts import ReconcileCasts
-from refold.conversions.to_llvm import arith, cf, func, index, math, memref, memref_views, ub
+from refold.conversions.to_llvm import arith, cf, func, index, math, memref, memref_views, ub, vector
 from refold.conversions.to_llvm.emitter import Lowerings
 
 _BY_DIALECT = {
@@ -19,6 +19,7 @@ _BY_DIALECT = {
     "math": math.conversion,
     "memref": Lowerings(memref.conversion, memref_views.conversion),
     "ub": ub.conversion,
+    "vector": vector.conversion,
 }
 
 conversion = Lowerings(*_BY_DIALECT.values())

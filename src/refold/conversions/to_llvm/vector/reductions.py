@@ -1,0 +1,167 @@
+"""Lowering the vector ops that combine elements. Each function takes the mask around its op, if there is one."""
+
+from collections.abc import Callable
+from math import inf, nan
+from typing import NamedTuple
+
+import refold as ir
+from refold.conversions.to_llvm.elementwise import declines_floats, flags_of
+from refold.conversions.to_llvm.emitter import Emitter, width_of
+from refold.conversions.to_llvm.vector.rows import (
+    Position,
+    Rows,
+    declines_unrolling,
+    from_elements,
+    from_rows,
+    positions,
+    splat,
+)
+from refold.dialects import llvm, vector
+from refold.dialects.vector.reductions import CombiningKind
+
+
+class _Combiner(NamedTuple):
+    """An llvm op of two operands, the intrinsic that reduces by it, and its neutral element for a width."""
+
+    binary: str
+    reduction: str
+    neutral: Callable[[int], float]
+
+
+_ON_INTEGERS = {
+    CombiningKind.add: _Combiner("add", "add", lambda _: 0),
+    CombiningKind.mul: _Combiner("mul", "mul", lambda _: 1),
+    CombiningKind.and_: _Combiner("and", "and", lambda _: -1),
+    CombiningKind.or_: _Combiner("or", "or", lambda _: 0),
+    CombiningKind.xor: _Combiner("xor", "xor", lambda _: 0),
+    CombiningKind.minui: _Combiner("intr.umin", "umin", lambda _: -1),
+    CombiningKind.maxui: _Combiner("intr.umax", "umax", lambda _: 0),
+    CombiningKind.minsi: _Combiner("intr.smin", "smin", lambda width: (1 << width - 1) - 1),
+    CombiningKind.maxsi: _Combiner("intr.smax", "smax", lambda width: -(1 << width - 1)),
+}
+_ON_FLOATS = {
+    CombiningKind.add: _Combiner("fadd", "fadd", lambda _: -0.0),
+    CombiningKind.mul: _Combiner("fmul", "fmul", lambda _: 1),
+    CombiningKind.minnumf: _Combiner("intr.minnum", "fmin", lambda _: nan),
+    CombiningKind.maxnumf: _Combiner("intr.maxnum", "fmax", lambda _: nan),
+    CombiningKind.minimumf: _Combiner("intr.minimum", "fminimum", lambda _: inf),
+    CombiningKind.maximumf: _Combiner("intr.maximum", "fmaximum", lambda _: -inf),
+}
+
+
+def _combiners(type_: ir.Type) -> dict[CombiningKind, _Combiner]:
+    return _ON_FLOATS if isinstance(ir.element_type(type_), ir.FloatType) else _ON_INTEGERS
+
+
+def _declines_kind(emit: Emitter, kind: CombiningKind, type_: ir.Type) -> bool:
+    if kind not in _combiners(type_):
+        emit.decline(f"'{ir.element_type(type_)}' cannot be combined by '{kind.name}'")
+        return True
+    return declines_floats(emit)
+
+
+def _combine(emit: Emitter, kind: CombiningKind, lhs: ir.Value, rhs: ir.Value) -> ir.Value:
+    return emit.value(_combiners(lhs.type)[kind].binary, [lhs, rhs])
+
+
+def lower_reduction(op: vector.Reduction, emit: Emitter, mask: ir.Value | None) -> list[ir.Value] | None:
+    if _declines_kind(emit, op.kind, op.vector.type):
+        return None
+    row, type_ = emit[op.vector], emit.type(op.type)
+    combiner, start = _combiners(type_)[op.kind], None if op.acc is None else emit[op.acc]
+    neutral = combiner.neutral(width_of(type_))
+    if mask is not None:
+        row = emit(llvm.Select(emit[mask], row, emit.constant(neutral, row.type)))
+    name = f"intr.vector.reduce.{combiner.reduction}"
+    flags = flags_of(op) if isinstance(type_, ir.FloatType) else {}
+    if combiner.reduction in ("fadd", "fmul"):
+        return [emit.value(name, [start or emit.constant(abs(neutral), type_), row], type_, **flags)]
+    result = emit.value(name, [row], type_, **flags)
+    return [result if start is None else _combine(emit, op.kind, start, result)]
+
+
+def _accumulate(
+    op: vector.Contract | vector.MultiReduction,
+    emit: Emitter,
+    mask: ir.Value | None,
+    space: Position,
+    kept: list[int],
+    term: Callable[[Position], ir.Value],
+) -> list[ir.Value]:
+    """Combine the term at each point of `space` into the element of the accumulator at the dimensions `kept`."""
+    start, wanted = Rows.of(emit, op.acc), None if mask is None else Rows.of(emit, mask)
+    totals = {at: start.element(at) for at in positions(start.shape)}
+    for point in positions(space):
+        at = tuple(point[dim] for dim in kept)
+        total = _combine(emit, op.kind, totals[at], term(point))
+        totals[at] = total if wanted is None else emit(llvm.Select(wanted.element(point), total, totals[at]))
+    return [from_elements(emit, op.type, totals.__getitem__)]
+
+
+def lower_multi_reduction(op: vector.MultiReduction, emit: Emitter, mask: ir.Value | None) -> list[ir.Value] | None:
+    if _declines_kind(emit, op.kind, op.type) or declines_unrolling(emit, op):
+        return None
+    source = Rows.of(emit, op.source)
+    kept = [dim for dim in range(len(source.shape)) if dim not in op.reduction_dims]
+    return _accumulate(op, emit, mask, source.shape, kept, source.element)
+
+
+def _promoted(emit: Emitter, value: ir.Value, type_: ir.Type) -> ir.Value:
+    if isinstance(type_, ir.FloatType) and value.type is not type_:
+        return emit(llvm.FPExt(value, type_))
+    return emit.resize(value, type_, signed=True)
+
+
+def lower_contraction(op: vector.Contract, emit: Emitter, mask: ir.Value | None) -> list[ir.Value] | None:
+    if _declines_kind(emit, op.kind, op.type) or declines_unrolling(emit, op):
+        return None
+    element = ir.element_type(emit.row_type(op.type))
+    for given in (ir.element_type(emit.row_type(operand.type)) for operand in (op.lhs, op.rhs)):
+        if given is not element and (type(given) is not type(element) or width_of(given) >= width_of(element)):
+            return emit.decline(f"'{given}' cannot be promoted to '{element}'")
+    factors = Rows.of(emit, op.lhs), Rows.of(emit, op.rhs)
+    *read, kept = ([dim for dim in map_.dim_positions if dim is not None] for map_ in op.indexing_maps)
+    sizes = {
+        dim: size for dims, rows in zip(read, factors, strict=True) for dim, size in zip(dims, rows.shape, strict=True)
+    }
+
+    def term(point: Position) -> ir.Value:
+        lhs, rhs = (rows.element(tuple(point[dim] for dim in dims)) for dims, rows in zip(read, factors, strict=True))
+        return _combine(emit, CombiningKind.mul, _promoted(emit, lhs, element), _promoted(emit, rhs, element))
+
+    return _accumulate(op, emit, mask, tuple(sizes.get(dim, 1) for dim in range(len(op.iterator_types))), kept, term)
+
+
+def lower_outer_product(op: vector.OuterProduct, emit: Emitter, mask: ir.Value | None) -> list[ir.Value] | None:
+    if _declines_kind(emit, op.kind, op.type):
+        return None
+    lhs, rhs, row_type = Rows.of(emit, op.lhs), emit[op.rhs], emit.row_type(op.type)
+    start, wanted = (None if value is None else Rows.of(emit, value) for value in (op.acc, mask))
+
+    def row(at: Position) -> ir.Value:
+        factors = (splat(emit, lhs.element(at), row_type), rhs) if at else (lhs.value, splat(emit, rhs, row_type))
+        if start is None:
+            return _combine(emit, CombiningKind.mul, *factors)
+        if _combiners(row_type)[op.kind].binary == "fadd":
+            total = emit.value("intr.fmuladd", [*factors, start.row(at)])
+        else:
+            total = _combine(emit, op.kind, _combine(emit, CombiningKind.mul, *factors), start.row(at))
+        return total if wanted is None else emit(llvm.Select(wanted.row(at), total, start.row(at)))
+
+    return [from_rows(emit, op.type, row)]
+
+
+def lower_scan(op: vector.Scan, emit: Emitter) -> list[ir.Value] | None:
+    if _declines_kind(emit, op.kind, op.source.type) or declines_unrolling(emit, op):
+        return None
+    source, start, dim = Rows.of(emit, op.source), Rows.of(emit, op.initial_value), op.reduction_dim
+    scanned: dict[Position, ir.Value] = {}
+    latest: dict[Position, ir.Value] = {}
+    for at in positions(source.shape):
+        line, previous = at[:dim] + at[dim + 1 :], (*at[:dim], at[dim] - 1, *at[dim + 1 :])
+        if at[dim] == 0:
+            latest[line] = source.element(at) if op.inclusive else start.element(line)
+        else:
+            latest[line] = _combine(emit, op.kind, latest[line], source.element(at if op.inclusive else previous))
+        scanned[at] = latest[line]
+    return [from_elements(emit, source.type, scanned.__getitem__), from_elements(emit, start.type, latest.__getitem__)]
