@@ -20,9 +20,9 @@ _modules: Final[dict[str, str]] = {}
 class Dialect:
     """A namespace of ops, types and attributes. Creating one registers it.
 
-    `rules` names a module of folds and canonicalizations, imported when they are first needed.
-    `memory_slots` names one that tells --mem2reg and --sroa about the ops, and `interpretation` one that tells
-    the interpreter; both are imported likewise.
+    These name modules, each imported when it is first needed: `rules` has folds and canonicalizations, `memory_slots`
+    tells --mem2reg and --sroa about the ops, `interpretation` tells the interpreter, and `bytecode` has an `ENCODING`
+    for what bytecode needs beyond the declarations.
     With `allows_unknown`, undeclared ops and attributes of the dialect pass through as unregistered ones do.
     """
 
@@ -33,11 +33,13 @@ class Dialect:
         rules: str | None = None,
         memory_slots: str | None = None,
         interpretation: str | None = None,
+        bytecode: str | None = None,
         allows_unknown: bool = False,
     ) -> None:
         self.name = name
         self.rules = rules
         self.memory_slots = memory_slots
+        self.bytecode = bytecode
         self.interpretation = interpretation
         self.allows_unknown = allows_unknown
         self.ops: dict[str, OpDefinition] = {}

@@ -4,7 +4,10 @@ import refold as ir
 from refold.dialects import arith
 
 dialect = ir.Dialect(
-    "affine", rules="refold.dialects.affine.rules", interpretation="refold.dialects.affine.interpretation"
+    "affine",
+    rules="refold.dialects.affine.rules",
+    interpretation="refold.dialects.affine.interpretation",
+    bytecode="refold.dialects.affine.bytecode",
 )
 dialect.materializer(arith.materialize)
 

@@ -7,7 +7,10 @@ from refold.dialects import ub
 from refold.text.literals import integer_text
 
 dialect = ir.Dialect(
-    "arith", rules="refold.dialects.arith.rules", interpretation="refold.dialects.arith.interpretation"
+    "arith",
+    rules="refold.dialects.arith.rules",
+    interpretation="refold.dialects.arith.interpretation",
+    bytecode="refold.dialects.arith.bytecode",
 )
 
 

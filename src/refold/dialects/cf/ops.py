@@ -4,7 +4,12 @@ from typing import NamedTuple, Self
 import refold as ir
 from refold.ir.fields import as_value
 
-dialect = ir.Dialect("cf", rules="refold.dialects.cf.rules", interpretation="refold.dialects.cf.interpretation")
+dialect = ir.Dialect(
+    "cf",
+    rules="refold.dialects.cf.rules",
+    interpretation="refold.dialects.cf.interpretation",
+    bytecode="refold.dialects.cf.bytecode",
+)
 
 
 class Assert(ir.Op, name=dialect / "assert", traits=[ir.Writes()], syntax="$arg `,` $msg attr-dict"):

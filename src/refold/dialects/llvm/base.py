@@ -3,7 +3,10 @@
 import refold as ir
 
 dialect = ir.Dialect(
-    "llvm", memory_slots="refold.dialects.llvm.memory_slots", interpretation="refold.dialects.llvm.interpretation"
+    "llvm",
+    memory_slots="refold.dialects.llvm.memory_slots",
+    interpretation="refold.dialects.llvm.interpretation",
+    bytecode="refold.dialects.llvm.bytecode",
 )
 
 Dictionaries = tuple[ir.DictionaryAttr, ...]

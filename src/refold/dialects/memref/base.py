@@ -13,6 +13,7 @@ dialect = ir.Dialect(
     rules="refold.dialects.memref.rules",
     memory_slots="refold.dialects.memref.memory_slots",
     interpretation="refold.dialects.memref.interpretation",
+    bytecode="refold.dialects.memref.bytecode",
 )
 dialect.materializer(arith.materialize)
 

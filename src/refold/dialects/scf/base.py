@@ -5,7 +5,12 @@ from collections.abc import Sequence
 import refold as ir
 from refold.text.parser import Argument, Reference
 
-dialect = ir.Dialect("scf", rules="refold.dialects.scf.rules", interpretation="refold.dialects.scf.interpretation")
+dialect = ir.Dialect(
+    "scf",
+    rules="refold.dialects.scf.rules",
+    interpretation="refold.dialects.scf.interpretation",
+    bytecode="refold.dialects.scf.bytecode",
+)
 
 
 class Yield(

@@ -7,7 +7,10 @@ import refold as ir
 from refold.dialects import arith
 
 dialect = ir.Dialect(
-    "vector", rules="refold.dialects.vector.rules", interpretation="refold.dialects.vector.interpretation"
+    "vector",
+    rules="refold.dialects.vector.rules",
+    interpretation="refold.dialects.vector.interpretation",
+    bytecode="refold.dialects.vector.bytecode",
 )
 
 Dim: TypeAlias = tuple[int, bool]
