@@ -431,7 +431,7 @@ class IFunc(
 
     i_func_type: ir.Type
     resolver: ir.FlatSymbolRef
-    resolver_type: ir.Type = types.ptr
+    resolver_type: ir.Type
     address_space: AddressSpace = 0
     unnamed_addr: UnnamedAddr | None = ir.field(default=UnnamedAddr.none, kw_only=True)
 

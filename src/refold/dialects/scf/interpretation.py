@@ -6,7 +6,7 @@ import refold as ir
 from refold.dialects import scf
 from refold.dialects.common.execution import counted, iterations
 from refold.dialects.common.index_lists import MixedIndex
-from refold.semantics.faults import UnsupportedError
+from refold.semantics.faults import UndefinedBehaviorError, UnsupportedError
 from refold.semantics.handlers import handler_of, interprets
 from refold.semantics.interpreter import Frame
 from refold.semantics.meaning import bit_width
@@ -29,12 +29,20 @@ def execute_region(op: scf.ExecuteRegion, frame: Frame) -> list[RuntimeValue]:
     return frame.run(op.region)
 
 
+def _within(counters: range, largest: int) -> range:
+    """Lowered, a loop whose last step wraps would go on."""
+    if counters and counters[-1] + counters.step > largest:
+        raise UndefinedBehaviorError(f"the counter overflows on its step from {counters[-1]}")
+    return counters
+
+
 @interprets(scf.For)
 def for_(op: scf.For, frame: Frame) -> list[RuntimeValue]:
     read = frame.defined if op.unsigned_cmp else frame.integer
     carried, region = frame.all(op.init_args), op.region
     mask = (1 << bit_width(op.step.type)) - 1
-    for counter in counted(read(op.lower_bound), read(op.upper_bound), read(op.step)):
+    counters = counted(read(op.lower_bound), read(op.upper_bound), read(op.step))
+    for counter in _within(counters, mask if op.unsigned_cmp else mask >> 1):
         carried = frame.run(region, [counter & mask, *carried])
     return carried
 
@@ -50,7 +58,11 @@ def while_(op: scf.While, frame: Frame) -> list[RuntimeValue]:
 
 
 def _counters(frame: Frame, bounds: Sequence[Sequence[MixedIndex]]) -> Iterator[list[int]]:
-    for point in iterations([counted(*frame.integers(dimension)) for dimension in bounds]):
+    """As in a nest of loops, the bounds inside an empty dimension are never looked at."""
+    ranges: list[range] = []
+    for dimension in bounds:
+        ranges.append(_within(counted(*frame.integers(dimension)), INDEX_MASK >> 1) if all(ranges) else range(0))
+    for point in iterations(ranges):
         yield [counter & INDEX_MASK for counter in point]
 
 
