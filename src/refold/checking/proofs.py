@@ -1,26 +1,21 @@
-"""Proving with z3 that declarative rules refine what they replace."""
+"""Proving that declarative rules refine what they replace."""
 
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import z3
-
+from refold.checking.claims import InexpressibleError
+from refold.checking.lowerings import Lowering, lowerings, roots_with_semantics
 from refold.checking.obligations import Obligation, obligations
-from refold.checking.smt import Encoding, InexpressibleError, Symbolic, fails_to_refine, terms_of
+from refold.checking.prover import Answer, Prover, Status
 from refold.ir.base import Type
 from refold.ir.diagnostics import DiagnosticError
-from refold.ir.signatures import verify_signature
-from refold.ir.types import FloatType, IntegerType, f16, f32, i1, i8, i32, i64, index
+from refold.ir.types import f16, f32, i1, i8, i32, i64, index
+from refold.passes.conversion import Conversion
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.rule import Rule
-from refold.semantics.operators import signed
-from refold.semantics.terms import Term
-from refold.text.float_literals import float_text
 
 TYPES: tuple[Type, ...] = (i1, i8, i32, i64, index, f16, f32)
-SECONDS = 5.0
-
-Status = Literal["proved", "refuted", "timed out", "not expressible"]
+EFFORT = 10.0
 
 
 class Verdict(NamedTuple):
@@ -34,90 +29,69 @@ class Verdict(NamedTuple):
         return f"{self.rule!r}: {self.status}{': ' * bool(self.detail)}{self.detail}"
 
 
-def judge(rule: Pattern, types: Sequence[Type] = TYPES, seconds: float = SECONDS) -> Verdict:
-    """Try to prove `rule` for all choices among `types`, giving the solver `seconds` for each."""
+def judge(rule: Pattern, types: Sequence[Type] = TYPES, effort: float = EFFORT) -> Verdict:
+    """Try to prove `rule` for all choices among `types`, giving the solver `effort` million steps for each."""
     if not isinstance(rule, Rule):
         return Verdict(rule, "not expressible", "it is an imperative pattern")
-    worst: Verdict | None = None
-    settled: dict[int, Any] = {}  # by z3's identity of a formula, which lasts while that is kept
+    return _verdict(rule, obligations(rule, types), types, effort)
+
+
+def judge_conversion(
+    conversion: Conversion, types: Sequence[Type] = TYPES, effort: float = EFFORT
+) -> Iterator[Verdict]:
+    """A verdict on each of its rules, and of its patterns for ops that have semantics."""
+    for pattern in conversion.rules.patterns:
+        if isinstance(pattern, Rule):
+            yield judge(pattern, types, effort)
+        elif roots_with_semantics(pattern):
+            yield _verdict(pattern, lowerings(pattern, conversion.types, types), types, effort)
+
+
+def _verdict(rule: Pattern, duties: Iterator[Obligation | Lowering], types: Sequence[Type], effort: float) -> Verdict:
+    prover = Prover(effort)
+    verdict: Verdict | None = None
+    gap = ""
     try:
-        for obligation in obligations(rule, types):
-            status, detail = _settle(obligation, seconds / 10 if worst else seconds, settled)
+        for obligation in duties:
+            status, reason, counterexample = _answer(obligation, prover)
+            reason = counterexample.describe(obligation.inputs) if counterexample else reason
+            found = Verdict(rule, status, f"for {obligation.setting}{': ' * bool(reason)}{reason}")
             if status == "refuted":
-                return Verdict(rule, status, f"for {obligation.setting}: {detail}")
-            if status != "proved":
-                worst = worst or Verdict(rule, status, f"for {obligation.setting}{': ' * bool(detail)}{detail}")
+                return found
+            if status == "timed out":
+                prover.effort = effort / 100  # from here on only a counterexample is news
+            gap = gap or obligation.gap
+            verdict = found if verdict is None or verdict.status == "proved" else verdict
     except TypeError as error:
         return Verdict(rule, "refuted", str(error))
-    if worst is None and not settled:
+    if verdict is None:
         return Verdict(rule, "not expressible", f"it applies to none of {', '.join(map(str, types))}")
-    return worst or Verdict(rule, "proved")
+    if verdict.status != "proved":
+        return verdict
+    return Verdict(rule, "not expressible", gap) if gap else Verdict(rule, "proved")
 
 
-def prove(*rules: Pattern, types: Sequence[Type] = TYPES, seconds: float = SECONDS) -> None:
-    """Raise a `DiagnosticError` unless every rule is proved to refine its source, for all choices among `types`."""
-    for rule in rules:
-        verdict = judge(rule, types, seconds)
-        if verdict.status != "proved":
-            state = "is wrong" if verdict.status == "refuted" else f"is not proved ({verdict.status})"
-            raise DiagnosticError(rule.location, f"rule {rule.name} {state} {verdict.detail}")
-
-
-def _settle(obligation: Obligation, seconds: float, settled: dict[int, Any]) -> tuple[Status, str]:
-    inputs = {
-        term.detail: Symbolic(
-            z3.BitVec(name, term.width), z3.BoolVal(False) if name in obligation.constants else z3.Bool(f"{name}!")
-        )
-        for name, term in obligation.inputs.items()
-        if term.width
-    }
-    known = dict(obligation.leaves)
+def _answer(obligation: Obligation | Lowering, prover: Prover) -> Answer:
     try:
-        for op in obligation.instance.new_ops:
-            verify_signature(op)
-        terms_of(obligation.source + obligation.instance.new_ops, known)
-        before = Encoding([known[result] for result in obligation.source[-1].results], inputs)
-        after = Encoding([known[value] for value in obligation.instance.targets], inputs)
-        applies = obligation.guard is None or Encoding([obligation.guard], inputs).results[0].bits == 1
-        fault = z3.simplify(z3.And(applies, fails_to_refine(before, after)))
+        return prover.settle(obligation.claim())
     except InexpressibleError as error:
-        return "not expressible", str(error)
+        return Answer("not expressible", str(error))
     except DiagnosticError as error:
-        return "refuted", f"the target is invalid: {error.diagnostics[0].message}"
-    if fault.get_id() in settled:
-        return "proved", ""
-    solver = z3.Solver()
-    solver.set(timeout=int(seconds * 1000))
-    answer = z3.unsat if z3.is_false(fault) else solver.check(fault)
-    if answer == z3.unsat:
-        settled[fault.get_id()] = fault
-        return "proved", ""
-    if answer == z3.unknown:
-        return "timed out", ""
-    return "refuted", _counterexample(solver, fault, obligation, inputs, before, after)
+        return Answer("refuted", f"the target is invalid: {error.diagnostics[0].message}")
 
 
-def _counterexample(
-    solver: Any, fault: Any, obligation: Obligation, inputs: dict[int, Symbolic], before: Encoding, after: Encoding
-) -> str:
-    model = solver.model()
-    if solver.check(fault, *(z3.Not(symbolic.poison) for symbolic in inputs.values())) == z3.sat:
-        model = solver.model()  # one without poison is easier to follow
+def prove(*rules: Pattern | Conversion, types: Sequence[Type] = TYPES, effort: float = EFFORT) -> None:
+    """Raise a `DiagnosticError` unless every rule is proved to refine its source, for all choices among `types`.
 
-    def outcome(encoding: Encoding) -> str:
-        if z3.is_true(model.eval(encoding.undefined, True)):
-            return "undefined behaviour"
-        return ", ".join(value_text(model, *pair) for pair in zip(encoding.terms, encoding.results, strict=True))
-
-    given = ", ".join(f"{name}={value_text(model, t, inputs[t.detail])}" for name, t in obligation.inputs.items())
-    return f"{given} gives {outcome(before)} before and {outcome(after)} after"
-
-
-def value_text(model: Any, term: Term, symbolic: Symbolic) -> str:
-    if z3.is_true(model.eval(symbolic.poison, True)):
-        return "poison"
-    bits, type_ = model.eval(symbolic.bits, True).as_long(), term.scalar_type
-    if isinstance(type_, FloatType):
-        return float_text(type_.format, bits)
-    is_signed = type_ is index or (isinstance(type_, IntegerType) and not type_.is_unsigned and type_.width > 1)
-    return str(signed(bits, term.width) if is_signed else bits)
+    A conversion stands for its rules, and for its patterns for ops that have semantics.
+    """
+    for given in rules:
+        if isinstance(given, Pattern):
+            verdicts = [judge(given, types, effort)]
+        elif not (verdicts := list(judge_conversion(given, types, effort))):
+            raise ValueError(f"{given.pass_name} has no pattern for an op with semantics")
+        for rule, status, detail in verdicts:
+            if status != "proved":
+                state = "is wrong" if status == "refuted" else f"is not proved ({status})"
+                joint = " " if detail.startswith("for ") else ": "
+                raise DiagnosticError(rule.location, f"rule {rule.name} {state}{joint}{detail}")

@@ -1,20 +1,20 @@
-"""Terms as z3 formulas, and the question whether one computation refines another."""
+"""Terms as z3 formulas."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import z3
 
+from refold.checking.claims import Claim, InexpressibleError
 from refold.ir import floats
-from refold.ir.core import Operation
 from refold.ir.types import FloatType
-from refold.ir.values import Value
-from refold.semantics.meaning import apply_semantics
 from refold.semantics.program import in_dependency_order
-from refold.semantics.terms import Term, constant_bits, term_for
+from refold.semantics.terms import Term, constant_bits
 
 Formula = Any  # z3 has no types
 
+_NEVER = z3.BoolVal(False)
+_MOST_EXPANDED_CHOICES = 4
 _FLOAT_SORTS = {"f16": (5, 11), "bf16": (8, 8), "f32": (8, 24), "f64": (11, 53), "f128": (15, 113)}
 _ROUNDING = {
     floats.NEAREST_EVEN: z3.RNE,
@@ -23,10 +23,6 @@ _ROUNDING = {
     floats.TOWARD_ZERO: z3.RTZ,
     floats.NEAREST_AWAY: z3.RNA,
 }
-
-
-class InexpressibleError(Exception):
-    """Something that has no formula."""
 
 
 class Symbolic(NamedTuple):
@@ -43,11 +39,24 @@ def _sort(type_: Any) -> Formula:
 
 
 def _float(term: Term, bits: Formula) -> Formula:
-    return z3.fpBVToFP(bits, _sort(term.scalar_type))
+    sort = _sort(term.scalar_type)
+    if z3.is_app_of(bits, z3.Z3_OP_ITE) and z3.is_app_of(bits.arg(2), z3.Z3_OP_FPA_TO_IEEE_BV):
+        value = bits.arg(2).arg(0)
+        if value.sort() == sort and bits.arg(0).eq(z3.fpIsNaN(value)):
+            return value  # spare the solver a round trip through `_float_bits`
+    return z3.fpBVToFP(bits, sort)
 
 
 def _float_bits(term: Any, value: Formula) -> Formula:
     return z3.If(z3.fpIsNaN(value), z3.BitVecVal(term.format.nan(), term.width), z3.fpToIEEEBV(value))
+
+
+def _sign(bits: Formula) -> Formula:
+    return z3.Extract(bits.size() - 1, bits.size() - 1, bits)
+
+
+def _with_sign(sign: Formula | int, bits: Formula) -> Formula:
+    return z3.Concat(z3.BitVecVal(sign, 1) if isinstance(sign, int) else sign, z3.Extract(bits.size() - 2, 0, bits))
 
 
 def _bit(condition: Formula) -> Formula:
@@ -82,22 +91,25 @@ def _extreme(term: Term, a: Formula, b: Formula) -> Formula:
 
 
 def _float_function(term: Term, *operands: Formula) -> Formula:
-    name, sign = term.detail, z3.BitVecVal(1 << (term.width - 1), term.width)
-    rounding = {"add": z3.fpAdd, "sub": z3.fpSub, "mul": z3.fpMul, "div": z3.fpDiv, "fma": z3.fpFMA, "sqrt": z3.fpSqrt}
+    name, first, last = term.detail, operands[0], operands[-1]
+    _sort(term.scalar_type)  # the signs of other formats are not this simple
+    if name in ("mul", "div"):  # with the signs apart, the solver sees that they do not bear on the magnitude
+        sizes = (_float(term, _with_sign(0, bits)) for bits in operands)
+        magnitude = (z3.fpMul if name == "mul" else z3.fpDiv)(z3.RNE(), *sizes)
+        return _with_sign(_sign(first) ^ _sign(last), _float_bits(term, magnitude))
+    rounding = {"add": z3.fpAdd, "sub": z3.fpSub, "fma": z3.fpFMA, "sqrt": z3.fpSqrt}
     if name in rounding:
         return _float_bits(term, rounding[name](z3.RNE(), *(_float(term, bits) for bits in operands)))
     if name in ("neg", "abs", "copysign"):
-        return (
-            operands[0] ^ sign if name == "neg" else operands[0] & ~sign | (operands[1] & sign if operands[1:] else 0)
-        )
+        return _with_sign(~_sign(first) if name == "neg" else 0 if name == "abs" else _sign(last), first)
     if name in ("minimum", "maximum", "minnum", "maxnum"):
         return _extreme(term, *operands)
-    return z3.Function(f"{name}_{term.scalar_type}", *[sign.sort()] * (len(operands) + 1))(*operands)
+    return z3.Function(f"{name}_{term.scalar_type}", *[first.sort()] * (len(operands) + 1))(*operands)
 
 
 def _classify(term: Term, bits: Formula) -> Formula:
     if term.detail == "is_negative":
-        return z3.Extract(bits.size() - 1, bits.size() - 1, bits)
+        return _sign(bits)
     tests = {"is_nan": z3.fpIsNaN, "is_inf": z3.fpIsInf, "is_zero": z3.fpIsZero, "is_subnormal": z3.fpIsSubnormal}
     return _bit(tests[term.detail](_float(term.args[0], bits)))
 
@@ -146,6 +158,7 @@ _OPERATORS: dict[str, Callable[..., Formula]] = {
     "signed_to_float": lambda t, a: _float_bits(t, z3.fpSignedToFP(z3.RNE(), a, _sort(t.scalar_type))),
     "unsigned_to_float": lambda t, a: _float_bits(t, z3.fpUnsignedToFP(z3.RNE(), a, _sort(t.scalar_type))),
     "float": _float_function,
+    "approximate": lambda t, a: a,
     "round": lambda t, a: _float_bits(t, z3.fpRoundToIntegral(_ROUNDING[t.detail](), _float(t, a))),
     "float_lt": lambda t, a, b: _bit(z3.fpLT(_float(t.args[0], a), _float(t.args[1], b))),
     "float_eq": lambda t, a, b: _bit(z3.fpEQ(_float(t.args[0], a), _float(t.args[1], b))),
@@ -159,53 +172,76 @@ _OPERATORS: dict[str, Callable[..., Formula]] = {
 }
 
 
-def terms_of(ops: Sequence[Operation], known: dict[Value, Term]) -> None:
-    """Add to `known` the results of `ops`, which are in order and whose other operands are there."""
-    for op in ops:
-        results = apply_semantics(op, [term_for(value.type, "bitcast", known[value]) for value in op.operands])
-        if results is None:
-            raise InexpressibleError(f"{op.name} has no semantics")
-        known.update(zip(op.results, results, strict=True))
-
-
 class Encoding:
-    """Formulas for `terms`, whose "input" terms are looked up in `inputs` by their detail."""
+    """`fault` holds for just the inputs that break `claim`. To it all NaNs are alike."""
 
-    def __init__(self, terms: Sequence[Term], inputs: Mapping[int, Symbolic]) -> None:
-        encoded: dict[int, Symbolic] = {}
+    def __init__(self, claim: Claim) -> None:
+        self.inputs: dict[int, Symbolic] = {}
+        self._claim = claim
+        self._encoded: dict[int, Symbolic] = {}
         self._undefined: list[Formula] = []
+        self._choices: list[Formula] = []
+        applies = [guard.bits == 1 for guard in self.encode(claim.guards)]
+        before = self.encode(claim.before)
+        was_undefined, old_choices = _any(self._undefined), list(self._choices)
+        self._undefined.clear()
+        after = self.encode(claim.after)
+        faults = list(self._undefined)
+        for term, old, new in zip(claim.before[: claim.compared], before, after, strict=False):
+            faults.append(z3.And(z3.Not(old.poison), _any([new.poison, _differ(term, old.bits, new.bits)])))
+        self.fault = z3.And(*applies, _for_all(old_choices, z3.And(z3.Not(was_undefined), _any(faults))))
+
+    def encode(self, terms: Sequence[Term]) -> list[Symbolic]:
+        encoded = self._encoded
         for term in in_dependency_order(terms):
             if term.width == 0:
                 raise InexpressibleError(f"{term.type} has no bits")
-            arguments = [encoded[id(argument)] for argument in term.args]
-            encoded[id(term)] = inputs[term.detail] if term.operator == "input" else self._encode(term, arguments)
-        self.terms = terms
-        self.results = [encoded[id(term)] for term in terms]
-        self.undefined = z3.Or(self._undefined)
+            if id(term) not in encoded:
+                encoded[id(term)] = self._encode(term, [encoded[id(argument)] for argument in term.args])
+        return [encoded[id(term)] for term in terms]
 
     def _encode(self, term: Term, arguments: list[Symbolic]) -> Symbolic:
+        if term.operator == "input":
+            poison = _NEVER if term.detail in self._claim.constants else z3.Bool(f"poison{term.detail}")
+            return self.inputs.setdefault(term.detail, Symbolic(z3.BitVec(f"input{term.detail}", term.width), poison))
         if term.operator == "constant":
-            return Symbolic(z3.BitVecVal(constant_bits(term), term.width), z3.BoolVal(False))
+            return Symbolic(z3.BitVecVal(constant_bits(term), term.width), _NEVER)
         if term.operator == "select":
             condition, first, second = arguments
-            poison = z3.Or(condition.poison, z3.If(condition.bits == 1, first.poison, second.poison))
+            poison = _any([condition.poison, z3.If(condition.bits == 1, first.poison, second.poison)])
             return Symbolic(z3.If(condition.bits == 1, first.bits, second.bits), poison)
-        if term.operator in ("poison_if", "ub_if", "unfolded_if"):
-            value, holds = arguments[0], z3.Or(arguments[1].poison, arguments[1].bits == 1)
-            if term.operator == "ub_if":
-                self._undefined.append(holds)
-            return Symbolic(value.bits, z3.Or(value.poison, holds)) if term.operator == "poison_if" else value
+        value = arguments[0]
+        if term.operator == "unfolded_if":
+            return value
+        if term.operator in ("poison_if", "ub_if"):
+            holds = _any([arguments[1].poison, arguments[1].bits == 1])
+            if term.operator == "poison_if":
+                return Symbolic(value.bits, _any([value.poison, holds]))
+            self._undefined.append(holds)
+            return value
+        if term.operator == "either_zero":
+            self._choices.append(z3.BitVec(f"sign{len(self._choices)}", 1))
+            is_zero = z3.fpIsZero(_float(term, value.bits))
+            return Symbolic(z3.If(is_zero, _with_sign(self._choices[-1], value.bits), value.bits), value.poison)
         if term.operator not in _OPERATORS:
             raise InexpressibleError(f"the solver has no '{term.operator}'")
         bits = _OPERATORS[term.operator](term, *(argument.bits for argument in arguments))
-        return Symbolic(bits, z3.Or([argument.poison for argument in arguments]))
+        return Symbolic(bits, _any([argument.poison for argument in arguments]))
 
 
-def fails_to_refine(before: Encoding, after: Encoding) -> Formula:
-    """Holds for the inputs on which `before` is defined and `after` does something else. All NaNs are alike."""
-    faults = [after.undefined]
-    for term, old, new in zip(before.terms, before.results, after.results, strict=True):
-        is_float = isinstance(term.scalar_type, FloatType)
-        differs = _float(term, old.bits) != _float(term, new.bits) if is_float else old.bits != new.bits
-        faults.append(z3.And(z3.Not(old.poison), z3.Or(new.poison, differs)))
-    return z3.And(z3.Not(before.undefined), z3.Or(faults))
+def _any(conditions: list[Formula]) -> Formula:
+    possible = [condition for condition in conditions if condition is not _NEVER]
+    return z3.Or(possible) if len(possible) > 1 else possible[0] if possible else _NEVER
+
+
+def _differ(term: Term, old: Formula, new: Formula) -> Formula:
+    return _float(term, old) != _float(term, new) if isinstance(term.scalar_type, FloatType) else old != new
+
+
+def _for_all(signs: list[Formula], formula: Formula) -> Formula:
+    """Spelled out while that is short, as quantifiers slow the solver."""
+    if len(signs) > _MOST_EXPANDED_CHOICES:
+        return z3.ForAll(signs, formula)
+    for sign in signs:
+        formula = z3.And([z3.substitute(formula, (sign, z3.BitVecVal(bit, 1))) for bit in (0, 1)])
+    return formula

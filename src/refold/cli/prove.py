@@ -1,13 +1,18 @@
 """`refold prove`."""
 
 import argparse
+import sys
 from collections import Counter
 from importlib import import_module
+from typing import get_args
 
-from refold.checking.proofs import SECONDS, TYPES, judge
+from refold.checking.proofs import EFFORT, TYPES, judge
+from refold.checking.prover import Status
+from refold.cli.reporting import UsageError
 from refold.ir.base import Type
 from refold.ir.dialect import dialect_names, find_dialect, loaded_dialects
 from refold.ir.types import i1, i8, i32, i64
+from refold.passes.base import find_pass, pass_names
 from refold.rewriting import registry
 from refold.rewriting.rule import Rule
 from refold.text import parse_type
@@ -18,19 +23,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "names", nargs="*", metavar="RULE", help="default: the plugins' rules, or else the built-in ones"
     )
     parser.add_argument("--type", action="append", default=[], help="prove for this type; may be repeated")
-    parser.add_argument("--timeout", type=float, default=SECONDS, metavar="SECONDS", help="for each query")
+    parser.add_argument(
+        "--effort", type=float, default=EFFORT, help=f"millions of solver steps for each query (default {EFFORT:g})"
+    )
+
+
+def _built_in_modules() -> list[object]:
+    """All that may hold rules, loaded."""
+    for dialect in map(find_dialect, dialect_names()):
+        if dialect is not None and dialect.rules is not None:
+            import_module(dialect.rules)
+    return [sys.modules[cls.__module__] for cls in map(find_pass, pass_names()) if cls is not None]
 
 
 def _rules(arguments: argparse.Namespace) -> list[Rule]:
-    if not arguments.plugins:
-        for dialect in map(find_dialect, dialect_names()):
-            if dialect is not None and dialect.rules is not None:
-                import_module(dialect.rules)
-    declared = [value for plugin in arguments.plugins for value in vars(plugin).values()]
-    rules = [rule for rule in (*declared, *registry.fold_rules, *registry.canonical_patterns) if isinstance(rule, Rule)]
+    declared = [value for module in arguments.plugins or _built_in_modules() for value in vars(module).values()]
+    rules = [rule for rule in (*registry.fold_rules, *registry.canonical_patterns, *declared) if isinstance(rule, Rule)]
     if arguments.plugins:
         rules = [rule for rule in rules if not rule.function.__module__.startswith("refold.")]
-    return [rule for rule in dict.fromkeys(rules) if not arguments.names or rule.name in arguments.names]
+    for name in sorted(set(arguments.names) - {rule.name for rule in rules}):
+        raise UsageError(f"there is no declarative rule '{name}'")
+    if not rules:
+        raise UsageError("the plugins declare no declarative rules")
+    chosen = [rule for rule in dict.fromkeys(rules) if not arguments.names or rule.name in arguments.names]
+    return sorted(chosen, key=lambda rule: (rule.function.__code__.co_filename, rule.function.__code__.co_firstlineno))
 
 
 def _dialect_types() -> list[Type]:
@@ -44,14 +60,15 @@ def run(arguments: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import track
 
+    if not 0 < arguments.effort <= 4000:  # z3 counts steps in 32 bits
+        raise UsageError("--effort must be above 0 and at most 4000")
     rules = _rules(arguments)
     types = [parse_type(text) for text in arguments.type] or [*TYPES, *_dialect_types()]
     counts: Counter[str] = Counter()
     console = Console(stderr=True)
     for rule in track(rules, "Proving", console=console, transient=True, disable=not console.is_terminal):
-        verdict = judge(rule, types, arguments.timeout)
+        verdict = judge(rule, types, arguments.effort)
         counts[verdict.status] += 1
         print(verdict, flush=True)
-    totals = ", ".join(f"{counts[status]} {status}" for status in ("proved", "refuted", "timed out", "not expressible"))
-    print(f"{len(rules)} rules: {totals}")
-    return int(counts["refuted"] > 0 or not rules)
+    print(f"{len(rules)} rules: {', '.join(f'{counts[status]} {status}' for status in get_args(Status))}")
+    return int(counts["refuted"] > 0)

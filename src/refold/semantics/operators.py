@@ -49,6 +49,8 @@ OPERATORS: dict[str, Callable[..., int]] = {
     "signed_to_float": lambda t, a: ieee.from_integer(t.format, signed(a, t.args[0].width)),
     "unsigned_to_float": lambda t, a: ieee.from_integer(t.format, a),
     "float": _float_function,
+    "either_zero": lambda t, a: a,
+    "approximate": lambda t, a: a,
     "round": lambda t, a: ieee.round_to_integral(t.format, a, t.detail),
     "float_lt": lambda t, a, b: int(ieee.compare(t.args[0].format, a, b) == ieee.LESS),
     "float_eq": lambda t, a, b: int(ieee.compare(t.args[0].format, a, b) == ieee.EQUAL),

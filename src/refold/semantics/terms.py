@@ -285,6 +285,14 @@ class Float(Term):
     def __abs__(self) -> Self:
         return self.apply("abs")
 
+    def with_either_zero(self) -> Self:
+        """The same, except that a zero may have either sign. Evaluation keeps the sign; a rewrite need not."""
+        return self._derived("either_zero")
+
+    def approximately(self) -> Self:
+        """Any float near this one will do. Evaluation is exact, and a rewrite that is not cannot be proved."""
+        return self._derived("approximate")
+
     def rounded(self, mode: int) -> Self:
         """To a whole number."""
         return self._derived("round", detail=mode)

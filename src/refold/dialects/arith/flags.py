@@ -47,12 +47,22 @@ class FastMath(enum.Flag):
     fast = 127
 
     def applied(self, result: Number, *operands: Float) -> Number:
-        """`result`, but poison if it or an operand is a NaN or an infinity that these flags rule out."""
+        """`result`, but poison if it or an operand is a NaN or an infinity that these flags rule out.
+
+        The other flags let a float result be a zero of the wrong sign, or inexact.
+        """
+        if isinstance(result, Float) and FastMath.nsz in self:
+            result = result.with_either_zero()
+        if isinstance(result, Float) and self & _INEXACT:
+            result = result.approximately()
         for number in (*operands, result):
             if isinstance(number, Float):
                 result = result.poison_if(FastMath.nnan in self and number.is_nan())
                 result = result.poison_if(FastMath.ninf in self and number.is_inf())
         return result
+
+
+_INEXACT = FastMath.reassoc | FastMath.arcp | FastMath.contract | FastMath.afn
 
 
 @ir.enumeration(storage=ir.i32)
