@@ -26,7 +26,10 @@ _MAX_LIST_DEPTH = 64
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="text or bytecode; - is standard input")
-    parser.add_argument("values", nargs="*", metavar="ARG", help="such as -3, 0xFF, 1.5, true, poison or [[1,2],[3,4]]")
+    examples = "none or more, such as -3, 0xFF, 1.5, true, poison or [[1,2],[3,4]]"
+    # With nargs="*", argparse would refuse values that follow an option.
+    parser.add_argument("values", nargs="+", default=[], metavar="ARG", help=examples).required = False
+    parser._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)")  # its own takes -1e9 for an option
     parser.add_argument("--entry", metavar="NAME", help="default: main, or else the only function")
     parser.add_argument("--jit", action="store_true", help="compile to machine code, which checks nothing")
     parser.add_argument("--max-steps", type=int, default=MAX_STEPS, metavar="N", help="default: %(default)s")

@@ -1,10 +1,13 @@
-"""Running the affine dialect. A division by zero gives poison, which bounds and subscripts may not be."""
+"""Running the affine dialect."""
 
+from functools import lru_cache
+
+import refold as ir
 from refold.dialects import affine
 from refold.dialects.affine import AppliedMap
 from refold.dialects.arith.interpretation import combine, identity_of
 from refold.dialects.common.execution import counted, iterations, read_block, write_block
-from refold.ir.affine_expr import UndefinedAffineValueError
+from refold.ir.affine_expr import AffineBinary, AffineConstant, AffineKind, UndefinedAffineValueError
 from refold.semantics.faults import UndefinedBehaviorError
 from refold.semantics.handlers import interprets
 from refold.semantics.interpreter import Frame
@@ -12,20 +15,29 @@ from refold.semantics.operators import signed
 from refold.semantics.runtime_values import INDEX_MASK, POISON, RuntimeValue
 
 
+@lru_cache(maxsize=1024)
+def _variable_divisors(map_: ir.AffineMap) -> ir.AffineMap:
+    parts = [part for result in map_.results for part in result.walk() if isinstance(part, AffineBinary)]
+    divisors = [part.rhs for part in parts if part.kind not in (AffineKind.ADD, AffineKind.MUL)]
+    return map_.with_results([divisor for divisor in divisors if not isinstance(divisor, AffineConstant)])
+
+
 def _evaluated(applied: AppliedMap, frame: Frame) -> list[int] | None:
-    """None for poison."""
+    """None for poison. Simplification and lowering both take a divisor that is not constant to be positive."""
     inputs = [None if bits is POISON else signed(bits, 64) for bits in frame.all(applied.operands)]
     try:
-        results = applied.map.evaluate(inputs)
+        if all((divisor or 0) > 0 for divisor in _variable_divisors(applied.map).evaluate(inputs)):
+            results = applied.map.evaluate(inputs)
+            return None if None in results else [result or 0 for result in results]
     except UndefinedAffineValueError:
-        return None
-    return None if None in results else [result or 0 for result in results]
+        pass
+    raise UndefinedBehaviorError("a divisor is not positive")
 
 
 def _defined(applied: AppliedMap, frame: Frame) -> list[int]:
     results = _evaluated(applied, frame)
     if results is None:
-        raise UndefinedBehaviorError("an affine expression depends on poison, or on a division that has no result")
+        raise UndefinedBehaviorError("it depends on a poison value of type 'index'")
     return results
 
 
@@ -90,19 +102,18 @@ def prefetch(op: affine.Prefetch, frame: Frame) -> None:
     """It changes nothing that a program can see."""
 
 
-def _basis(op: affine.DelinearizeIndex | affine.LinearizeIndex, frame: Frame) -> list[int | None] | None:
-    """A bound for each digit, or None for the first; None if anything is poison or a bound is not positive."""
-    if POISON in frame.all(op.operands):
-        return None
-    bounds = [None if bound is None else frame.integer(bound) for bound in op.padded_basis]
-    return None if any(bound is not None and bound <= 0 for bound in bounds) else bounds
+def _basis(op: affine.DelinearizeIndex | affine.LinearizeIndex, frame: Frame) -> list[int | None]:
+    """A bound for each digit, but maybe None for the first."""
+    return [None if bound is None else frame.integer(bound) for bound in op.padded_basis]
 
 
 @interprets(affine.DelinearizeIndex)
 def delinearize_index(op: affine.DelinearizeIndex, frame: Frame) -> list[RuntimeValue]:
     """An outer bound is a promise, which canonicalization relies on."""
     bounds = _basis(op, frame)
-    if not bounds:
+    if any(bound is not None and bound <= 0 for bound in bounds):
+        raise UndefinedBehaviorError("a bound is not positive")
+    if not bounds or frame[op.linear_index] is POISON:
         return [POISON] * len(op.results)
     rest, digits = frame.integer(op.linear_index), []
     for bound in reversed(bounds[1:]):
@@ -115,11 +126,11 @@ def delinearize_index(op: affine.DelinearizeIndex, frame: Frame) -> list[Runtime
 
 @interprets(affine.LinearizeIndex)
 def linearize_index(op: affine.LinearizeIndex, frame: Frame) -> RuntimeValue:
-    bounds, total = _basis(op, frame), 0
-    if bounds is None:
+    if POISON in frame.all(op.operands):
         return POISON
-    for digit, bound in zip(frame.integers(op.multi_index), bounds, strict=True):
-        if op.disjoint and bound is not None and not 0 <= digit < bound:
+    total = 0
+    for digit, bound in zip(frame.integers(op.multi_index), _basis(op, frame), strict=True):
+        if bound is not None and (bound <= 0 or (op.disjoint and not 0 <= digit < bound)):
             return POISON
         total = total * (bound or 1) + digit
     return total & INDEX_MASK

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ from refold.semantics.runtime_values import (
     static_shape,
 )
 
+_DEFAULT_INTEGER_ALIGNMENTS = {8: 8, 16: 16, 32: 32, 64: 32}  # in bits
+
 UNWRITTEN = None
 """A byte that holds nothing yet. Unlike poison, it does not spoil the bytes that are loaded with it."""
 
@@ -35,6 +38,16 @@ class Allocation(NamedTuple):
 
 def member_types(aggregate: ir.Type) -> list[ir.Type]:
     return [member_type(aggregate, [index]) for index in range(element_count([member_count(aggregate)]))]
+
+
+@lru_cache(maxsize=16)
+def _as_compiled(stated: DataLayout) -> DataLayout:
+    """LLVM keeps its own alignments for the integers that a layout omits, where MLIR takes those of wider ones."""
+    layout = DataLayout()
+    for width, alignment in _DEFAULT_INTEGER_ALIGNMENTS.items():
+        layout.entries[ir.IntegerType(width)] = ir.DenseElementsAttr.from_bits(ir.VectorType((2,), ir.i64), [alignment])
+    layout.entries.update(stated.entries)
+    return layout
 
 
 class AddressSpace:
@@ -52,7 +65,7 @@ class AddressSpace:
     def of(op: ir.Operation, interpreter: Interpreter) -> AddressSpace:
         """The one of this run."""
         if AddressSpace not in interpreter.state:
-            interpreter.state[AddressSpace] = AddressSpace(interpreter, DataLayout.of(op))
+            interpreter.state[AddressSpace] = AddressSpace(interpreter, _as_compiled(DataLayout.of(op)))
         space: AddressSpace = interpreter.state[AddressSpace]
         return space
 

@@ -108,7 +108,14 @@ def _is_past_end(op: vector.Transfer, place: list[int], shape: tuple[int, ...]) 
     return any(dim is not None and not is_inside and place[dim] >= shape[dim] for dim, is_inside in pairs)
 
 
-@interprets(vector.TransferRead)
+def _keeps_elements(op: vector.Transfer) -> bool:
+    """Whether the vector is made of the elements of the base, and not of their bits in another shape."""
+    element, whole = op.base.type.element_type, op.vector_type
+    inner = element.shape if isinstance(element, ir.VectorType) else ()
+    return ir.element_type(element) is whole.element_type and whole.shape[op.transfer_rank :] == inner
+
+
+@interprets(vector.TransferRead, when=_keeps_elements)
 def transfer_read(op: vector.TransferRead, frame: Frame) -> Array:
     base, padding, around = frame.defined(op.base), as_array(frame[op.padding]).elements, vector.masking_op(op)
     passthru = None if around is None or around.passthru is None else frame.array(around.passthru).elements
@@ -123,7 +130,7 @@ def transfer_read(op: vector.TransferRead, frame: Frame) -> Array:
     return Array(frame.shape(op.vector_type), elements)
 
 
-@interprets(vector.TransferWrite)
+@interprets(vector.TransferWrite, when=_keeps_elements)
 def transfer_write(op: vector.TransferWrite, frame: Frame) -> list[RuntimeValue]:
     base, value = _writable(op.base, frame), frame.array(op.value_to_store)
     inner, count = value.shape[op.transfer_rank :], prod(value.shape[op.transfer_rank :])
