@@ -60,6 +60,13 @@ def test_an_op_with_regions_loses_its_results(name):
     assert [op.results for op in module.walk() if op.name == name] == [()]
 
 
+def test_deep_nesting_goes_in_a_few_tests():
+    body = "scf.if %c {" * 200 + "memref.store %c, %m[] : memref<i1>" + "}" * 200
+    reducer = reduced(f"func.func @f(%c: i1, %m: memref<i1>) {{ {body} return }}", lambda text: "store" in text)
+    assert op_names(reducer) == ["func.func", "memref.store", "func.return"]
+    assert reducer.tests < 20
+
+
 def test_ops_in_a_chain_are_bypassed():
     text = """func.func @f(%x: i32, %y: i32 {a.b}) -> i32 attributes {noise} {
       %0 = arith.muli %y, %y {noise} : i32
@@ -141,7 +148,7 @@ def test_mistakes_are_explained(flags, status, message):
 
 def test_an_interrupt_keeps_the_best_so_far(tmp_path):
     count = shlex.quote(str(tmp_path / "count"))
-    command = f'echo >> {count}; [ $(wc -l < {count}) -lt 8 ] || {{ kill -INT $PPID; sleep 60; }}; grep scf.if "$1"'
+    command = f'echo >> {count}; [ $(wc -l < {count}) -lt 16 ] || {{ kill -INT $PPID; sleep 60; }}; grep scf.if "$1"'
     status, output, errors = refold_command("reduce", LOOP, "--test", command)
     assert status == 130
     assert errors.startswith("interrupted: ")

@@ -121,6 +121,19 @@ def test_a_pattern_that_fails_midway_is_shown_with_its_invalid_op():
     assert '+ %1 = "arith.muli"(%0)' in stream.getvalue()
 
 
+def test_an_op_whose_syntax_hides_its_region_is_in_the_generic_form():
+    text = """func.func @f(%m: vector<2xi1>, %v: vector<2xi8>) -> vector<2xi8> {
+      %0 = vector.mask %m { vector.multi_reduction <add>, %v, %v [] : vector<2xi8> to vector<2xi8> }
+        : vector<2xi1> -> vector<2xi8>
+      return %0 : vector<2xi8>
+    }"""
+    audit = Audit()
+    traced(text, "strip-debuginfo", audit)
+    lines = [part for state in audit._mirror.states.values() for part in state.text if isinstance(part, str)]
+    assert sum("multi_reduction" in line for line in lines) == 1
+    assert any('"vector.mask"(%arg0)' in line for line in lines)
+
+
 def test_a_long_diff_is_cut():
     lines = log_of(chain(300).replace("func.func", "func.func private"), "symbol-dce").splitlines()
     assert (len(lines), lines[-1]) == (103, "  ... and 204 more lines")
@@ -161,6 +174,13 @@ def test_no_change_is_missed(seed):
     traced(programs.module(seed, 2, 12), passes, audit)
     assert audit.count > 20
     assert audit.missed == []
+
+
+def test_an_empty_region_is_not_remembered_after_its_op():
+    audit = Audit()
+    traced("func.func @f(%c: i1) {\n  scf.if %c {\n  }\n  return\n}", "cse,canonicalize", audit)
+    assert audit.missed == []
+    assert len(audit._mirror.states) == 7
 
 
 def test_the_work_for_a_rewrite_does_not_grow_with_the_function(monkeypatch):

@@ -17,6 +17,7 @@ class Size(NamedTuple):
     """Compared in this order. Each accepted candidate is smaller than the last, so the search ends."""
 
     non_constants: int
+    edges: int
     operands: int
     ops: int
     characters: int
@@ -40,25 +41,30 @@ class Reducer:
         self._rejected: set[bytes] = set()
 
     def run(self) -> None:
-        """Go on until no single edit gives a smaller module that passes."""
-        start = None
-        while start is not self.best:
-            start = self.best
+        """Try all edits of a kind at once, then in halves, and so on, until no single edit helps.
+
+        Every kind has its turn at one coarseness before any goes finer, so that fine edits meet a small module.
+        """
+        parts = 1
+        while True:
+            start, longest = self.best, 0
             for activity, kind in EDIT_KINDS.items():
                 self.activity = activity
-                self._exhaust(kind)
+                longest = max(longest, self._sweep(kind, parts))
+            if longest <= 1 and self.best is start:
+                return
+            parts *= 2
 
-    def _exhaust(self, kind: EditKind) -> None:
-        """Try all edits of a kind at once, then in halves, and so on down to one at a time."""
-        count = length = len(list(kind(self.best.module)))
-        while length:
-            start = 0
-            while start < count:
-                if self._try(kind, start, length):
-                    count = len(list(kind(self.best.module)))
-                else:
-                    start += length
-            length = min((length + 1) // 2, count) if length > 1 else 0
+    def _sweep(self, kind: EditKind, parts: int) -> int:
+        """Try the edits in that many runs, and return the length of a run."""
+        count = len(list(kind(self.best.module)))
+        start, length = 0, -(-count // parts)
+        while start < count:
+            if self._try(kind, start, length):
+                count = len(list(kind(self.best.module)))
+            else:
+                start += length
+        return length
 
     def _try(self, kind: EditKind, start: int, length: int) -> bool:
         candidate = on_deep_stack(lambda: self._edited(kind, start, length))
@@ -82,4 +88,5 @@ class Reducer:
     def _candidate(self, module: Operation) -> Candidate:
         ops, text = module.walk(), "".join(print_pieces(module, self.options))
         non_constants = sum(not op.definition.is_constant for op in ops)
-        return Candidate(module, text, Size(non_constants, sum(len(op.uses) for op in ops), len(ops), len(text)))
+        edges, operands = sum(len(op.successors) for op in ops), sum(len(op.uses) for op in ops)
+        return Candidate(module, text, Size(non_constants, edges, operands, len(ops), len(text)))

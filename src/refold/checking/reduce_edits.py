@@ -111,6 +111,35 @@ def _unwrap(op: Operation, body: Block, has_terminator: bool, stand_in: StandIn)
     _delete(op, stand_in)
 
 
+def exit_early(root: Operation) -> Iterator[Edit]:
+    stand_in = StandIns(root).unrelated
+    for region in (region for op in root.walk() for region in op.regions):
+        exits = [block.last for block in region.blocks if block.last is not None and not block.successors]
+        for block in region.blocks if exits else ():
+            if block.successors:
+                yield partial(_exit, block, clone(exits[0]), stand_in)
+
+
+def _exit(block: Block, ending: Operation, stand_in: StandIn) -> None:
+    if block.parent is not None:
+        ending.set_operands([stand_in(type_, block.terminator) for type_ in ending.operand_types])
+        _delete(block.terminator, stand_in)
+        block.append(ending)
+        erase_unreachable_blocks([block.parent], Rewriter())
+
+
+def _leads_out(start: Block, avoided: Block) -> bool:
+    pending, seen = [start], {avoided}
+    while pending:
+        block = pending.pop()
+        if block not in seen:
+            if not block.successors:
+                return True
+            seen.add(block)
+            pending += block.successors
+    return False
+
+
 def follow_branches(root: Operation) -> Iterator[Edit]:
     for op in root.walk():
         if isinstance(op, Branch):
@@ -120,7 +149,7 @@ def follow_branches(root: Operation) -> Iterator[Edit]:
 def _follow(branch: Branch, index: int) -> None:
     """Replace a branch with a copy of one successor, which takes no dialect's unconditional branch."""
     block, target = branch.parent, branch.successors[index]
-    if block is None or block.parent is None or target is block:
+    if block is None or block.parent is None or not _leads_out(target, block):  # or a loop would never end
         return
     copies: dict[Value, Value] = dict(zip(target.arguments, branch.successor_operands(index), strict=False))
     branch.erase()
@@ -235,6 +264,7 @@ EDIT_KINDS: dict[str, EditKind] = {
     "deleting symbols": delete_symbols,
     "deleting unreachable blocks": delete_unreachable_blocks,
     "deleting ops": delete_ops,
+    "exiting early": exit_early,
     "following branches": follow_branches,
     "unwrapping regions": unwrap_regions,
     "bypassing ops": bypass_ops,

@@ -3,7 +3,7 @@ const UNFOLDED_UP_TO = 60;
 const LINES_AT_ONCE = 500;
 const DEEPEST_INDENT = 40;
 const SIGNS = { added: "+", removed: "−" };
-const TOKEN = /"(?:[^"\\]|\\.)*"|[%^@#!]?[\w$.#]+|\s+|./gs;
+const TOKEN = /"(?:[^"\\]|\\.)*"|%[\w$.#-]+|[\^@#!]?[\w$.]+|\s+|./gs;
 const TOKEN_CLASSES = [
   ["value", /^[%^]/],
   ["literal", /^["\d@]|^(true|false)$/],

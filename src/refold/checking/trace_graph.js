@@ -1,6 +1,7 @@
 const BOX = { width: 112, height: 38, across: 14, down: 30, lane: 10, margin: 12, letters: 16 };
 const MOST_BLOCKS = 120;
 const MOST_LANES = 6;
+const SMALLEST_SCALE = 0.6; // a graph that is wider still scrolls
 
 /** The blocks of a function at any depth, with their branches and, as `nested`, the regions that their ops hold. */
 function controlFlow(timeline, func) {
@@ -119,5 +120,7 @@ function drawGraph(blocks, changed) {
   );
   const boxes = [...blocks.values()].map((block) => blockShape(block, changed.has(block.id)));
   const frame = { width, height, viewBox: `${-width / 2} 0 ${width} ${height}`, role: "img" };
-  return shape("svg", { ...frame, "aria-label": "Control-flow graph" }, arrow, ...edges, ...boxes);
+  const graph = shape("svg", { ...frame, "aria-label": "Control-flow graph" }, arrow, ...edges, ...boxes);
+  graph.style.minWidth = `${width * SMALLEST_SCALE}px`;
+  return graph;
 }

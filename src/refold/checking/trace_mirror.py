@@ -25,16 +25,11 @@ class State(NamedTuple):
 
 
 class Change(NamedTuple):
-    """None is for a node that is not in the IR."""
+    """None is for a node that is not in the IR, and for an empty region."""
 
     old: State | None
     new: State | None
     is_moved: bool
-
-    @property
-    def is_visible(self) -> bool:
-        """False if only its neighbours are different."""
-        return self.old is None or self.new is None or self.is_moved or self.old.text != self.new.text
 
 
 class Mirror:
@@ -73,7 +68,7 @@ class Mirror:
         if isinstance(node, Operation):
             return self._op_state(node)
         region = node if isinstance(node, Region) else node.parent
-        if region is None or region.parent is None or region.parent.is_erased:
+        if region is None or region.is_empty or region.parent is None or region.parent.is_erased:
             return None
         if isinstance(node, Region):
             return State(region.parent, None, None, node.first, self._text.holder(region.parent.parent), ())

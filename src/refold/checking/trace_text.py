@@ -112,9 +112,12 @@ class StableText:
         """Call `key` first. In the middle of a pass an op may be invalid, and then only the generic form is safe."""
         if _has_valid_signature(op):
             try:
-                return self._print(op, generic=False)
+                text = self._print(op, generic=False)
             except Exception:  # a dialect's printer may assume all that its verifier checks
-                del self._printers[False]
+                self._printers.pop(False, None)
+            else:
+                if all(region.is_empty or region in text for region in op.regions):  # or changes there would not show
+                    return text
         return self._print(op, generic=True)
 
     def _print(self, op: Operation, generic: bool) -> Text:
