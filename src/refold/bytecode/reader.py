@@ -1,0 +1,242 @@
+"""From bytecode to IR."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import final
+
+from refold.bytecode import wire
+from refold.bytecode.container import Container
+from refold.bytecode.decoder import Decoder, EntryInput
+from refold.bytecode.encodings import CURRENT_RELEASE
+from refold.bytecode.properties import PropertyLayout
+from refold.bytecode.resources import read_resources
+from refold.bytecode.use_order import StoredOrder, UseRanking, read_orders
+from refold.bytecode.wire import Input, in_range, of_class
+from refold.ir.attributes import DictionaryAttr
+from refold.ir.base import Attribute
+from refold.ir.core import Block, Operation, Region
+from refold.ir.definition import OpDefinition, attach_operands, attach_results, find_definition, unregistered_definition
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.dialect import find_dialect
+from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc
+from refold.ir.stack import MAX_NESTING, on_deep_stack
+from refold.ir.types import none
+from refold.ir.values import Value
+from refold.ir.verifier import verify
+from refold.text.io import Source
+from refold.text.parser import set_properties
+
+
+def read_source(data: bytes, file: str, *, allow_unregistered: bool = False, implicit_module: bool = True) -> Source:
+    """The verified IR in `data`, as `text.io.parse_source` gives that in text."""
+    return on_deep_stack(lambda: _read(data, FileLineColLoc(file, 0, 0), allow_unregistered, implicit_module))
+
+
+def _read(data: bytes, location: FileLineColLoc, allow_unregistered: bool, implicit_module: bool) -> Source:
+    container: Container | None = None
+    try:
+        container = Container(data)
+        blobs, external = read_resources(container)
+        block = _OpReader(Decoder(container, blobs, allow_unregistered)).read()
+    except ValueError as fault:
+        error = DiagnosticError(location, f"cannot read bytecode: {fault}")
+        if container is not None and container.release != CURRENT_RELEASE:
+            error.note(location, f"MLIR {container.release} wrote this file; its own mlir-opt can turn it into text")
+        raise error from None
+    root = _root(block, location, implicit_module)
+    verify(root)
+    return Source(root, external)
+
+
+def _root(block: Block, location: FileLineColLoc, implicit_module: bool) -> Operation:
+    module = find_definition("builtin.module")
+    assert module is not None
+    ops = block.ops
+    if len(ops) == 1 and (ops[0].definition is module or not implicit_module):
+        ops[0].detach()
+        return ops[0]
+    if not implicit_module:
+        raise DiagnosticError(location, f"source must contain a single top-level operation, found: {len(ops)}")
+    return module.create(regions=[Region(block)], location=location)
+
+
+@final
+class _OpKind:
+    """An entry of the table of op names, and the properties that have been decoded for it, by their index."""
+
+    def __init__(self, definition: OpDefinition, was_registered: bool, file: Container) -> None:
+        self.definition = definition
+        self.was_registered = was_registered
+        self.layout = PropertyLayout(definition, file.version, file.release)
+        self.properties: dict[int, Mapping[str, Attribute]] = {}
+
+
+@final
+class _OpReader:
+    """Values are numbered from the nearest isolated op. A region takes the numbers after all those of its parent."""
+
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder
+        self._file = decoder.file
+        self._kinds: list[_OpKind | None] = [None] * len(self._file.op_names)
+        self._properties: list[Input] = []
+        if self._file.version >= wire.PROPERTIES:
+            table = self._file.section(wire.PROPERTY_SECTION)
+            self._properties = [table.part(table.number()) for _ in range(table.count() if table.remaining() else 0)]
+        self._values: list[Value | None] = []  # one that is used early has a stand-in until it is defined
+        self._next_value = 0
+        self._depth = 0
+        self._orders: dict[Value, StoredOrder | None] = {}
+        # Each block and value takes a byte, which bounds what all regions together can claim to hold.
+        self._unclaimed = self._file.section(wire.IR_SECTION).remaining()
+
+    def read(self) -> Block:
+        source, block = self._decoder.over(self._file.section(wire.IR_SECTION)), Block()
+        self._block(source, block, [])
+        source.finish("the operations")
+        if block.arguments:
+            raise ValueError("the top level has arguments")
+        if self._orders:
+            ranking = UseRanking([nested for op in block.ops for nested in op.walk()])
+            for value, order in self._orders.items():
+                ranking.arrange(value, order)
+        return block
+
+    # Regions and values
+
+    def _regions(self, source: EntryInput, op: Operation) -> None:
+        count, is_isolated = source.flagged()
+        inner, outer_values = source, self._values
+        if is_isolated:
+            self._values = []
+            if self._file.version >= wire.REGION_SECTIONS:
+                inner = self._decoder.over(source.section_of(wire.IR_SECTION))
+        self._depth += 1
+        if self._depth > MAX_NESTING + 1:  # text leaves the outermost module implicit
+            raise ValueError(f"nesting is limited to {MAX_NESTING} levels")
+        op.set_regions([self._region(inner) for _ in range(self._claim(count))])
+        self._depth -= 1
+        self._values = outer_values
+        if inner is not source:
+            inner.finish(f"the regions of '{op.name}'")
+
+    def _claim(self, count: int) -> int:
+        if count > self._unclaimed:
+            raise ValueError(f"{count} more regions, blocks or values cannot fit in the IR section")
+        self._unclaimed -= count
+        return count
+
+    def _region(self, source: EntryInput) -> Region:
+        blocks = [Block() for _ in range(self._claim(source.number()))]
+        if not blocks:
+            return Region()
+        values, outer_next = self._values, self._next_value
+        first = self._next_value = len(values)
+        values.extend([None] * self._claim(source.number()))
+        for block in blocks:
+            self._block(source, block, blocks)
+        if self._next_value != len(values):
+            raise ValueError("a region defines fewer values than it declares")
+        del values[first:]
+        self._next_value = outer_next
+        return Region(*blocks)
+
+    def _block(self, source: EntryInput, block: Block, siblings: list[Block]) -> None:
+        op_count, has_arguments = source.flagged()
+        if has_arguments:
+            self._arguments(source, block)
+        for _ in range(min(op_count, source.remaining() + 1)):
+            self._op(source, block, siblings)
+
+    def _arguments(self, source: EntryInput, block: Block) -> None:
+        may_omit_location = self._file.version >= wire.OPTIONAL_ARGUMENT_LOCATIONS
+        for _ in range(source.count()):
+            type_index, has_location = source.flagged() if may_omit_location else (source.number(), True)
+            block.add_argument(self._decoder.type(type_index), source.location() if has_location else UNKNOWN_LOCATION)
+        self._define(block.arguments)
+        if self._file.version >= wire.USE_ORDERS and source.byte():
+            read_orders(source, block.arguments, self._orders)
+
+    def _define(self, defined: Sequence[Value]) -> None:
+        for value in defined:
+            if self._depth == 0:  # the top level does not declare its values
+                self._values.append(None)
+            if self._next_value >= len(self._values):
+                raise ValueError("a region defines more values than it declares")
+            stand_in = self._values[self._next_value]
+            if stand_in is not None:
+                stand_in.replace_all_uses_with(value)
+                self._orders.setdefault(value, None)
+            self._values[self._next_value] = value
+            self._next_value += 1
+
+    def _operand(self, source: Input) -> Value:
+        index = in_range(source.number(), len(self._values), "value")
+        value = self._values[index]
+        if value is None:
+            value = self._values[index] = Value(none)
+        return value
+
+    # Operations
+
+    def _op(self, source: EntryInput, block: Block, siblings: list[Block]) -> None:
+        kind, parts = self._kind(source.number()), source.byte()
+        op = kind.definition.allocate(source.location())
+        if parts & wire.HAS_ATTRIBUTES:
+            attributes: DictionaryAttr = of_class(source.attribute(), DictionaryAttr)
+            op.set_attributes(attributes.mapping)
+        if parts & wire.HAS_PROPERTIES:
+            self._set_properties(op, kind, in_range(source.number(), len(self._properties), "set of properties"))
+        if parts & wire.HAS_RESULTS:
+            attach_results(op, source.types())
+        if parts & wire.HAS_OPERANDS:
+            attach_operands(op, [self._operand(source) for _ in range(source.count())])
+        if parts & wire.HAS_SUCCESSORS:
+            numbers = [source.number() for _ in range(source.count())]
+            op.set_successors([siblings[in_range(number, len(siblings), "block")] for number in numbers])
+        if parts & wire.HAS_USE_ORDERS and self._file.version >= wire.USE_ORDERS:
+            read_orders(source, op.results, self._orders)
+        for upgrade in kind.layout.upgrades:
+            upgrade(op)
+        block.append(op)
+        self._define(op.results)
+        if parts & wire.HAS_REGIONS:
+            self._regions(source, op)
+
+    def _kind(self, index: int) -> _OpKind:
+        kind = self._kinds[in_range(index, len(self._kinds), "op name")]
+        if kind is None:
+            dialect, mnemonic, was_registered = self._file.op_names[index]
+            definition = self._definition(f"{dialect}.{mnemonic}" if mnemonic else dialect)
+            kind = self._kinds[index] = _OpKind(definition, was_registered, self._file)
+        return kind
+
+    def _definition(self, name: str) -> OpDefinition:
+        definition = find_definition(name)
+        if definition is not None:
+            return definition
+        if not name or "\0" in name:
+            raise ValueError(f"{name!r} is not a valid name for an operation")
+        dialect = find_dialect(name.partition(".")[0])
+        if dialect is not None and not dialect.allows_unknown:
+            raise ValueError(f"dialect '{dialect.name}' has no operation '{name}'")
+        if dialect is None and not self._decoder.allow_unregistered:
+            raise ValueError(f"'{name}' is of an unregistered dialect; to keep it, use --allow-unregistered-dialect")
+        return unregistered_definition(name)
+
+    def _set_properties(self, op: Operation, kind: _OpKind, index: int) -> None:
+        if not kind.was_registered:
+            set_properties(op, self._decoder.over(self._properties[index]).attribute())
+            return
+        if not op.definition.is_registered:
+            raise ValueError(
+                f"the properties of '{op.name}' are in the private encoding of its dialect; "
+                f"convert the file to generic text, or to bytecode of version {wire.PROPERTIES - 1}"
+            )
+        if index not in kind.properties:
+            try:
+                kind.properties[index] = kind.layout.read(self._decoder.over(self._properties[index]))
+            except ValueError as fault:
+                raise ValueError(f"in the properties of '{op.name}': {fault}") from None
+        op.set_attributes(kind.properties[index])
