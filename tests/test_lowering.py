@@ -21,10 +21,13 @@ ONE_BY_ONE = (
     "convert-ub-to-llvm,reconcile-unrealized-casts"
 )
 UPSTREAM = (
-    "--memref-expand --lower-vector-mask --convert-vector-to-scf --expand-realloc --expand-strided-metadata --lower-affine "
-    "--convert-math-to-funcs --convert-scf-to-cf --arith-expand --convert-vector-to-llvm --convert-math-to-llvm "
-    "--convert-math-to-libm --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts"
-).split()
+    "--memref-expand --lower-vector-mask --convert-vector-to-scf --expand-realloc --expand-strided-metadata "
+    "--lower-affine --convert-math-to-funcs --convert-scf-to-cf --arith-expand --convert-vector-to-llvm "
+    "--convert-math-to-llvm --convert-math-to-libm --convert-vector-to-llvm --convert-to-llvm "
+    "--reconcile-unrealized-casts"
+)
+
+words = str.split
 
 
 @pytest.fixture
@@ -45,7 +48,7 @@ def run(upstream):
 @pytest.fixture
 def agree(run, upstream):
     def check(text, pipeline=OURS):
-        expected = run(upstream("mlir-opt", text, *UPSTREAM))
+        expected = run(upstream("mlir-opt", text, *UPSTREAM.split()))
         assert expected
         assert run(ir.opt(text, pipeline)) == expected
 
@@ -85,22 +88,22 @@ def calls(cases):
 def integer_cases():
     pairs = [(7, 2), (-7, 2), (6, 3), (0, 5), (-128, 7)]
     signed = [*pairs, (7, -2), (-7, -2), (-128, -128), (127, -128)]
-    for name in "addi subi muli divsi divui remsi remui ceildivsi ceildivui floordivsi andi ori xori".split():
+    for name in words("addi subi muli divsi divui remsi remui ceildivsi ceildivui floordivsi andi ori xori"):
         yield f"%r = arith.{name} %a, %b : i8", ["i8"] * 2, ["i8"], signed
-    for name in "maxsi maxui minsi minui shli shrsi shrui".split():
+    for name in words("maxsi maxui minsi minui shli shrsi shrui"):
         yield f"%r = arith.{name} %a, %b : i8", ["i8"] * 2, ["i8"], pairs
-    for name in "add sub mul divs divu rems remu ceildivs ceildivu floordivs and or xor maxs maxu mins minu".split():
+    for name in words("add sub mul divs divu rems remu ceildivs ceildivu floordivs and or xor maxs maxu mins minu"):
         yield f"%r = index.{name} %a, %b", ["index"] * 2, ["index"], signed[:7]
-    for name in "shl shrs shru".split():
+    for name in words("shl shrs shru"):
         yield f"%r = index.{name} %a, %b", ["index"] * 2, ["index"], pairs[:2]
-    for predicate in "eq slt uge".split():
+    for predicate in words("eq slt uge"):
         yield f"%r = arith.cmpi {predicate}, %a, %b : i8", ["i8"] * 2, ["i1"], signed
     yield "%r:2 = arith.addui_extended %a, %b : i8, i1", ["i8"] * 2, ["i8", "i1"], signed
     for name in "mulsi_extended", "mului_extended":
         yield f"%r:2 = arith.{name} %a, %b : i8", ["i8"] * 2, ["i8"] * 2, signed
     yield "%r = math.ipowi %a, %b : i8", ["i8"] * 2, ["i8"], [*signed, (-1, -3), (1, -4), (3, 0)]
     values = [(0,), (12,), (-128,)]
-    for name in "absi ctlz cttz ctpop".split():
+    for name in words("absi ctlz cttz ctpop"):
         yield f"%r = math.{name} %a : i8", ["i8"], ["i8"], values
     casts = {"extsi": "i32", "extui": "i32", "trunci": "i3", "sitofp": "f32", "uitofp": "f64"}
     for name, type_ in (casts | {"index_cast": "index", "index_castui": "index"}).items():
@@ -118,11 +121,11 @@ def float_cases():
         yield f"%r = math.{name} %a : f32", ["f32"], ["f32"], values[:2]
     for name in "isnan", "isfinite":
         yield f"%r = math.{name} %a : f32", ["f32"], ["i1"], values
-    for name in "addf subf mulf divf remf maximumf minimumf maxnumf minnumf".split():
+    for name in words("addf subf mulf divf remf maximumf minimumf maxnumf minnumf"):
         yield f"%r = arith.{name} %a, %b : f32", ["f32"] * 2, ["f32"], pairs
     for name in "atan2", "copysign", "powf":
         yield f"%r = math.{name} %a, %b : f32", ["f32"] * 2, ["f32"], pairs
-    for predicate in "oeq ult ord".split():
+    for predicate in words("oeq ult ord"):
         yield f"%r = arith.cmpf {predicate}, %a, %b : f32", ["f32"] * 2, ["i1"], pairs
     yield "%r:2 = math.sincos %a : f32", ["f32"], ["f32"] * 2, values[:2]
     yield "%r = math.fma %a, %b, %c : f32", ["f32"] * 3, ["f32"], [("2.0", "3.0", "0.5")]
@@ -157,7 +160,8 @@ def vector_case(body, types, *results):
 
 
 PRODUCT = (
-    "{indexing_maps = [affine_map<(i, j, k) -> (k, i)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (j, i)>],"
+    "{indexing_maps = [affine_map<(i, j, k) -> (k, i)>, affine_map<(i, j, k) -> (k, j)>,"
+    " affine_map<(i, j, k) -> (j, i)>],"
     ' iterator_types = ["parallel", "parallel", "reduction"]}'
 )
 VECTOR_CASES = [
@@ -301,13 +305,39 @@ def test_ops_that_mlir_opt_lowers_badly_or_not_at_all(run):
         memory_case("%r = vector.load %m[%1, %1] : M, <2x2xi32>", "", "<2x2xi32>"),
     ]
     assert [line for line in run(ir.opt(calls(cases), OURS)) if not line.startswith("%")] == [
-        *"1e-20 1e-20 1 0 1 0 2 1 -1 4 16".split(),
+        *words("1e-20 1e-20 1 0 1 0 2 1 -1 4 16"),
         "( ( 11, 12 ), ( 21, 14 ) )",
         "( 16, 19, 22 )",
         "( ( 11, 12, 14 ), ( 12, 16, 21 ) )",
         "( 14, 21 )",
         "( ( 106, 107 ), ( 111, 112 ) )",
     ]
+
+
+def test_negative_strides_and_allocated_layouts(run):
+    text = """
+        func.func @main() {
+          %0 = arith.constant 0 : index
+          %2 = arith.constant 2 : index
+          %m = memref.alloc() : memref<3xindex, strided<[2], offset: 1>>
+          affine.for %i = 0 to 3 { memref.store %i, %m[%i] : memref<3xindex, strided<[2], offset: 1>> }
+          %back = memref.subview %m[2] [3] [-1]
+            : memref<3xindex, strided<[2], offset: 1>> to memref<3xindex, strided<[-2], offset: 5>>
+          %copy = memref.alloca() : memref<3xindex>
+          memref.copy %back, %copy : memref<3xindex, strided<[-2], offset: 5>> to memref<3xindex>
+          %all = vector.load %copy[%0] : memref<3xindex>, vector<3xindex>
+          vector.print %all : vector<3xindex>
+          %old = memref.load %back[%0] : memref<3xindex, strided<[-2], offset: 5>>
+          vector.print %old : index
+          %cell = memref.alloca() : memref<f32>
+          %x = arith.constant 1.5 : f32
+          memref.store %x, %cell[] : memref<f32>
+          %before = memref.atomic_rmw mulf %x, %cell[] : (f32, memref<f32>) -> f32
+          %after = memref.load %cell[] : memref<f32>
+          vector.print %after : f32
+          return
+        }"""
+    assert run(ir.opt(text, OURS)) == ["( 2, 1, 0 )", "2", "2.25"]
 
 
 def test_failed_assertion_prints_and_aborts():

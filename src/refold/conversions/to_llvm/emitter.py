@@ -19,6 +19,8 @@ Index = ir.Value | int
 """A 64-bit integer, which may be known."""
 
 _MOST_TYPE_STEPS = 8
+_MOST_ROWS = 1 << 12
+_MOST_LANES = 1 << 16
 
 
 class Emitter:
@@ -53,7 +55,12 @@ class Emitter:
             if not is_compatible(self.type(type_)):
                 self.decline(f"'{type_}' has no form in the llvm dialect")
                 return True
+            if isinstance(type_, ir.VectorType) and _is_too_large(type_):
+                self.decline(f"'{type_}' has more than {_MOST_ROWS} rows or {_MOST_LANES} lanes")
+                return True
             if isinstance(type_, ir.BaseMemRefType) and self.declines_types([type_.element_type]):
+                return True
+            if isinstance(type_, ir.FunctionType) and self.declines_types(type_.inputs + type_.results):
                 return True
         return False
 
@@ -221,6 +228,11 @@ class Emitter:
         type_ = llvm.ArrayType(len(data.data), ir.i8)
         self.define(llvm.Global(unique, global_type=type_, value=data, constant=True, linkage=llvm.Linkage.private))
         return self(llvm.AddressOf(unique))
+
+
+def _is_too_large(vector: ir.VectorType) -> bool:
+    """Ops are unrolled by row, and masks and shuffles list every lane."""
+    return prod(vector.shape[:-1]) > _MOST_ROWS or prod(vector.shape[-1:]) > _MOST_LANES
 
 
 def width_of(type_: ir.Type) -> int:

@@ -46,23 +46,11 @@ def _extract(rw: ir.Rewriter, source: ir.Value) -> tuple[ir.Value, Metadata]:
 
 @ir.pattern
 def expand_view(op: SubView | ExpandShape | CollapseShape, rw: ir.Rewriter) -> None:
-    type_ = op.result.type
     if not _is_strided(op.operand(0)) or not _is_strided(op.result):
         return rw.decline("a layout is not strided")
     base, source = _extract(rw, op.operand(0))
     offset, sizes, strides = view_metadata(op, source, partial(_sum_of_products, rw))
-    # A reinterpret_cast must leave dynamic what its type leaves dynamic.
-    known_strides, known_offset = type_.strides_and_offset() or ((), 0)
-    window = Window(
-        _as_stated(rw, [known_offset], [offset]),
-        _as_stated(rw, type_.shape, sizes),
-        _as_stated(rw, known_strides, strides),
-    )
-    return rw.replace(op, ReinterpretCast(base, *window.fields(), type_))
-
-
-def _as_stated(rw: ir.Rewriter, stated: Sequence[int], entries: Sequence[MixedIndex]) -> list[MixedIndex]:
-    return [_value(rw, entry) if known == ir.DYNAMIC else known for known, entry in zip(stated, entries, strict=True)]
+    return rw.replace(op, ReinterpretCast(base, *Window([offset], sizes, strides).fields(), op.type))
 
 
 def _value(rw: ir.Rewriter, entry: MixedIndex) -> ir.Value:
@@ -115,4 +103,4 @@ class ExpandStridedMetadata(ir.Pass, name="expand-strided-metadata"):
     """Rewrite subviews and reshapes as a reinterpret_cast with offset, sizes and strides in affine.apply ops."""
 
     def run(self, op: ir.Operation) -> None:
-        ir.apply_greedily(op, [expand_view, resolve_metadata, look_through_view])
+        ir.apply_greedily(op, [expand_view, resolve_metadata, look_through_view], top_down=False)

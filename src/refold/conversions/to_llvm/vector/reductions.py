@@ -1,13 +1,14 @@
 """Lowering the vector ops that combine elements. Each function takes the mask around its op, if there is one."""
 
 from collections.abc import Callable
-from math import inf, nan
+from math import inf, nan, prod
 from typing import NamedTuple
 
 import refold as ir
 from refold.conversions.to_llvm.elementwise import declines_floats, flags_of
 from refold.conversions.to_llvm.emitter import Emitter, width_of
 from refold.conversions.to_llvm.vector.rows import (
+    MOST_ELEMENTS,
     Position,
     Rows,
     declines_unrolling,
@@ -87,8 +88,10 @@ def _accumulate(
     space: Position,
     kept: list[int],
     term: Callable[[Position], ir.Value],
-) -> list[ir.Value]:
+) -> list[ir.Value] | None:
     """Combine the term at each point of `space` into the element of the accumulator at the dimensions `kept`."""
+    if prod(space) > MOST_ELEMENTS:
+        return emit.decline(f"it has more than {MOST_ELEMENTS} terms")
     start, wanted = Rows.of(emit, op.acc), None if mask is None else Rows.of(emit, mask)
     totals = {at: start.element(at) for at in positions(start.shape)}
     for point in positions(space):

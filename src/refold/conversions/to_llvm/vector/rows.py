@@ -11,7 +11,7 @@ from refold.dialects import llvm
 
 Position = tuple[int, ...]
 
-MOST_ELEMENTS = 1 << 20  # of a vector whose op is unrolled
+MOST_ELEMENTS = 1 << 14  # that an op is unrolled into
 
 
 class Rows:
