@@ -193,7 +193,7 @@ def test_a_fault_has_its_op_and_the_calls_that_led_there():
 @pytest.mark.parametrize(
     ("body", "error", "message"),
     [
-        ("cf.br ^a  ^a: cf.br ^a  ^b:", LimitReachedError, "more than 100000 steps"),
+        ("cf.br ^a  ^a: cf.br ^a  ^b:", LimitReachedError, "more than 1000 steps"),
         (
             "%n = arith.constant 0x7FFFFFFFFFFFFFF : index  scf.forall (%i, %j) in (%n, %n) {}",
             LimitReachedError,
@@ -207,7 +207,7 @@ def test_a_fault_has_its_op_and_the_calls_that_led_there():
 )
 def test_other_endings_have_their_own_classes(body, error, message):
     with pytest.raises(error, match=message) as caught:
-        run_body(body, max_steps=1_000_000 if "call" in body else 100_000)
+        run_body(body, max_steps=1_000_000 if "call" in body else 1000)
     assert str(caught.value).count("\n") < 20
 
 
@@ -225,6 +225,19 @@ def test_memory_follows_the_data_layout(endianness, expected):
         llvm.return %r : i8
       }} }}"""
     assert interpret(text, "main", 0x01020304) == (expected,)
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [("a floordiv b", -4), ("a ceildiv b", -3), ("a mod b", 1), ("a floordiv -2", 3), ("(a + b) * (a + b) - a", 32)],
+)
+def test_affine_expressions(expression, expected):
+    text = f"""func.func @main(%a: index, %b: index) -> index {{
+      %r = affine.apply affine_map<()[a, b] -> ({expression})>()[%a, %b]
+      return %r : index
+    }}"""
+    assert interpret(text, "main", -7, 2) == (expected,)
+    assert interpret(text, "main", POISON, 2) == (POISON,)
 
 
 def test_scalable_vectors_follow_vscale():
@@ -317,3 +330,7 @@ def test_the_command_explains_failures(words, message, tmp_path):
     status, output, errors = refold_command("run", tmp_path / "divide.mlir", *words)
     assert (status, output) == (1, "")
     assert message in errors
+
+
+def test_the_command_prints_the_same_from_machine_code():
+    assert refold_command("run", "-", "--jit", "--entry", "divide", "-7", "2", text=DIVIDE) == (0, "-3\n", "")

@@ -1,5 +1,7 @@
 """Running the affine dialect."""
 
+import operator
+from collections.abc import Callable
 from functools import lru_cache
 
 import refold as ir
@@ -7,31 +9,54 @@ from refold.dialects import affine
 from refold.dialects.affine import AppliedMap
 from refold.dialects.arith.interpretation import combine, identity_of
 from refold.dialects.common.execution import counted, iterations, read_block, write_block
-from refold.ir.affine_expr import AffineBinary, AffineConstant, AffineKind, UndefinedAffineValueError
+from refold.ir.affine_expr import AffineBinary, AffineConstant, AffineKind, affine_dims, affine_symbols
 from refold.semantics.faults import UndefinedBehaviorError
 from refold.semantics.handlers import interprets
 from refold.semantics.interpreter import Frame
 from refold.semantics.operators import signed
 from refold.semantics.runtime_values import INDEX_MASK, POISON, RuntimeValue
 
+_OPERATORS: dict[AffineKind, Callable[[int, int], int]] = {
+    AffineKind.ADD: operator.add,
+    AffineKind.MUL: operator.mul,
+    AffineKind.MOD: operator.mod,
+    AffineKind.FLOORDIV: operator.floordiv,
+    AffineKind.CEILDIV: lambda lhs, rhs: -(-lhs // rhs),
+}
 
-@lru_cache(maxsize=1024)
-def _variable_divisors(map_: ir.AffineMap) -> ir.AffineMap:
-    parts = [part for result in map_.results for part in result.walk() if isinstance(part, AffineBinary)]
-    divisors = [part.rhs for part in parts if part.kind not in (AffineKind.ADD, AffineKind.MUL)]
-    return map_.with_results([divisor for divisor in divisors if not isinstance(divisor, AffineConstant)])
+
+class _Plan:
+    """A map as steps on a list of numbers, which starts with the inputs and the constants."""
+
+    def __init__(self, map_: ir.AffineMap) -> None:
+        inputs = [*affine_dims(map_.num_dims), *affine_symbols(map_.num_symbols)]
+        parts = list(dict.fromkeys(part for result in map_.results for part in result.walk()))
+        constants = [part for part in parts if isinstance(part, AffineConstant)]
+        binaries = [part for part in parts if isinstance(part, AffineBinary)]
+        places = {part: place for place, part in enumerate([*inputs, *constants, *binaries])}
+        self.constants = [constant.value for constant in constants]
+        self.steps = [(part, places[part.lhs], places[part.rhs]) for part in binaries]
+        self.results = [places[result] for result in map_.results]
+
+
+_plan_of = lru_cache(maxsize=1024)(_Plan)
 
 
 def _evaluated(applied: AppliedMap, frame: Frame) -> list[int] | None:
     """None for poison. Simplification and lowering both take a divisor that is not constant to be positive."""
-    inputs = [None if bits is POISON else signed(bits, 64) for bits in frame.all(applied.operands)]
-    try:
-        if all((divisor or 0) > 0 for divisor in _variable_divisors(applied.map).evaluate(inputs)):
-            results = applied.map.evaluate(inputs)
-            return None if None in results else [result or 0 for result in results]
-    except UndefinedAffineValueError:
-        pass
-    raise UndefinedBehaviorError("a divisor is not positive")
+    plan = _plan_of(applied.map)
+    numbers: list[RuntimeValue] = [n if n is POISON else signed(n, 64) for n in frame.all(applied.operands)]
+    numbers += plan.constants
+    for part, left, right in plan.steps:
+        lhs, rhs = numbers[left], numbers[right]
+        if (rhs is POISON or rhs <= 0) and part.kind not in (AffineKind.ADD, AffineKind.MUL):
+            is_negative_constant = isinstance(part.rhs, AffineConstant) and rhs < 0
+            if part.kind is AffineKind.MOD or not is_negative_constant:
+                raise UndefinedBehaviorError("a divisor is not positive")
+        is_poison = lhs is POISON or rhs is POISON
+        numbers.append(POISON if is_poison else signed(_OPERATORS[part.kind](lhs, rhs) & INDEX_MASK, 64))
+    results = [numbers[place] for place in plan.results]
+    return None if POISON in results else results
 
 
 def _defined(applied: AppliedMap, frame: Frame) -> list[int]:
