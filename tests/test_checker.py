@@ -12,6 +12,7 @@ from refold.checking.checker import RewriteChecker
 
 PLUGIN = Path(__file__).parent / "plugins" / "planted_faults.py"
 ir.load_plugin(str(PLUGIN))
+clamped = ir.load_plugin(str(PLUGIN.with_name("clamped.py")))
 
 
 def function(body, arguments="%x: i8, %y: i8", result="i8"):
@@ -177,6 +178,22 @@ def test_a_wrong_lowering_is_blamed(text, pipeline, culprit):
     assert failure(text, pipeline).message.startswith(f"{cited(culprit)} {MEANING}")
 
 
+SUBTRACTION = '%d = "clamped.sub"(%x, %y) : (T, T) -> T'
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        SUBTRACTION.replace("%d", "%r"),
+        f"%r = scf.if %b -> T {{ {SUBTRACTION}\nscf.yield %d : T }} else {{ scf.yield %y : T }}",
+    ],
+)
+def test_a_conversion_of_types_is_checked_though_the_ir_is_invalid_midway(body):
+    text = function(body, "%b: i1, %x: T, %y: T", "T").replace("T", "!clamped.uint<8>")
+    assert check(text, clamped.right)["proved"]
+    assert re.match(r"sub \(.*clamped.py:\d+\) changes the meaning", failure(text, clamped.wrong).message)
+
+
 def test_a_pass_without_a_driver_is_checked_as_a_whole():
     assert re.match(r"the pass forget-stores \(.*\) changes the meaning", failure(STORE, "forget-stores").message)
 
@@ -250,13 +267,12 @@ def test_the_command_stops_with_status_1_and_sums_up():
     assert (status, out) == (1, "")
     assert f"error: {cited('load_before_store')} {MEANING}" in errors
     status, _, errors = refold_opt(*flags, "--canonicalize", text=with_constant("arith.addi %x, %c", 0))
-    assert (status, errors) == (0, "checked 1 rewrites: 1 proved, 0 tested, 0 unchecked\n")
+    assert (status, errors) == (0, "rewrites: 1 proved, 0 tested, 0 unchecked\n")
 
 
 DOUBLE = with_constant("arith.muli %x, %c", 2)
 
 
-@pytest.mark.parametrize("iterations", [10, -1])
 @pytest.mark.parametrize(
     ("text", "names", "start", "folds"),
     [
@@ -267,12 +283,16 @@ DOUBLE = with_constant("arith.muli %x, %c", 2)
         (function("%r = arith.subi %x, %y : i8"), ["pad_difference"], "rewrites keep growing the IR", ""),
     ],
 )
-def test_rewrites_that_never_end_are_named(text, names, start, folds, iterations):
+def test_rewrites_that_never_end_are_named(text, names, start, folds):
     listed = f"names={','.join(names)} " * bool(names)
     with pytest.raises(ir.DiagnosticError) as raised:
-        ir.opt(text, f"apply-fault{{{listed}max-iterations={iterations}}}")
+        ir.opt(text, f"apply-fault{{{listed}max-iterations=-1}}")
     message = raised.value.diagnostics[0].message
     assert message.startswith(start)
     assert all(cited(name) in message for name in names)
     assert folds in message
     assert message.count(".py:") == len(names) + bool(folds)
+
+
+def test_the_checker_lets_a_cycle_be_found():
+    assert failure(DOUBLE, "apply-fault{names=constant_first}").message.startswith("rewrites cycle")

@@ -24,6 +24,7 @@ from refold.semantics.terms import term_for
 
 PLUGIN = Path(__file__).parent / "plugins" / "planted_faults.py"
 planted = ir.load_plugin(str(PLUGIN))
+clamped = ir.load_plugin(str(PLUGIN.with_name("clamped.py")))
 
 
 @pytest.mark.parametrize(
@@ -139,50 +140,19 @@ def test_prove_raises_at_the_rule():
         ir.prove(never)
 
 
-clamped = ir.Dialect("clamped")
-
-
-class UInt(ir.Type, name=clamped / "uint", syntax="`<` $width `>`"):
-    width: int
-
-
-class Sub(ir.Expr, name=clamped / "sub", traits=[ir.Pure, ir.SameType]):
-    lhs: ir.Operand[UInt]
-    rhs: ir.Operand[UInt]
-    result: ir.Result[UInt] = ir.inferred()
-    exact: bool = False
-
-    def semantics(self, lhs: Bits, rhs: Bits) -> Bits:
-        return lhs.ult(rhs).select(lhs.zero(), lhs - rhs).poison_if(lhs.ult(rhs) & self.exact)
-
-
-def lowering_with(maximum):
-    conversion = ir.Conversion(illegal=[clamped], legal=[arith.dialect])
-
-    @conversion.type
-    def uint(type_: UInt):
-        return ir.IntegerType(type_.width)
-
-    @conversion.op
-    def sub(op: Sub, new: ir.Converted):
-        lhs, rhs = new[op.lhs], new[op.rhs]
-        return arith.SubI(lhs, rhs, Overflow.nuw) if op.exact else arith.SubI(maximum(lhs, rhs), rhs)
-
-    return conversion
-
-
 def test_the_patterns_of_a_conversion_are_proved():
-    types = [UInt(1), UInt(8), UInt(64)]
-    ir.prove(lowering_with(arith.MaxUI), types=types)
+    types = [clamped.UInt(width) for width in (1, 8, 64)]
+    ir.prove(clamped.right, types=types)
     with pytest.raises(ir.DiagnosticError, match=r"rule sub is wrong for clamped.sub with .*exact=False: lhs=\d"):
-        ir.prove(lowering_with(arith.MaxSI), types=types)
+        ir.prove(clamped.wrong, types=types)
 
 
 def test_the_command_reports_each_rule_and_fails_on_a_refutation():
-    status, out, _ = refold_command("prove", f"--load-plugin={PLUGIN}", "--type=i8", "keep_no_wrap", "sum_to_shift")
+    names = "keep_no_wrap", "sum_to_shift", "overflowing_average"
+    status, out, _ = refold_command("prove", f"--load-plugin={PLUGIN}", "--type=i8", *names)
     assert status == 1
-    assert [line.split(": ")[1] for line in out.splitlines()[:2]] == ["refuted", "proved"]
-    assert out.endswith("2 rules: 1 proved, 1 refuted, 0 timed out, 0 not expressible\n")
+    assert [line.split(": ")[1] for line in out.splitlines()[:3]] == ["refuted", "proved", "refuted"]
+    assert out.endswith("3 rules: 1 proved, 2 refuted, 0 timed out, 0 not expressible\n")
     status, _, errors = refold_command("prove", f"--load-plugin={PLUGIN}", "missing")
     assert (status, errors) == (1, "refold: error: there is no declarative rule 'missing'\n")
 

@@ -8,6 +8,7 @@ from refold.checking.records import Changes
 from refold.ir.core import Operation
 from refold.ir.interfaces import Function
 from refold.ir.values import Value
+from refold.rewriting.conversion_casts import CAST
 from refold.semantics.terms import Term, term_for
 
 _DEPTHS = (0, 1, 2, 3, 12)  # of unchanged ops to look through; the less context, the easier and more reusable a proof
@@ -39,6 +40,9 @@ def prove_change(changes: Changes, replaced: set[Operation], prover: Prover) -> 
         return Finding(Answer("not expressible", str(error)), {}, [], False)
     if answer.status == "refuted" and change.is_rewired:
         answer = Answer("not expressible", "an op without semantics may do the same with other operands")
+    sources = [value.defining_op for value in terms.inputs if value.defining_op is not None]
+    if answer.status == "refuted" and any(op.definition.is_constant or op.name == CAST for op in sources):
+        answer = Answer("not expressible", "more is known of an operand than terms can say")
     unit = changes.new.unit
     entry = unit.regions[0].first if isinstance(unit, Function) else None
     is_closed = entry is not None and change.blocks <= {entry} and set(terms.inputs) <= set(entry.arguments)

@@ -30,13 +30,13 @@ def blame(
     return error
 
 
-def refutation(origin: Origin, at: Location, finding: Finding, changes: Changes) -> DiagnosticError:
+def counterexample_text(finding: Finding, changes: Changes) -> str:
+    """With the names that the values had."""
     assert finding.answer.counterexample is not None
     with changes.old.restored() as (copies, values):
         names = Names(copies[changes.old.unit], False, False).values
         inputs = {names[values[value]]: term for value, term in finding.inputs.items() if value in values}
-    words = finding.answer.counterexample.describe(dict(sorted(inputs.items())))
-    return blame(origin, at, f"changes the meaning: {words}", changes, finding.context)
+    return finding.answer.counterexample.describe(dict(sorted(inputs.items())))
 
 
 def _listing(ops: Iterable[Operation]) -> str:

@@ -4,17 +4,18 @@ from collections import Counter
 from typing import Any, Literal, TextIO, get_args
 
 from refold.checking.arithmetic import prove_change
-from refold.checking.blame import blame, refutation
+from refold.checking.blame import blame, counterexample_text
 from refold.checking.integrity import invalidity, is_plainly_valid, unreported_change
 from refold.checking.prover import Prover
 from refold.checking.records import Changes, Record, ops_outside_functions, unit_of
 from refold.checking.trials import Mismatch, Trials
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError, emit
-from refold.ir.interfaces import Function
+from refold.ir.interfaces import Call, Function
 from refold.ir.locations import UNKNOWN_LOCATION, Location
 from refold.ir.symbols import symbol_visibility
 from refold.ir.values import Value
+from refold.ir.verifier import is_valid
 from refold.passes.base import Pass
 from refold.passes.pipeline import Instrument
 from refold.rewriting.conversion import ConversionPattern
@@ -45,13 +46,21 @@ class _Unit:
         self.checks_left = _REWRITES_FOR_ANY_SIZE + _REWRITES_FOR_EACH_OP * len(self.record.ops)
         self.is_valid = invalidity(op) is None
         self.invalid: DiagnosticError | None = None
-        self.trials: Trials | None = None
-        self.suspects: dict[Origin, None] = {}
         self.start_trials()
 
     def start_trials(self) -> None:
-        self.trials = Trials(self.op) if self.is_valid and isinstance(self.op, Function) else None
-        self.suspects = {}
+        """Take the unit as it now is for the standard."""
+        self.suspects: dict[Origin, None] = {}
+        self._standard = self.record if self.is_valid and isinstance(self.op, Function) else None
+        self._trials: Trials | None = None
+        if any(isinstance(op, Call) for op in self.record.ops):  # its callees may not stay as they are
+            self.trials()
+
+    def trials(self) -> Trials | None:
+        if self._trials is None and self._standard is not None:
+            with self._standard.restored() as (copies, _):
+                self._trials = Trials(copies[self.op])
+        return self._trials
 
 
 class RewriteChecker(Observer, Instrument):
@@ -77,7 +86,7 @@ class RewriteChecker(Observer, Instrument):
 
     def finish(self) -> None:
         totals = ", ".join(f"{self.counts[assurance]} {assurance}" for assurance in get_args(Assurance))
-        print(f"checked {self.counts.total()} rewrites: {totals}", file=self.stream)
+        print(f"rewrites: {totals}", file=self.stream)
 
     # Passes
 
@@ -114,9 +123,9 @@ class RewriteChecker(Observer, Instrument):
 
     def _retest_callers(self) -> None:
         for unit in self._units.values() if self._callee_changed else ():
-            is_testable = unit.trials is not None and unit.is_valid and _is_present(unit.op)
-            if unit.trials is not None and is_testable and symbol_visibility(unit.op) == "public":
-                outcome = unit.trials.repeat(unit.op)
+            is_testable = unit.is_valid and _is_present(unit.op) and symbol_visibility(unit.op) == "public"
+            if is_testable and (trials := unit.trials()) is not None:
+                outcome = trials.repeat(unit.op)
                 if isinstance(outcome, Mismatch) and not _allows_other_results(unit_of(unit.op.parent_op or unit.op)):
                     raise blame(self._pass_origin(), unit.op.location, f"changes the meaning: {outcome.message}", None)
 
@@ -175,22 +184,25 @@ class RewriteChecker(Observer, Instrument):
         return old.changes_to(unit.record)
 
     def _check(self, unit: _Unit, changes: Changes, origin: Origin, attempt: Attempt | None) -> Assurance:
-        was_valid, unit.checks_left = unit.is_valid, unit.checks_left - 1
+        unit.checks_left -= 1
         self._verify(unit, changes, origin, attempt)
         dropped = [op for op in changes.unlocated if not op.definition.is_constant]
         if dropped and attempt is not None and self._at is not UNKNOWN_LOCATION:
             self._warn(origin, "drops a location", f"'{dropped[0].name}' has none")
-        finding = prove_change(changes, self._replaced, self._prover) if was_valid and unit.is_valid else None
-        if finding is not None and finding.answer.status == "proved":
-            return "proved"
-        counterexample = None if finding is None else finding.answer.counterexample
-        is_certain = finding is not None and (isinstance(origin, Rule) or finding.is_closed)
-        if finding is not None and counterexample and is_certain and not self._may_specialize(unit, attempt):
-            raise refutation(origin, self._at, finding, changes)
+        has_meaning = unit.is_valid or all(map(is_valid, changes.added))
+        finding = prove_change(changes, self._replaced, self._prover) if has_meaning else None
+        if finding is None or finding.answer.counterexample is None:
+            is_proved = finding is not None and finding.answer.status == "proved"
+            return "proved" if is_proved else self._test(unit, changes, origin, attempt)
+        # Rules and lowerings must hold in any context, but a pattern may know that the counterexample cannot arise.
+        if (isinstance(origin, Rule | ConversionPattern) or finding.is_closed) and not self._may_specialize(
+            unit, attempt
+        ):
+            fault = f"changes the meaning: {counterexample_text(finding, changes)}"
+            raise blame(origin, self._at, fault, changes, finding.context)
         assurance = self._test(unit, changes, origin, attempt)
-        if finding is not None and counterexample and attempt is not None and attempt.op.definition.semantics_hook:
-            doubt = refutation(origin, self._at, finding, changes).diagnostics[0].message.partition("meaning: ")[2]
-            self._warn(origin, "is right only if some operands cannot occur", doubt)
+        if attempt is not None and attempt.op.definition.semantics_hook is not None:
+            self._warn(origin, "is right only if some operands cannot occur", counterexample_text(finding, changes))
         return assurance
 
     def _verify(self, unit: _Unit, changes: Changes, origin: Origin, attempt: Attempt | None) -> None:
@@ -210,7 +222,7 @@ class RewriteChecker(Observer, Instrument):
         return attempt is None and sees_callers and symbol_visibility(unit.op) != "public"
 
     def _test(self, unit: _Unit, changes: Changes, origin: Origin, attempt: Attempt | None) -> Assurance:
-        function, trials = unit.op, unit.trials
+        function, trials = unit.op, unit.trials()
         if not isinstance(function, Function):
             return "unchecked"
         if unit.is_valid and (trials is None or not trials.fits(function)):

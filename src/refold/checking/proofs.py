@@ -29,22 +29,23 @@ class Verdict(NamedTuple):
         return f"{self.rule!r}: {self.status}{': ' * bool(self.detail)}{self.detail}"
 
 
-def judge(rule: Pattern, types: Sequence[Type] = TYPES, effort: float = EFFORT) -> Verdict:
-    """Try to prove `rule` for all choices among `types`, giving the solver `effort` million steps for each."""
-    if not isinstance(rule, Rule):
+def judge(
+    rule: Pattern, types: Sequence[Type] = TYPES, effort: float = EFFORT, conversion: Conversion | None = None
+) -> Verdict:
+    """Try to prove `rule` for all choices among `types`, giving the solver `effort` million steps for each.
+
+    It may also be one of the `provable_patterns` of `conversion`.
+    """
+    if isinstance(rule, Rule):
+        return _verdict(rule, obligations(rule, types), types, effort)
+    if conversion is None:
         return Verdict(rule, "not expressible", "it is an imperative pattern")
-    return _verdict(rule, obligations(rule, types), types, effort)
+    return _verdict(rule, lowerings(rule, conversion.types, types), types, effort)
 
 
-def judge_conversion(
-    conversion: Conversion, types: Sequence[Type] = TYPES, effort: float = EFFORT
-) -> Iterator[Verdict]:
-    """A verdict on each of its rules, and of its patterns for ops that have semantics."""
-    for pattern in conversion.rules.patterns:
-        if isinstance(pattern, Rule):
-            yield judge(pattern, types, effort)
-        elif roots_with_semantics(pattern):
-            yield _verdict(pattern, lowerings(pattern, conversion.types, types), types, effort)
+def provable_patterns(conversion: Conversion) -> list[Pattern]:
+    """Its rules, and its patterns for ops that have semantics."""
+    return [p for p in conversion.rules.patterns if isinstance(p, Rule) or roots_with_semantics(p)]
 
 
 def _verdict(rule: Pattern, duties: Iterator[Obligation | Lowering], types: Sequence[Type], effort: float) -> Verdict:
@@ -88,7 +89,7 @@ def prove(*rules: Pattern | Conversion, types: Sequence[Type] = TYPES, effort: f
     for given in rules:
         if isinstance(given, Pattern):
             verdicts = [judge(given, types, effort)]
-        elif not (verdicts := list(judge_conversion(given, types, effort))):
+        elif not (verdicts := [judge(pattern, types, effort, given) for pattern in provable_patterns(given)]):
             raise ValueError(f"{given.pass_name} has no pattern for an op with semantics")
         for rule, status, detail in verdicts:
             if status != "proved":

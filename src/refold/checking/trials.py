@@ -27,11 +27,10 @@ from refold.semantics.refinement import refines, snapshot
 from refold.semantics.runtime_values import POISON, Aggregate, Array, RuntimeValue
 
 _SEEDS = 32
-_FEWEST_TRIALS, _MOST_TRIALS = 4, 16
-_STEPS_FOR_TRIALS = 1500  # more than the fewest trials are kept only while they take less together
+_ENOUGH = ((16, 0), (4, 1500), (2, 10_000), (1, 20_000))  # so many trials, once they take so many steps together
 _FIRST_STEP_LIMIT, _STEP_LIMIT = 30_000, 2000
 _ENDLESS = 300_000  # steps beyond ten times as many as before
-_MOST_ELEMENTS = 4096
+_MOST_ELEMENTS = 8192  # in all that is made up for one run
 _SHOWN_ELEMENTS = 12
 _INDICES = [
     0,
@@ -95,6 +94,7 @@ class _Source:
     def __init__(self, seed: int, constants: dict[Type, list[int]]) -> None:
         self.seed, self.constants = seed, constants
         self.chance = random.Random(seed)
+        self.elements = 0
         self._pools: dict[Type, list[int]] = {index: _INDICES}
 
     def value(self, type_: Type, place: int) -> RuntimeValue:
@@ -102,7 +102,8 @@ class _Source:
             return self._scalar(type_, place)
         sizes = type_.shape if type_.has_rank else [DYNAMIC]
         shape = [4 + self.seed // 2 % 2 if size == DYNAMIC else size for size in sizes]
-        if prod(shape) > _MOST_ELEMENTS:
+        self.elements += prod(shape)
+        if self.elements > _MOST_ELEMENTS:
             raise UnsupportedError(f"'{type_}' is too large to try")
         contents = Array(shape, [self.value(type_.element_type, -1) for _ in range(prod(shape))])
         return MemRef.holding(type_, contents) if isinstance(type_, BaseMemRefType) else contents
@@ -214,7 +215,8 @@ def _are_alike(old: Sequence[Type], new: Sequence[Type]) -> bool:
 class Trials:
     """What a function does on those seeds for which it is defined. A proved rewrite leaves them good."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Operation) -> None:
+        assert isinstance(function, Function)
         self.signature = function.signature
         self.constants: dict[Type, list[int]] = {}
         for op in function.walk():
@@ -226,13 +228,13 @@ class Trials:
         for seed in range(0 if function.is_declaration else _SEEDS):
             run = runner.run(seed, limit)
             if run.end == "defined":
-                self.runs[seed], useful = run, useful + run.steps
+                self.runs[seed], useful = run, useful + run.steps + runner.source.elements
             else:
-                wasted += run.steps + _STEP_LIMIT * (run.end == "unknown")
+                wasted += run.steps + runner.source.elements + _STEP_LIMIT * (run.end == "unknown")
             limit = max([_STEP_LIMIT, *(2 * kept.steps for kept in self.runs.values())])
-            enough = _FEWEST_TRIALS if useful > _STEPS_FOR_TRIALS else _MOST_TRIALS
+            has_enough = any(len(self.runs) >= count and useful >= steps for count, steps in _ENOUGH)
             takes_input = self.signature.inputs or len(run.observations) > 1
-            if len(self.runs) >= enough or wasted > _FIRST_STEP_LIMIT + 4 * _STEP_LIMIT or not takes_input:
+            if has_enough or wasted > _FIRST_STEP_LIMIT + 4 * _STEP_LIMIT or not takes_input:
                 break
 
     def _runner(self, function: Operation) -> _Runner:

@@ -6,14 +6,16 @@ from collections import Counter
 from importlib import import_module
 from typing import get_args
 
-from refold.checking.proofs import EFFORT, TYPES, judge
+from refold.checking.proofs import EFFORT, TYPES, judge, provable_patterns
 from refold.checking.prover import Status
 from refold.cli.reporting import UsageError
 from refold.ir.base import Type
 from refold.ir.dialect import dialect_names, find_dialect, loaded_dialects
 from refold.ir.types import i1, i8, i32, i64
 from refold.passes.base import find_pass, pass_names
+from refold.passes.conversion import Conversion
 from refold.rewriting import registry
+from refold.rewriting.pattern import Pattern
 from refold.rewriting.rule import Rule
 from refold.text import parse_type
 
@@ -36,17 +38,22 @@ def _built_in_modules() -> list[object]:
     return [sys.modules[cls.__module__] for cls in map(find_pass, pass_names()) if cls is not None]
 
 
-def _rules(arguments: argparse.Namespace) -> list[Rule]:
+def _rules(arguments: argparse.Namespace) -> dict[Pattern, Conversion | None]:
+    """In the order of their source, each with the conversion that it needs."""
     declared = [value for module in arguments.plugins or _built_in_modules() for value in vars(module).values()]
-    rules = [rule for rule in (*registry.fold_rules, *registry.canonical_patterns, *declared) if isinstance(rule, Rule)]
+    registered = (*registry.fold_rules, *registry.canonical_patterns, *declared)
+    rules: dict[Pattern, Conversion | None] = {rule: None for rule in registered if isinstance(rule, Rule)}
     if arguments.plugins:
-        rules = [rule for rule in rules if not rule.function.__module__.startswith("refold.")]
+        rules |= {p: value for value in declared if isinstance(value, Conversion) for p in provable_patterns(value)}
+        rules = {rule: rules[rule] for rule in rules if not rule.function.__module__.startswith("refold.")}
     for name in sorted(set(arguments.names) - {rule.name for rule in rules}):
         raise UsageError(f"there is no declarative rule '{name}'")
     if not rules:
         raise UsageError("the plugins declare no declarative rules")
-    chosen = [rule for rule in dict.fromkeys(rules) if not arguments.names or rule.name in arguments.names]
-    return sorted(chosen, key=lambda rule: (rule.function.__code__.co_filename, rule.function.__code__.co_firstlineno))
+    ordered = sorted(
+        rules, key=lambda rule: (rule.function.__code__.co_filename, rule.function.__code__.co_firstlineno)
+    )
+    return {rule: rules[rule] for rule in ordered if not arguments.names or rule.name in arguments.names}
 
 
 def _dialect_types() -> list[Type]:
@@ -67,7 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
     counts: Counter[str] = Counter()
     console = Console(stderr=True)
     for rule in track(rules, "Proving", console=console, transient=True, disable=not console.is_terminal):
-        verdict = judge(rule, types, arguments.effort)
+        verdict = judge(rule, types, arguments.effort, rules[rule])
         counts[verdict.status] += 1
         print(verdict, flush=True)
     print(f"{len(rules)} rules: {', '.join(f'{counts[status]} {status}' for status in get_args(Status))}")
