@@ -204,11 +204,15 @@ if TYPE_CHECKING:
     )
     from refold.semantics.interpreter import Frame
     from refold.semantics.runtime_values import POISON
+    from refold.targets.jit import jit
+    from refold.targets.llvm_ir import to_llvm_ir
 
 __version__ = "0.1.0"
 
 # Names from the layers that are built on this API, imported on first use.
 _LAZY = {
+    "to_llvm_ir": "refold.targets.llvm_ir",
+    "jit": "refold.targets.jit",
     "UnsupportedError": "refold.semantics.faults",
     "LimitReachedError": "refold.semantics.faults",
     "AbortError": "refold.semantics.faults",
@@ -443,6 +447,7 @@ __all__ = [
     "interpret",
     "is_effect_free",
     "is_trivially_dead",
+    "jit",
     "lit",
     "load_plugin",
     "materialize",
@@ -455,6 +460,7 @@ __all__ = [
     "rewrite",
     "rule",
     "scalar_of",
+    "to_llvm_ir",
     "to_numpy",
     "to_text",
     "true",

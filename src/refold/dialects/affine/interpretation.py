@@ -154,8 +154,9 @@ def linearize_index(op: affine.LinearizeIndex, frame: Frame) -> RuntimeValue:
     if POISON in frame.all(op.operands):
         return POISON
     total = 0
-    for digit, bound in zip(frame.integers(op.multi_index), _basis(op, frame), strict=True):
-        if bound is not None and (bound <= 0 or (op.disjoint and not 0 <= digit < bound)):
+    for place, (digit, bound) in enumerate(zip(frame.integers(op.multi_index), _basis(op, frame), strict=True)):
+        is_promised = op.disjoint or place == 0  # an outer bound, as in `delinearize_index`
+        if bound is not None and (bound <= 0 or (is_promised and not 0 <= digit < bound)):
             return POISON
         total = total * (bound or 1) + digit
     return total & INDEX_MASK
