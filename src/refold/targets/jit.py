@@ -1,0 +1,187 @@
+"""Compiling a module to machine code, and calling its functions from Python."""
+
+import ctypes
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+import refold as ir
+from refold.dialects import llvm
+from refold.ir.effects import own_effects
+from refold.ir.stack import on_deep_stack
+from refold.ir.symbols import symbol_name, symbol_references
+from refold.targets import runtime
+from refold.targets.entry_points import add_entry_point
+from refold.targets.llvm_ir import to_llvm_ir
+from refold.targets.lowering import lowered
+from refold.targets.machine import Host
+from refold.targets.marshalling import Exchange, require_passable
+
+_EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)
+
+
+def _may_be_written(memref: ir.Value) -> bool:
+    """Follows views. A memref that is passed on in any other way counts as written."""
+    pending, seen = [memref], {memref}
+    while pending:
+        value = pending.pop()
+        for user in value.users:
+            if user.definition.is_terminator and not user.successors and isinstance(user.parent_op, ir.Function):
+                continue
+            effects = own_effects(user)
+            if effects is None or user.regions or user.definition.is_terminator:
+                return True
+            written = [effect.value for effect in effects if effect.kind == "write"]
+            if written and (value in written or None in written or value not in [effect.value for effect in effects]):
+                return True
+            views = {result for result in user.results if isinstance(result.type, ir.BaseMemRefType)} - seen
+            pending += views
+            seen |= views
+    return False
+
+
+class CompiledFunction:
+    """Takes numbers, and NumPy arrays for memrefs. Gives None, the one result, or a tuple of results."""
+
+    def __init__(self, source: ir.Function, function: llvm.Func, entry_name: str) -> None:
+        self.name, self.signature, self.location = function.sym_name, source.signature, source.location
+        self.entry_name = entry_name
+        arguments = source.regions[0].arguments
+        self._locations = [argument.location for argument in arguments]
+        self._is_written = [isinstance(a.type, ir.BaseMemRefType) and _may_be_written(a) for a in arguments]
+        self.obstacle = ""
+        """Why Python cannot call it."""
+        try:
+            for type_ in self.signature.inputs + self.signature.results:
+                require_passable(type_)
+            assert function.parent_op is not None
+            self._arguments, self._results = add_entry_point(function.parent_op, function, entry_name)
+        except (TypeError, ValueError) as error:
+            self.obstacle = str(error)
+
+    def bind(self, library: Any, calls_out: bool) -> None:
+        self._library, self._calls_out = library, calls_out
+        self._entry = _EntryPoint(library[self.entry_name])
+
+    def __repr__(self) -> str:
+        return f"<compiled function @{self.name} : {self.signature}>"
+
+    def __call__(self, *arguments: object) -> Any:
+        inputs = self.signature.inputs
+        if self.obstacle:
+            raise ir.DiagnosticError(self.location, f"@{self.name} cannot be called from Python: {self.obstacle}")
+        if len(arguments) != len(inputs):
+            expected = f"{len(inputs)} argument{'s' * (len(inputs) != 1)} ({', '.join(map(str, inputs))})"
+            raise ir.DiagnosticError(self.location, f"@{self.name} takes {expected}, but got {len(arguments)}")
+        exchange = Exchange()
+        for number, argument in enumerate(arguments):
+            self._send(exchange, number, argument)
+        output = ctypes.create_string_buffer(self._results.size)
+        if self._calls_out:
+            runtime.flush()
+        self._entry(self._arguments.pack(exchange.scalars), output)
+        if self._calls_out:
+            runtime.flush()
+        scalars = self._results.unpack(output.raw)
+        results = tuple(exchange.receive(scalars, type_) for type_ in self.signature.results)
+        return results[0] if len(results) == 1 else results or None
+
+    def _send(self, exchange: Exchange, number: int, argument: Any) -> None:
+        type_, location = self.signature.inputs[number], self._locations[number]
+        try:
+            exchange.send(argument, type_)
+            if self._is_written[number] and not argument.flags.writeable:
+                raise ValueError("the array is read-only, and the function may write to it")
+        except (ValueError, OverflowError) as error:
+            name = f"'{location.name}', " if isinstance(location, ir.NameLoc) else ""
+            place = location if location.file_position() else self.location
+            raise ir.DiagnosticError(place, f"argument #{number} of @{self.name} ({name}{type_}): {error}") from None
+
+
+class CompiledModule:
+    """Has each function with a body as an attribute, and by `[name]`."""
+
+    def __init__(self, functions: Mapping[str, CompiledFunction]) -> None:
+        vars(self).update(functions)
+
+    def __getitem__(self, name: str) -> CompiledFunction:
+        function: CompiledFunction = vars(self)[name]
+        return function
+
+    def __getattr__(self, name: str) -> CompiledFunction:
+        raise AttributeError(f"there is no function @{name}; the module defines {', '.join(vars(self)) or 'none'}")
+
+
+def _imports(module: ir.Operation) -> dict[str, int]:
+    """The addresses of what the module uses and does not define."""
+    used = {reference.root for op in module.walk() for reference in symbol_references(op)}
+    addresses = {}
+    for op in module.regions[0].ops:
+        if isinstance(op, llvm.Global) and op.thread_local:
+            raise op.error("is thread-local, which the JIT does not support")
+        if isinstance(op, llvm.IFunc):
+            raise op.error("is not supported by the JIT")
+        if not isinstance(op, llvm.Func | llvm.Global) or op.sym_name not in used or op.sym_name.startswith("llvm."):
+            continue
+        has_value = isinstance(op, llvm.Global) and op.value is not None
+        if op.linkage is llvm.Linkage.external and op.regions[0].is_empty and not has_value:
+            address = runtime.address_of(op.sym_name)
+            if address is None:
+                raise ir.DiagnosticError(op.location, f"@{op.sym_name} is defined neither here nor in this process")
+            addresses[op.sym_name] = address
+    return addresses
+
+
+def _take_structors(module: ir.Operation, kind: type[llvm.GlobalCtors | llvm.GlobalDtors]) -> list[str]:
+    """The functions that the ops of `kind` list, by priority. The linker would not run them."""
+    entries: list[tuple[int, str]] = []
+    for op in module.regions[0].ops:
+        if isinstance(op, kind):
+            entries += zip(op.priorities, op.functions, strict=True)
+            op.erase()
+    return [name for _, name in sorted(entries, key=lambda entry: entry[0])]
+
+
+def _call_each(functions: list[CompiledFunction]) -> None:
+    for function in functions:
+        function()
+
+
+def _compile(module: ir.Operation, opt_level: int) -> CompiledModule:
+    copy, host = lowered(module), Host(opt_level)
+    sources = {symbol_name(op): op for op in module.regions[0].ops if isinstance(op, ir.Function)}
+    constructors, destructors = _take_structors(copy, llvm.GlobalCtors), _take_structors(copy, llvm.GlobalDtors)
+    prefix, names = "refold.entry", [symbol_name(op) or "" for op in copy.regions[0].ops]
+    while any(name.startswith(prefix) for name in names):
+        prefix += "_"
+    functions: dict[str, CompiledFunction] = {}
+    for op in copy.regions[0].ops:
+        if isinstance(op, llvm.Func) and (source := sources.get(op.sym_name)) and not source.is_declaration:
+            functions[op.sym_name] = CompiledFunction(source, op, f"{prefix}{len(functions)}")
+    copy.set_attribute("llvm.target_triple", ir.StringAttr(host.triple))
+    copy.set_attribute("llvm.data_layout", ir.StringAttr(host.data_layout))
+    text, imports = to_llvm_ir(copy, line_tables=False), _imports(copy)
+    callable_ = [function for function in functions.values() if not function.obstacle]
+    try:
+        library = host.load(text, imports, [function.entry_name for function in callable_])
+    except RuntimeError as error:
+        raise ir.DiagnosticError(module.location, f"LLVM cannot compile the module: {str(error).strip()}") from None
+    for function in callable_:
+        function.bind(library, calls_out=bool(imports.keys() - {"malloc", "free"}))
+    _call_each([functions[name] for name in constructors])
+    if destructors:  # they hold on to the library, so they run when Python exits
+        weakref.finalize(library, _call_each, [functions[name] for name in reversed(destructors)])
+    return CompiledModule(functions)
+
+
+def jit(module: ir.Operation | str, *, opt_level: int = 3) -> CompiledModule:
+    """Compile a copy of `module` for this processor. Lower the ops of your own dialects first.
+
+    Raises `DiagnosticError` at an op that cannot be compiled, and for an argument that does not fit its type.
+    """
+    if opt_level not in range(4):
+        raise ValueError(f"opt_level must be 0, 1, 2 or 3, not {opt_level!r}")
+    parsed = ir.parse(module) if isinstance(module, str) else module
+    if not isinstance(parsed, ir.Module):
+        raise TypeError(f"expected a module or its text, not {parsed!r}")
+    return on_deep_stack(lambda: _compile(parsed, opt_level))

@@ -1,0 +1,57 @@
+"""What the instructions of one function share: the names of values, and the edges between blocks."""
+
+from collections import Counter
+
+import refold as ir
+from refold.dialects import llvm
+from refold.targets.llvm_ir.constants import LITERALS, Constants
+from refold.targets.llvm_ir.metadata import Metadata
+from refold.targets.llvm_ir.spelling import blaming
+
+
+class Body:
+    def __init__(self, constants: Constants, metadata: Metadata) -> None:
+        self.constants = constants
+        self.metadata = metadata
+        self.types = constants.types
+        self.incoming: dict[ir.Value, list[str]] = {}
+        """For each block argument, the entries of its phi."""
+        self.detours: list[tuple[str, str]] = []
+        """The labels of blocks that only tell parallel edges apart, and where they go."""
+        self._spellings: dict[ir.Value, str] = {}
+        self._count = 0
+
+    def fresh(self, prefix: str) -> str:
+        self._count += 1
+        return f"%{prefix}{self._count}"
+
+    def bare(self, value: ir.Value) -> str:
+        if value not in self._spellings:
+            source = value.defining_op
+            if isinstance(source, LITERALS):
+                with blaming(source):
+                    self._spellings[value] = self.constants.text(self.constants.of_literal(source), value.type)
+            else:
+                self._spellings[value] = self.fresh("v")
+        return self._spellings[value]
+
+    def typed(self, value: ir.Value | int) -> str:
+        """A plain integer is an `i32`."""
+        return f"i32 {value}" if isinstance(value, int) else f"{self.types(value.type)} {self.bare(value)}"
+
+    def edges(self, op: ir.Branch) -> list[str]:
+        """Record what `op` passes on, and give the operand for each successor."""
+        assert op.parent is not None
+        labels, counts = [], Counter(op.successors)
+        for index, successor in enumerate(op.successors):
+            source, target = self.constants.label(op.parent), self.constants.label(successor)
+            if successor.arguments and counts[successor] > 1:  # a phi has one value for each predecessor
+                if isinstance(op, llvm.IndirectBr | llvm.Invoke):
+                    raise ValueError("it names a block with arguments twice")
+                source = self.fresh("edge")
+                self.detours.append((source, target))
+                target = source
+            for argument, value in zip(successor.arguments, op.successor_operands(index), strict=True):
+                self.incoming.setdefault(argument, []).append(f"[ {self.bare(value)}, {source} ]")
+            labels.append(f"label {target}")
+        return labels

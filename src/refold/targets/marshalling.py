@@ -1,0 +1,201 @@
+"""Between Python's values and the scalars that lowered functions take and give."""
+
+import ctypes
+import math
+import weakref
+from collections.abc import Iterator, Sequence
+from numbers import Complex, Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import refold as ir
+from refold.dialects import llvm
+from refold.dialects.llvm.types import member_count, member_type
+from refold.ir.arrays import dtype_of
+from refold.ir.floats import from_host, to_host
+from refold.targets import runtime
+
+_OF_CALLER = 0
+"""The allocated pointer of an argument. Freeing it does nothing."""
+_OF_GLOBAL = 0xDEADBEEF
+
+
+def _signed(bits: int, width: int = 64) -> int:
+    return bits - (bits >> width - 1 << width)
+
+
+def _member_types(type_: ir.Type) -> list[ir.Type]:
+    return [member_type(type_, [index]) for index in range(member_count(type_))]
+
+
+def require_passable(type_: ir.Type) -> None:
+    """Raise TypeError unless Python has values of the type."""
+    if isinstance(type_, ir.BaseMemRefType):
+        dtype_of(type_.element_type)
+    elif isinstance(type_, ir.VectorType | ir.ComplexType):
+        require_passable(type_.element_type)
+    elif not isinstance(type_, ir.IntegerType | ir.IndexType | ir.FloatType | llvm.types.LLVMType):
+        raise TypeError(f"Python has no value of type '{type_}'")
+
+
+def _check_array(array: object, type_: ir.BaseMemRefType) -> NDArray[Any]:
+    if not isinstance(array, np.ndarray):
+        raise ValueError(f"expected a NumPy array, but got {type(array).__name__}")
+    element = type_.element_type
+    dtype = dtype_of(element)
+    takes_unsigned = isinstance(element, ir.IntegerType) and element.is_signless and element.width > 1
+    if array.dtype != dtype and not (takes_unsigned and array.dtype == f"<u{dtype.itemsize}"):
+        raise ValueError(f"expected the dtype {dtype}, but got {array.dtype}")
+    if type_.has_rank:
+        if array.ndim != type_.rank:
+            raise ValueError(f"expected rank {type_.rank}, but got rank {array.ndim}")
+        if any(stated not in (ir.DYNAMIC, size) for stated, size in zip(type_.shape, array.shape, strict=True)):
+            raise ValueError(f"expected the shape {_shown(type_.shape)}, but got {_shown(array.shape)}")
+    pairs = zip(array.strides, array.shape, strict=True)
+    if not array.flags.aligned or any(stride % dtype.itemsize for stride, size in pairs if size > 1):
+        raise ValueError(f"its address and strides must be multiples of the {dtype.itemsize} bytes of an element")
+    return array
+
+
+def _shown(numbers: Sequence[int]) -> str:
+    return f"[{', '.join('?' if number == ir.DYNAMIC else str(number) for number in numbers)}]"
+
+
+def _stated_layout(type_: ir.MemRefType, shape: Sequence[int]) -> tuple[Sequence[int], int]:
+    """The strides and the offset that compiled code relies on. Without a layout, all strides follow from the shape."""
+    if type_.layout is None:
+        return [math.prod(shape[dim + 1 :]) for dim in range(len(shape))], 0
+    layout = type_.strides_and_offset()
+    assert layout is not None
+    return layout
+
+
+def _descriptor(array: NDArray[Any], type_: ir.BaseMemRefType) -> list[int]:
+    strides, offset = [stride // array.itemsize for stride in array.strides], 0
+    if isinstance(type_, ir.MemRefType):
+        stated, offset = _stated_layout(type_, array.shape)
+        wanted = [given if each == ir.DYNAMIC else each for each, given in zip(stated, strides, strict=True)]
+        if array.size and any(size > 1 and a != b for size, a, b in zip(array.shape, wanted, strides, strict=True)):
+            raise ValueError(f"expected the strides {_shown(stated)}, in elements, but got {_shown(strides)}")
+        strides, offset = wanted, 0 if offset == ir.DYNAMIC else offset
+    return [_OF_CALLER, array.ctypes.data - offset * array.itemsize, offset, *array.shape, *strides]
+
+
+class _Memory:
+    """Shows memory to NumPy, and keeps its owner alive."""
+
+    def __init__(self, interface: dict[str, object], owner: object) -> None:
+        self.__array_interface__ = {"version": 3, **interface}
+        self.owner = owner
+
+
+class _Allocation:
+    """Memory that a function has returned, which is freed with the last array on it."""
+
+    def __init__(self, address: int) -> None:
+        weakref.finalize(self, runtime.process().free, address).atexit = False
+
+
+class Exchange:
+    """The arguments and the results of one call."""
+
+    def __init__(self) -> None:
+        self.scalars: list[int] = []
+        self._arrays: list[tuple[int, NDArray[Any]]] = []
+        self._descriptors: list[object] = []
+        self._allocations: dict[int, _Allocation] = {}
+
+    def send(self, value: Any, type_: ir.Type) -> None:
+        """Raises ValueError if `value` is not one of `type_`."""
+        match type_:
+            case ir.BaseMemRefType():
+                self._send_array(_check_array(value, type_), type_)
+            case ir.IntegerType() | ir.IndexType() if isinstance(value, Integral | np.bool_):
+                if not -(1 << type_.width >> 1) <= int(value) < 1 << type_.width:
+                    raise ValueError(f"{value} does not fit")
+                self.scalars.append(int(value))
+            case ir.FloatType() if isinstance(value, Real):
+                self.scalars.append(from_host(type_.format, float(value)))
+            case ir.ComplexType() if isinstance(value, Complex):
+                self.send(value.real, type_.element_type)
+                self.send(value.imag, type_.element_type)
+            case ir.VectorType():
+                elements = np.asarray(value, object)
+                if elements.shape != type_.shape:
+                    raise ValueError(f"expected the shape {_shown(type_.shape)}, but got {_shown(elements.shape)}")
+                for element in elements.flat:
+                    self.send(element, type_.element_type)
+            case llvm.PointerType():
+                self.send(value.ctypes.data if isinstance(value, np.ndarray) else value, ir.i64)
+            case llvm.StructType() | llvm.ArrayType() if isinstance(value, Sequence | np.ndarray):
+                if len(value) != member_count(type_):
+                    raise ValueError(f"expected {member_count(type_)} members, but got {len(value)}")
+                for member, inner in zip(value, _member_types(type_), strict=True):
+                    self.send(member, inner)
+            case _:
+                raise ValueError(f"a {type(value).__name__} is not a value of type '{type_}'")
+
+    def _send_array(self, array: NDArray[Any], type_: ir.BaseMemRefType) -> None:
+        fields = _descriptor(array, type_)
+        self._arrays.append((fields[1], array))
+        if not type_.has_rank:
+            stored = (ctypes.c_int64 * len(fields))(*fields)
+            self._descriptors.append(stored)
+            fields = [array.ndim, ctypes.addressof(stored)]
+        self.scalars += fields
+
+    def receive(self, scalars: Iterator[int], type_: ir.Type) -> Any:
+        match type_:
+            case ir.MemRefType():
+                return self._receive_array([_signed(next(scalars)) for _ in range(3 + 2 * type_.rank)], type_)
+            case ir.UnrankedMemRefType():
+                rank, address = next(scalars), next(scalars)
+                fields = list((ctypes.c_int64 * (3 + 2 * rank)).from_address(address))
+                runtime.process().free(address)
+                return self._receive_array(fields, type_)
+            case ir.IntegerType() if type_ is ir.i1:
+                return bool(next(scalars))
+            case ir.IntegerType() if type_.is_unsigned:
+                return next(scalars)
+            case ir.IntegerType() | ir.IndexType():
+                return _signed(next(scalars), type_.width)
+            case ir.FloatType():
+                return to_host(type_.format, next(scalars))
+            case ir.ComplexType():
+                return complex(self.receive(scalars, type_.element_type), self.receive(scalars, type_.element_type))
+            case ir.VectorType():
+                elements = [self.receive(scalars, type_.element_type) for _ in range(type_.element_count)]
+                return np.array(elements, _dtype_or_object(type_.element_type)).reshape(type_.shape)
+            case llvm.PointerType():
+                return next(scalars)
+        return tuple(self.receive(scalars, member) for member in _member_types(type_))
+
+    def _receive_array(self, fields: list[int], type_: ir.BaseMemRefType) -> NDArray[Any]:
+        allocated, start, offset, *lists = fields
+        dtype, shape, strides = dtype_of(type_.element_type), lists[: len(lists) // 2], lists[len(lists) // 2 :]
+        lenders = [array for address, array in self._arrays if address == start]
+        owner: object = lenders or self._arrays
+        if allocated not in (_OF_CALLER, _OF_GLOBAL):
+            owner = self._allocations[allocated] = self._allocations.get(allocated) or _Allocation(allocated)
+        if not all(shape):
+            return np.empty(shape, dtype)
+        is_read_only = allocated == _OF_CALLER and not all(
+            array.flags.writeable for array in lenders or [array for _, array in self._arrays]
+        )
+        interface: dict[str, object] = {
+            "data": (start + offset * dtype.itemsize, is_read_only),
+            "shape": tuple(shape),
+            "strides": tuple(stride * dtype.itemsize for stride in strides),
+            "typestr": dtype.str,
+        }
+        array = np.asarray(_Memory(interface, owner))
+        return array.copy() if allocated == _OF_GLOBAL else array  # a global goes when its code does
+
+
+def _dtype_or_object(element: ir.Type) -> np.dtype[Any]:
+    try:
+        return dtype_of(element)
+    except TypeError:
+        return np.dtype(object)
