@@ -42,6 +42,16 @@ def test_misuse_raises_where_it_happens():
         b.insert(arith.AddI(x, x))
 
 
+def test_match_looks_through_operands():
+    x, y = ir.Block([ir.i32, ir.i32]).arguments
+    match arith.AddI(arith.MulI(x, y), x):
+        case arith.AddI(ir.Def(arith.SubI()), _):
+            found = None
+        case arith.AddI(ir.Def(arith.MulI(a, b)), c):
+            found = a, b, c
+    assert found == (x, y, x)
+
+
 def test_assigning_to_a_field_changes_the_op():
     x, y = ir.Block([ir.i32, ir.i32]).arguments
     op = arith.AddI(x, x)

@@ -164,7 +164,7 @@ from refold.ir.types import (
     i64,
     index,
 )
-from refold.ir.values import BlockArgument, Use, Value
+from refold.ir.values import BlockArgument, Def, Use, Value
 from refold.ir.verifier import verify
 from refold.passes.base import Pass
 from refold.passes.driver import opt
@@ -281,6 +281,7 @@ __all__ = [
     "Constraint",
     "Conversion",
     "Converted",
+    "Def",
     "DefaultDialect",
     "DenseArrayAttr",
     "DenseElementsAttr",

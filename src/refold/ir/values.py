@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 class Value(Generic[T_co]):
     """The result number `index` of `defining_op`, or else a block argument."""
 
+    __match_args__ = ("defining_op",)
+
     def __init__(self, type: T_co, defining_op: Operation | None = None, index: int = 0) -> None:
         self.type = type
         self.defining_op = defining_op
@@ -71,6 +73,10 @@ class Value(Generic[T_co]):
     def __repr__(self) -> str:
         owner = "" if self.defining_op is None else f" {self.index} of {self.defining_op.name}"
         return f"<Value{owner} : {self.type}>"
+
+
+Def = Value
+"""For `match`: `case arith.AddI(Def(arith.MulI(a, b)), c)` looks through an operand to the op that defines it."""
 
 
 @final

@@ -35,13 +35,23 @@ def _as_result(array: Array, type_: ir.Type) -> RuntimeValue:
     return array if isinstance(type_, ir.VectorType) else array.elements[0]
 
 
+def _is_ruled_out(number: RuntimeValue, op: vector.Reduction) -> bool:
+    """Whether it is a NaN or an infinity against the op's fast-math flags."""
+    if number is POISON or not isinstance(op.type, ir.FloatType):
+        return False
+    tests = {arith.FastMath.nnan: op.type.format.is_nan, arith.FastMath.ninf: op.type.format.is_inf}
+    return any(flag in op.fastmath and test(number) for flag, test in tests.items())
+
+
 @interprets(vector.Reduction)
 def reduction(op: vector.Reduction, frame: Frame) -> RuntimeValue:
     masks, kind = masks_of(op, frame), _arith_kind(op.kind, op.type)
     parts = [element for lane, element in entries(frame.array(op.vector)) if is_on(masks, lane)]
     total, *rest = (parts if op.acc is None else [frame[op.acc], *parts]) or [identity_of(kind, op.type)]
     for part in rest:
-        total = combine(kind, op.type, total, part)
+        earlier, total = total, combine(kind, op.type, total, part)
+        if any(_is_ruled_out(number, op) for number in (earlier, part, total)):
+            return POISON
     return total
 
 
