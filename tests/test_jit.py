@@ -67,6 +67,21 @@ func.func @sine(%x: f16) -> f16 {{
   %y = math.sin %x : f16
   return %y : f16
 }}
+func.func @dangling() -> memref<?xi8> {{
+  %slot = memref.alloca() : memref<4xi8>
+  %view = memref.cast %slot : memref<4xi8> to memref<?xi8>
+  return %view : memref<?xi8>
+}}
+func.func @rounded(%x: f32, %y: f64) -> (bf16, bf16) {{
+  %a = arith.truncf %x : f32 to bf16
+  %b = arith.truncf %y : f64 to bf16
+  return %a, %b : bf16, bf16
+}}
+llvm.func extern_weak @nowhere()
+llvm.func @weak_address() -> !llvm.ptr {{
+  %address = llvm.mlir.addressof @nowhere : !llvm.ptr
+  llvm.return %address : !llvm.ptr
+}}
 func.func @higher(%f: () -> ()) {{ return }}
 """
 
@@ -105,6 +120,16 @@ def test_scalars(compiled):
     assert compiled.quotient(-(10**30), 10**11) == -(10**19)
     assert (compiled.pick(True, 1, 2), compiled["pick"](np.False_, 1, np.uint8(255))) == (1, -1)
     assert compiled.sine(1) == np.sin(np.float16(1))
+    assert compiled.weak_address() == 0
+
+
+def test_rounding_to_bf16(compiled):
+    step = 2.0**-7
+    assert compiled.rounded(1 + step / 2, 1 + step / 2) == (1, 1)
+    assert compiled.rounded(1 + 3 * step / 2, 1 + step / 2 + 2**-40) == (1 + 2 * step, 1 + step)
+    assert compiled.rounded(3.4e38, -1 - 3 * step / 2 + 2**-40) == (np.inf, -1 - step)
+    assert compiled.rounded(-np.inf, 1e300) == (-np.inf, np.inf)
+    assert np.isnan(compiled.rounded(np.nan, np.nan)).all()
 
 
 def test_arrays_are_used_in_place(compiled):
@@ -185,6 +210,7 @@ def test_other_mistakes_in_a_call(compiled):
         (lambda: compiled.pick(True, 0, 1.5), "argument #2 .* a float is not a value of type 'i8'"),
         (lambda: compiled.sine(10**400), "argument #0 .* too large"),
         (lambda: compiled.pick(True), r"@pick takes 3 arguments \(i1, i8, i8\), but got 1"),
+        (compiled.dangling, "it returns a memref.alloca"),
         (lambda: compiled.higher(print), "@higher cannot be called from Python"),
     ]:
         with pytest.raises(ir.DiagnosticError, match=message):
@@ -197,7 +223,8 @@ def test_other_mistakes_in_a_call(compiled):
     ("text", "message"),
     [
         ("func.func private @absent()\nfunc.func @f() { call @absent() : () -> () return }", "1:1: error: @absent is"),
-        ("func.func @f() {\n %0 = tensor.empty() : tensor<2xi8> return }", "2:7: error: 'tensor.empty' op cannot"),
+        ("func.func @f() {\n %0 = tensor.empty() : tensor<2xi8> return }", "2:7: error: .*tensor.empty"),
+        ("func.func @f(%t: tensor<2xi8>) { return }", "(?s)1:1: error: .*func.func.*tensor<2xi8>"),
         ("llvm.mlir.global internal thread_local @g(0 : i8) : i8", "thread-local"),
         ('llvm.func @f() { llvm.call_intrinsic "llvm.absent"() : () -> () llvm.return }', "LLVM cannot compile"),
     ],

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import refold as ir
-from refold.dialects import llvm
+from refold.dialects import func, llvm, memref
 from refold.ir.effects import own_effects
 from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import symbol_name, symbol_references
@@ -20,9 +20,9 @@ from refold.targets.marshalling import Exchange, require_passable
 _EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)
 
 
-def _may_be_written(memref: ir.Value) -> bool:
+def _may_be_written(argument: ir.Value) -> bool:
     """Follows views. A memref that is passed on in any other way counts as written."""
-    pending, seen = [memref], {memref}
+    pending, seen = [argument], {argument}
     while pending:
         value = pending.pop()
         for user in value.users:
@@ -40,6 +40,22 @@ def _may_be_written(memref: ir.Value) -> bool:
     return False
 
 
+def _returns_stack_memory(function: ir.Function) -> bool:
+    """Follows views, but not branches or calls."""
+    ends = [block.last for block in function.regions[0].blocks]
+    pending = [value for end in ends if isinstance(end, func.Return) for value in end.operands]
+    seen = set[ir.Operation]()
+    while pending:
+        value = pending.pop()
+        source = value.defining_op
+        if isinstance(source, memref.Alloca):
+            return True
+        if source and source not in seen and isinstance(value.type, ir.BaseMemRefType) and ir.is_effect_free(source):
+            seen.add(source)
+            pending += source.operands
+    return False
+
+
 class CompiledFunction:
     """Takes numbers, and NumPy arrays for memrefs. Gives None, the one result, or a tuple of results."""
 
@@ -54,6 +70,8 @@ class CompiledFunction:
         try:
             for type_ in self.signature.inputs + self.signature.results:
                 require_passable(type_)
+            if _returns_stack_memory(source):
+                raise ValueError("it returns a memref.alloca, which ends with the call")
             assert function.parent_op is not None
             self._arguments, self._results = add_entry_point(function.parent_op, function, entry_name)
         except (TypeError, ValueError) as error:
@@ -112,7 +130,15 @@ class CompiledModule:
         raise AttributeError(f"there is no function @{name}; the module defines {', '.join(vars(self)) or 'none'}")
 
 
-def _imports(module: ir.Operation) -> dict[str, int]:
+def _make_null(module: ir.Operation, name: str) -> None:
+    for op in module.walk():
+        if isinstance(op, llvm.AddressOf) and op.global_name == name and op.parent is not None:
+            op.parent.insert(null := llvm.Zero(op.type), op)
+            op.res.replace_all_uses_with(null.res)
+            op.erase()
+
+
+def _resolve_imports(module: ir.Operation) -> dict[str, int]:
     """The addresses of what the module uses and does not define."""
     used = {reference.root for op in module.walk() for reference in symbol_references(op)}
     addresses = {}
@@ -124,11 +150,15 @@ def _imports(module: ir.Operation) -> dict[str, int]:
         if not isinstance(op, llvm.Func | llvm.Global) or op.sym_name not in used or op.sym_name.startswith("llvm."):
             continue
         has_value = isinstance(op, llvm.Global) and op.value is not None
-        if op.linkage is llvm.Linkage.external and op.regions[0].is_empty and not has_value:
-            address = runtime.address_of(op.sym_name)
-            if address is None:
-                raise ir.DiagnosticError(op.location, f"@{op.sym_name} is defined neither here nor in this process")
-            addresses[op.sym_name] = address
+        if op.linkage not in (llvm.Linkage.external, llvm.Linkage.extern_weak) or has_value or op.regions[0].blocks:
+            continue
+        address = runtime.address_of(op.sym_name)
+        if address is None and op.linkage is llvm.Linkage.extern_weak:
+            _make_null(module, op.sym_name)
+            address = runtime.address_of("abort")  # for calls, as the linker takes no address of 0
+        if address is None:
+            raise ir.DiagnosticError(op.location, f"@{op.sym_name} is defined neither here nor in this process")
+        addresses[op.sym_name] = address
     return addresses
 
 
@@ -160,10 +190,11 @@ def _compile(module: ir.Operation, opt_level: int) -> CompiledModule:
             functions[op.sym_name] = CompiledFunction(source, op, f"{prefix}{len(functions)}")
     copy.set_attribute("llvm.target_triple", ir.StringAttr(host.triple))
     copy.set_attribute("llvm.data_layout", ir.StringAttr(host.data_layout))
-    text, imports = to_llvm_ir(copy, line_tables=False), _imports(copy)
+    imports = _resolve_imports(copy)
+    text = to_llvm_ir(copy, line_tables=False)
     callable_ = [function for function in functions.values() if not function.obstacle]
     try:
-        library = host.load(text, imports, [function.entry_name for function in callable_])
+        library = host.load(runtime.with_helpers(text), imports, [function.entry_name for function in callable_])
     except RuntimeError as error:
         raise ir.DiagnosticError(module.location, f"LLVM cannot compile the module: {str(error).strip()}") from None
     for function in callable_:
