@@ -1,6 +1,7 @@
 """The Python examples of these pages run, each page as one script."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,15 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/building.md", "docs/command-line.md", "docs/declaring.md", "docs/rewriting.md"]
+    "page",
+    [
+        "README.md",
+        "docs/building.md",
+        "docs/command-line.md",
+        "docs/compiling.md",
+        "docs/declaring.md",
+        "docs/rewriting.md",
+    ],
 )
 def test_examples_run(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
@@ -20,3 +29,9 @@ def test_examples_run(page, tmp_path):
     script.write_text("\n".join(blocks))
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
+
+
+def test_reference_is_up_to_date():
+    pages = runpy.run_path(str(ROOT / "scripts" / "reference.py"))["pages"]()
+    stored = {path.name: path.read_text() for path in (ROOT / "docs" / "reference").iterdir()}
+    assert stored == pages, "run scripts/reference.py"
