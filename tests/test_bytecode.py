@@ -189,6 +189,7 @@ func.func @f(%c: i1, %m: memref<4xf32>, %i: index, %n: i32) {
   scf.for %j = %i to %i step %i {
     %3 = memref.load %m[%j] : memref<4xf32>
     %4 = vector.load %m[%j] : memref<4xf32>, vector<2xf32>
+    %5 = vector.shuffle %4, %4 [3, 0] : vector<2xf32>, vector<2xf32>
   }
   affine.if affine_set<(d0) : (d0 >= 0)>(%i) {
     func.call @f(%c, %m, %i, %n) : (i1, memref<4xf32>, index, i32) -> ()

@@ -86,14 +86,15 @@ def numbers(*values):
     return out
 
 
-def crafted(attributes, body=None):
+def crafted(attributes, body=None, more_strings=()):
     """A file of version 0 with one module. Attribute 0 is the unknown location, and the module's is the last."""
     entries = [[kinds.UNKNOWN], *attributes]
     code = numbers(2, 0)
     code.byte(wire.HAS_REGIONS)
     code.raw(numbers(len(attributes), 3).data + (body or numbers(1, 0, 0).data))
-    strings = numbers(2, 7, 8)
-    strings.raw(b"builtin\0module\0")
+    stored = [f"{string}\0".encode() for string in ("builtin", "module", *more_strings)]
+    strings = numbers(len(stored), *map(len, reversed(stored)))
+    strings.raw(b"".join(stored))
     sizes = [len(numbers(*entry).data) << 1 | 1 for entry in entries]
     file = wire.Output()
     file.raw(b"ML\xefR\x01test\0")
@@ -129,3 +130,13 @@ def test_counts_are_not_trusted():
     assert "cannot fit" in fault(crafted([[kinds.FUSED, 2**60]]))
     assert "cannot fit" in fault(crafted([], numbers(2**40, 0, 0).data))
     assert "cannot fit" in fault(crafted([], numbers(1, 2**40, 0).data))
+
+
+def test_what_is_stored_once_is_not_copied_without_bound():
+    assert "name of a dialect is limited" in fault(written(f'"{"x" * 2000}.op"() : () -> ()'))
+    keys = [[kinds.STRING, 2 + number] for number in range(2000)]
+    dictionary = [kinds.DICTIONARY, len(keys), *(entry for key in range(len(keys)) for entry in (key + 1, 0))]
+    op = numbers(0).data + bytes([wire.HAS_ATTRIBUTES]) + numbers(0, len(keys) + 1).data
+    body = numbers(1, 0, 1000 << 1).data + op * 1000
+    data = crafted([*keys, dictionary, [kinds.UNKNOWN]], body, [f"a.{number}" for number in range(len(keys))])
+    assert "too many operations share" in fault(data)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import final
+from typing import Final, final
 
 from refold.bytecode import wire
 from refold.bytecode.container import Container
@@ -26,6 +26,11 @@ from refold.ir.values import Value
 from refold.ir.verifier import verify
 from refold.text.io import Source
 from refold.text.parser import set_properties
+
+# What is stored once may be copied for each use, so these keep memory in proportion to the file.
+_LONGEST_DIALECT_NAME: Final = 1024
+_FREE_ATTRIBUTES: Final = 1_000_000
+_ATTRIBUTES_PER_BYTE: Final = 32
 
 
 def read_source(data: bytes, file: str, *, allow_unregistered: bool = False, implicit_module: bool = True) -> Source:
@@ -90,6 +95,7 @@ class _OpReader:
         self._orders: dict[Value, StoredOrder | None] = {}
         # Each block and value takes a byte, which bounds what all regions together can claim to hold.
         self._unclaimed = self._file.section(wire.IR_SECTION).remaining()
+        self._attribute_budget = _FREE_ATTRIBUTES + _ATTRIBUTES_PER_BYTE * self._unclaimed
 
     def read(self) -> Block:
         source, block = self._decoder.over(self._file.section(wire.IR_SECTION)), Block()
@@ -184,8 +190,7 @@ class _OpReader:
         kind, parts = self._kind(source.number()), source.byte()
         op = kind.definition.allocate(source.location())
         if parts & wire.HAS_ATTRIBUTES:
-            attributes: DictionaryAttr = of_class(source.attribute(), DictionaryAttr)
-            op.set_attributes(attributes.mapping)
+            self._set_attributes(op, of_class(source.attribute(), DictionaryAttr))
         if parts & wire.HAS_PROPERTIES:
             self._set_properties(op, kind, in_range(source.number(), len(self._properties), "set of properties"))
         if parts & wire.HAS_RESULTS:
@@ -208,6 +213,8 @@ class _OpReader:
         kind = self._kinds[in_range(index, len(self._kinds), "op name")]
         if kind is None:
             dialect, mnemonic, was_registered = self._file.op_names[index]
+            if len(dialect) > _LONGEST_DIALECT_NAME:
+                raise ValueError(f"the name of a dialect is limited to {_LONGEST_DIALECT_NAME} characters")
             definition = self._definition(f"{dialect}.{mnemonic}" if mnemonic else dialect)
             kind = self._kinds[index] = _OpKind(definition, was_registered, self._file)
         return kind
@@ -224,6 +231,12 @@ class _OpReader:
         if dialect is None and not self._decoder.allow_unregistered:
             raise ValueError(f"'{name}' is of an unregistered dialect; to keep it, use --allow-unregistered-dialect")
         return unregistered_definition(name)
+
+    def _set_attributes(self, op: Operation, attributes: DictionaryAttr) -> None:
+        self._attribute_budget -= len(attributes.entries)
+        if self._attribute_budget < 0:
+            raise ValueError(f"too many operations share a dictionary of {len(attributes.entries)} attributes")
+        op.set_attributes(attributes.mapping)
 
     def _set_properties(self, op: Operation, kind: _OpKind, index: int) -> None:
         if not kind.was_registered:
