@@ -278,7 +278,6 @@ DOUBLE = with_constant("arith.muli %x, %c", 2)
     [
         (DOUBLE, ["double_to_sum", "sum_to_double"], "rewrites cycle", ""),
         (DOUBLE, ["double_to_sum", "sum_to_shift", "shift_to_double"], "rewrites cycle", ""),
-        (DOUBLE, ["constant_first"], "rewrites cycle", "the traits of arith.muli"),
         (function("%r = planted.spin %x, %y : i8"), [], "rewrites cycle", "the fold of planted.spin"),
         (function("%r = arith.subi %x, %y : i8"), ["pad_difference"], "rewrites keep growing the IR", ""),
     ],
@@ -294,5 +293,8 @@ def test_rewrites_that_never_end_are_named(text, names, start, folds):
     assert message.count(".py:") == len(names) + bool(folds)
 
 
-def test_the_checker_lets_a_cycle_be_found():
-    assert failure(DOUBLE, "apply-fault{names=constant_first}").message.startswith("rewrites cycle")
+def test_a_cycle_through_a_fold_is_found_under_the_checker():
+    message = failure(DOUBLE, "apply-fault{names=constant_first}").message
+    assert message.startswith("rewrites cycle")
+    assert cited("constant_first") in message
+    assert "the traits of arith.muli" in message

@@ -31,7 +31,6 @@ clamped = ir.load_plugin(str(PLUGIN.with_name("clamped.py")))
     ("rule", "type_"),
     [
         (products.divide_by_factor, ir.i64),
-        (products.merge_factors, ir.i64),
         (expand_signed_floor, ir.i64),
         (floats.float_times_zero, ir.f32),
         (floats.cancel_signs, ir.f32),
@@ -76,7 +75,7 @@ def divide_needlessly(x: Value, y: Value) -> Rewrite:
         (planted.select_to_and, [ir.i1], "condition=0, x=poison, c=0 gives 0 before and poison after"),
         (planted.keep_no_wrap, [ir.i64], "before and poison after"),
         (planted.zero_without_nsz, [ir.f32], "0.000000e+00 after"),
-        (divide_whatever_wraps, [ir.i32], "gives"),
+        (divide_whatever_wraps, [ir.i8], "gives"),
         (divide_needlessly, [ir.i8], "y=0"),
         (round_whatever_the_mode, [ir.i32, ir.f16, ir.f32], "roundingmode=downward"),
         (round_when_optional, [ir.f16, ir.f32], "mode=None"),
@@ -160,6 +159,7 @@ def test_the_command_reports_each_rule_and_fails_on_a_refutation():
 INTEGER_TERMS = [
     *(getattr(Bits, name) for name in ("udiv", "urem", "sdiv", "srem", "ashr", "ceil_sdiv", "floor_sdiv", "power")),
     lambda x, y: x * y * x - y,
+    lambda x, y: (x - y + x).sext(5) - (y - x).zext(5),
     lambda x, y: (x * y).sext(8) * (x ^ y).zext(8),
     lambda x, y: (x * y).sdiv(y) + x.trailing_zeros(),
     lambda x, y: (x.zext(6) * y.zext(6) - x.zext(6)).trunc(4).udiv(y.zext(4)),

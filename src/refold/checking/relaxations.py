@@ -39,13 +39,14 @@ def _parts(formula: Formula) -> Iterator[Formula]:
 
 
 def relaxed(formula: Formula) -> Formula | None:
-    """Without products, which cost the solver most; None if it has none. Bit vectors become whole numbers."""
+    """Without products and carries, which cost the solver most, as bit vectors become whole numbers; or None."""
     kinds = {_kind(part) for part in _parts(formula)}
     if kinds & _FLOAT_PRODUCTS:
         simple = z3.simplify(formula)
         products = [part for part in _parts(simple) if _kind(part) in _FLOAT_PRODUCTS]
         return z3.substitute(simple, *[(part, z3.FreshConst(part.sort())) for part in products])
-    if not kinds & _PRODUCTS:
+    asks_for_overflow = kinds & _RING.keys() and kinds & {z3.Z3_OP_SIGN_EXT, z3.Z3_OP_ZERO_EXT}
+    if not kinds & _PRODUCTS and not asks_for_overflow:
         return None
     translation = _Integers(is_signed=not kinds & {z3.Z3_OP_BUDIV, z3.Z3_OP_BUREM})
     return z3.And(translation.condition(formula), *translation.facts)
@@ -54,6 +55,12 @@ def relaxed(formula: Formula) -> Formula | None:
 def _range(width: int, is_signed: bool) -> tuple[int, int]:
     low = -(1 << width - 1) if is_signed else 0
     return low, low + (1 << width) - 1
+
+
+def _wrapped_once(exact: Formula, width: int, is_signed: bool) -> Formula:
+    """For a number that is less than one turn outside the range."""
+    low, high = _range(width, is_signed)
+    return z3.If(exact < low, exact + (1 << width), z3.If(exact > high, exact - (1 << width), exact))
 
 
 class _Integers:
@@ -100,14 +107,15 @@ class _Integers:
             exact = reduce(_RING[kind] or self._product, (self.number(part, is_signed) for part in parts))
             extension = z3.Z3_OP_SIGN_EXT if is_signed else z3.Z3_OP_ZERO_EXT
             fits = all(_kind(part) == extension and 2 * part.arg(0).size() <= width for part in parts)
-            return exact if fits and (is_signed or kind != z3.Z3_OP_BSUB) else self._wrapped(exact, width, is_signed)
+            if fits and len(parts) == 2 and (is_signed or kind != z3.Z3_OP_BSUB):
+                return exact
+            is_sum = kind != z3.Z3_OP_BMUL and len(parts) == 2
+            return (_wrapped_once if is_sum else self._wrapped)(exact, width, is_signed)
         if kind == z3.Z3_OP_EXTRACT and bits.params()[1] == 0:
             return self._wrapped(self.number(parts[0], is_signed), width, is_signed)
         natural = _IS_SIGNED.get(kind, self.is_signed and width > 1)
         if natural != is_signed:
-            other = self.number(bits, natural)
-            low, high = _range(width, is_signed)
-            return z3.If(other < low, other + (1 << width), z3.If(other > high, other - (1 << width), other))
+            return _wrapped_once(self.number(bits, natural), width, is_signed)
         if kind in (z3.Z3_OP_SIGN_EXT, z3.Z3_OP_ZERO_EXT):
             return self.number(parts[0], is_signed)
         if kind in _PRODUCTS:
