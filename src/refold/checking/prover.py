@@ -12,6 +12,7 @@ Status = Literal["proved", "refuted", "timed out", "not expressible"]
 
 _STEPS_IN_EFFORT = 1_000_000
 _STEPS_IN_A_SLOW_MILLISECOND = 20  # for a limit on time too, as parts of the solver do not count their steps
+_QUICK_STEPS = 20_000  # most formulas take fewer, and less time than to relax them
 _SAMPLES = 12
 
 
@@ -47,9 +48,9 @@ class Prover:
                 return Answer("refuted", counterexample=found) if found else _PROVED
         encoding = Encoding(claim)
         fault = z3.simplify(encoding.fault)
-        if z3.is_false(fault):
-            return _PROVED
         steps = int(self.effort * _STEPS_IN_EFFORT)
+        if z3.is_false(fault) or _solve(fault, min(steps, _QUICK_STEPS))[0] == z3.unsat:
+            return _PROVED
         easier = relaxed(encoding.fault)
         if easier is not None and _solve(easier, steps)[0] == z3.unsat:
             return _PROVED
