@@ -3,9 +3,11 @@
 import os
 import shutil
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import setup
+from setuptools.command.build_ext import build_ext
 
 # Modules whose classes are subclassed with keywords or annotated fields must stay interpreted.
 COMPILED = {
@@ -35,4 +37,20 @@ def extensions() -> list:
     return mypycify([*options, *paths], opt_level="2", debug_level="0", multi_file=True, group_name="refold")
 
 
-setup(ext_modules=extensions())
+class ParallelBuild(build_ext):
+    """The core is one extension of many files, which setuptools would compile one by one."""
+
+    def build_extensions(self) -> None:
+        compile_files = self.compiler.compile
+
+        def compile_each(sources: list[str], **options: object) -> list[str]:
+            first = compile_files(sources[:1], **options)  # alone, as it sets the compiler up
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                rest = pool.map(lambda source: compile_files([source], **options), sources[1:])
+                return first + [path for paths in rest for path in paths]
+
+        self.compiler.compile = compile_each
+        super().build_extensions()
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Generic, final
+from typing import TYPE_CHECKING, Final, Generic, final
 
 from mypy_extensions import mypyc_attr
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Value(Generic[T_co]):
     """The result number `index` of `defining_op`, or else a block argument."""
 
-    __match_args__ = ("defining_op",)
+    __match_args__: Final = ("defining_op",)
 
     def __init__(self, type: T_co, defining_op: Operation | None = None, index: int = 0) -> None:
         self.type = type

@@ -290,7 +290,7 @@ class _Driver:
         step = self.made_by.get(op)
         notes = [] if step is None else [f"it comes from '{step.source}' by {step.origin!r}"]
         if op.name == CAST:
-            sources, targets = (", ".join(map(str, types)) for types in (op.operand_types, op.result_types))
+            sources, targets = [", ".join(map(str, types)) for types in (op.operand_types, op.result_types)]
             return [*notes, f"no materialization casts ({sources}) to ({targets})"]
         return notes + (self.refusals[op] or ["no pattern converts it"])
 
