@@ -13,12 +13,12 @@ from setuptools.command.build_ext import build_ext
 COMPILED = {
     "ir": """assembly builder cloning constants core definition dominance effects equivalence fields floats locations
         signatures symbols values verifier""",
-    "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer builtin_types
-        dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements op_format
-        parameter_format parser printer""",
+    "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
+        builtin_types dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements
+        op_format parameter_format parser printer""",
     "semantics": "interpreter lifting meaning program",
-    "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder folding
-        greedy listeners pattern region_branch regions rewriter rule rule_instance worklist""",
+    "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder
+        folding greedy listeners pattern region_branch regions rewriter rule rule_instance worklist""",
 }
 
 

@@ -1,6 +1,7 @@
 """Time refold-opt beside mlir-opt, as whole processes that take turns, and write a table and a chart.
 
-Each figure is the best of several runs. mlir-opt runs on one thread. Other tools are compared on the smaller inputs only.
+Each figure is the best of several runs. mlir-opt runs on one thread.
+Other tools are compared on the smaller inputs only.
 """
 
 import argparse

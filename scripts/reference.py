@@ -4,6 +4,7 @@ import inspect
 from pathlib import Path
 
 from refold.catalog import DIALECTS, PASSES
+from refold.ir.base import Parametric
 from refold.ir.definition import OpDefinition
 from refold.ir.dialect import Dialect, find_dialect
 from refold.ir.fields import Field, PropertyField
@@ -16,6 +17,10 @@ ARITIES = ("", "optional ", "variadic ", "grouped ")
 
 def summary(cls: type) -> str:
     return " ".join(inspect.cleandoc(vars(cls).get("__doc__") or "").split())
+
+
+def constructor(cls: type[Parametric]) -> str:
+    return f"{cls.__name__}({', '.join(cls.parameter_names)})"
 
 
 def field_text(field: Field) -> str:
@@ -40,7 +45,7 @@ def dialect_page(dialect: Dialect) -> str:
     lines = [f"# The {dialect.name} dialect", "", NOTICE, ""]
     for title, sigil, classes in ("Types", "!", dialect.types), ("Attributes", "#", dialect.attributes):
         entries = [
-            f"- `{sigil}{dialect.name}.{name}`, `{cls.__name__}({', '.join(cls.parameter_names)})`. {summary(cls)}".strip()
+            f"- `{sigil}{dialect.name}.{name}`, `{constructor(cls)}`. {summary(cls)}".strip()
             for name, cls in sorted(classes.items())
         ]
         lines += [f"## {title}", "", *entries, ""] if entries else []

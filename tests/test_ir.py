@@ -105,7 +105,11 @@ def test_aliases_that_could_not_be_printed_are_refused(step, count, message):
 
 
 def test_integers_of_thousands_of_digits_fold_and_print():
-    text = "func.func @f() -> i40000 {{\n%a = arith.constant {} : i40000\n%b = arith.addi %a, %a : i40000\nreturn %b : i40000 }}"
+    text = """func.func @f() -> i40000 {{
+      %a = arith.constant {} : i40000
+      %b = arith.addi %a, %a : i40000
+      return %b : i40000
+    }}"""
     assert f"arith.constant {'8' * 9000} : i40000" in ir.opt(text.format("4" * 9000), "canonicalize")
 
 

@@ -40,7 +40,8 @@ class Job:
         self.pipeline = command.pipeline()
         self.file = display_name(command.input)
         data = read_bytes(command.input)
-        self.bytecode, self.text = (data, "") if is_bytecode(data) else (None, decoded(data, self.file))
+        self.bytecode = data if is_bytecode(data) else None
+        self.text = "" if self.bytecode else decoded(data, self.file)
         self.options = PrintOptions(
             generic=command["mlir-print-op-generic"],
             debug_info=command["mlir-print-debuginfo"],

@@ -1,16 +1,13 @@
 """The names of what mlir-opt 22 has, so that one that refold lacks is not mistaken for a misspelling."""
 
-DIALECTS = frozenset(
-    """
+_DIALECTS = """
     acc affine amdgpu amx arith arm_neon arm_sme arm_sve async bufferization builtin cf complex dlti emitc func gpu
     index irdl linalg llvm math memref ml_program mpi nvgpu nvvm omp pdl pdl_interp ptr quant rocdl scf shape shard
     smt sparse_tensor spirv tensor test test_dyn test_irdl_to_cpp tosa transform ub vector wasmssa x86vector xegpu
     xevm
-""".split()
-)  # noqa: SIM905
+"""
 
-PASSES = frozenset(
-    """
+_PASSES = """
     acc-if-clause-lowering acc-implicit-data acc-implicit-declare acc-implicit-routine acc-legalize-serial
     acc-loop-tiling acc-specialize-for-device acc-specialize-for-host affine-data-copy-generate
     affine-expand-index-ops affine-expand-index-ops-as-affine affine-fold-memref-alias-ops affine-loop-coalescing
@@ -79,5 +76,7 @@ PASSES = frozenset(
     transform-preload-library view-op-graph wrap-emitc-func-in-class xegpu-blocking xegpu-fold-alias-ops
     xegpu-optimize-block-loads xegpu-propagate-layout xegpu-subgroup-distribute xegpu-vector-linearize
     xegpu-wg-to-sg-distribute xevm-attach-target
-""".split()
-)  # noqa: SIM905
+"""
+
+DIALECTS = frozenset(_DIALECTS.split())
+PASSES = frozenset(_PASSES.split())

@@ -177,7 +177,7 @@ class Rewriter(Builder):
         self.changes += 1
 
     def inline_block(self, source: Block, target: Block | Operation, arguments: Sequence[ValueLike] = ()) -> None:
-        """Move the ops of `source` before an op or to the end of a block, and delete it. `arguments` replace its own."""
+        """Move the ops of `source` before an op or to a block's end, and delete it. `arguments` replace its own."""
         if len(arguments) != len(source.arguments):
             raise ValueError(f"the block has {len(source.arguments)} arguments, but {len(arguments)} were given")
         for index, argument in enumerate(arguments):

@@ -107,7 +107,7 @@ class Printer(AttributePrinter):
     def region(
         self, region: Region, arguments: bool = True, terminator: bool = True, empty_block: bool = False
     ) -> None:
-        """`{ ... }`. The flags say whether to show the entry block's arguments, its terminator, and its label if empty."""
+        """`{ ... }`. The flags ask for the entry block's arguments, its terminator, and its label if it is empty."""
         if self.region_hook is not None:
             self.region_hook(region, arguments)
             return
