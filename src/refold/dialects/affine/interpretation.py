@@ -155,7 +155,8 @@ def linearize_index(op: affine.LinearizeIndex, frame: Frame) -> RuntimeValue:
         return POISON
     total = 0
     for place, (digit, bound) in enumerate(zip(frame.integers(op.multi_index), _basis(op, frame), strict=True)):
-        is_promised = op.disjoint or place == 0  # an outer bound, as in `delinearize_index`
+        # Canonicalization takes an outer bound for a promise only of a digit that was split off before.
+        is_promised = op.disjoint or (place == 0 and isinstance(op.operand(0).defining_op, affine.DelinearizeIndex))
         if bound is not None and (bound <= 0 or (is_promised and not 0 <= digit < bound)):
             return POISON
         total = total * (bound or 1) + digit
