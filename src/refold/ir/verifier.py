@@ -17,21 +17,37 @@ def verify(root: Operation, known: set[tuple[object, ...]] | None = None) -> Non
 
     `known` gathers the signatures that were found valid, so that a later call with the same set is quicker.
     """
-    ops = root.walk()
     signatures = set() if known is None else known
-    for op in ops:
-        if op.definition.is_registered:
+    scopes = _Scopes(root)
+    with_rules: list[Operation] = []
+    with_symbols: list[Operation] = []
+    pending = [root]
+    while pending:  # one pass over all ops, as a large module does not fit in the processor's cache
+        op = pending.pop()
+        definition = op.definition
+        if definition.is_registered:
             signature = op.signature_key()
             if signature not in signatures:
                 verify_signature(op)
                 signatures.add(signature)
         _verify_structure(op)
-    for op in ops:
-        if op.definition.checks or op.definition.infer_hook is not None:
-            _verify_own_rules(op)
-    _Scopes(root).verify(ops)
+        if definition.checks or definition.infer_hook is not None:
+            with_rules.append(op)
+        if definition.is_symbol_table or definition.symbol_checks:
+            with_symbols.append(op)
+        if op is not root:
+            scopes.visit(op)
+            if op.next is not None:
+                pending.append(op.next)
+        if op.regions:
+            starts = [block.first for region in op.regions for block in region.blocks if block.first is not None]
+            pending.extend(reversed(starts))
+    for op in with_rules:
+        _verify_own_rules(op)
+    if scopes.fault is not None:
+        raise scopes.fault
     symbols = SymbolTables()
-    for op in ops:
+    for op in with_symbols:
         if op.definition.is_symbol_table:
             symbols.symbols(op)
         for check in op.definition.symbol_checks:
@@ -111,25 +127,29 @@ class _Scopes:
         self.depths: dict[Region, int] = {}
         self.path: list[Operation] = []  # the current op and its ancestors below the root, by depth
         self.floors: list[int] = []  # for each depth, the least depth whose values are visible; -1 for outside
+        self.block: Block | None = None
+        self.depth = 0
+        self.is_reachable = True
+        self.fault: DiagnosticError | None = None  # the first, which is reported only if the ops' own rules hold
 
-    def verify(self, ops: list[Operation]) -> None:
-        """`ops` are the root and all inside it, in pre-order."""
-        block: Block | None = None
-        depth = 0
-        is_reachable = True
-        for op in ops[1:]:
-            if op.parent is not block and op.parent is not None:
-                block = op.parent
-                depth = self._enter(block)
-                is_reachable = self.dominance.is_reachable(block)
-            if depth == len(self.path):
-                self.path.append(op)
-            else:
-                self.path[depth] = op
-            for use in op.uses:
-                definer = use.value.defining_op
-                if definer is None or definer.parent is not block or not definer.is_before(op):
-                    self._verify_use(use, depth, is_reachable)
+    def visit(self, op: Operation) -> None:
+        """Takes all ops inside the root, in pre-order."""
+        block = op.parent
+        if block is not self.block and block is not None:
+            self.block = block
+            self.depth = self._enter(block)
+            self.is_reachable = self.dominance.is_reachable(block)
+        if self.depth == len(self.path):
+            self.path.append(op)
+        else:
+            self.path[self.depth] = op
+        for use in op.uses:
+            definer = use.value.defining_op
+            if self.fault is None and (definer is None or definer.parent is not block or not definer.is_before(op)):
+                try:
+                    self._verify_use(use, self.depth, self.is_reachable)
+                except DiagnosticError as error:
+                    self.fault = error
 
     def _enter(self, block: Block) -> int:
         region, owner = block.parent, block.parent_op

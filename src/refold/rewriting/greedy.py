@@ -91,14 +91,24 @@ def apply_greedily(op: Operation, patterns: PatternSource, **options: Any) -> Gr
     """Rewrite what is inside `op`. `patterns` may be a function of the kind of op; `options` are `GreedyOptions`."""
     listed = [] if callable(patterns) else list(patterns)
     source = patterns if callable(patterns) else lambda _: listed
-    results = [_Driver(region, source, GreedyOptions(**options)).run() for region in op.regions]
+    settings = GreedyOptions(**options)
+    rewrites: dict[OpDefinition, _Rewrites] = {}
+    # Isolated ops cannot affect one another, so each is finished while it is in the processor's cache.
+    isolated = [inner for region in op.regions for inner in region.ops if inner.definition.is_isolated]
+    finished = isolated if settings.max_rewrites < 0 else []
+    results = [_Driver(region, source, settings, rewrites).run() for inner in finished for region in inner.regions]
+    results += [_Driver(region, source, settings, rewrites).run(finished) for region in op.regions]
     return GreedyResult(all(result.converged for result in results), any(result.changed for result in results))
 
 
 @final
 class _Driver:
     def __init__(
-        self, scope: Region, patterns: Callable[[OpDefinition], list[Pattern]], options: GreedyOptions
+        self,
+        scope: Region,
+        patterns: Callable[[OpDefinition], list[Pattern]],
+        options: GreedyOptions,
+        rewrites: dict[OpDefinition, _Rewrites],
     ) -> None:
         self.scope = scope
         self.patterns = patterns
@@ -107,7 +117,7 @@ class _Driver:
         self.rewriter = (
             Rewriter(self.worklist) if options.listener is None else Rewriter(self.worklist, options.listener)
         )
-        self.rewrites: dict[OpDefinition, _Rewrites] = {}
+        self.rewrites = rewrites
         self.settled: set[Operation] = set()  # isolated ops of the scope that a whole iteration left as they were
         self.branching: list[Region] = []
         self.initial_size = 0
@@ -115,7 +125,8 @@ class _Driver:
         self.is_endless = False
         self.recent: list[Origin] = []
 
-    def run(self) -> GreedyResult:
+    def run(self, settled: Iterable[Operation] = ()) -> GreedyResult:
+        self.settled = set(settled)
         options, rewriter = self.options, self.rewriter
         iteration = 0
         try:
