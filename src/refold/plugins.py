@@ -2,9 +2,12 @@
 
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from types import ModuleType
 
+from refold.ir.base import Parametric
+from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dialect import loaded_dialects
 from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
@@ -16,9 +19,10 @@ ENTRY_POINT_GROUP = "refold.plugins"
 
 def load_plugin(name: str) -> ModuleType:
     """Import a `.py` file or a module, and check its declarations. A mistake raises a `DiagnosticError` at its line."""
+    known = set(_declarations())
     try:
         module = _import_file(name) if name.endswith(".py") else import_module(name)
-        _check_declarations(module)
+        _check_declarations(module, [declaration for declaration in _declarations() if declaration not in known])
     except DiagnosticError:
         raise
     except Exception as error:
@@ -44,15 +48,22 @@ def _import_file(path: str) -> ModuleType:
     return module
 
 
-def _check_declarations(module: ModuleType) -> None:
-    """Compile now what would otherwise be compiled on first use."""
+def _declarations() -> Iterator[OpDefinition | type[Parametric]]:
+    """The ops, types and attributes that users have declared so far."""
     for dialect in loaded_dialects():
-        for definition in dialect.ops.values():
-            if definition.syntax is not None and not definition.cls.__module__.startswith("refold."):
-                op_format.format_of(definition)
-        for cls in (*dialect.types.values(), *dialect.attributes.values()):
-            if cls.assembly_format is not None and not cls.__module__.startswith("refold."):
-                parameter_format.format_of(cls)
+        yield from (op for op in dialect.ops.values() if not op.cls.__module__.startswith("refold."))
+        classes = (*dialect.types.values(), *dialect.attributes.values())
+        yield from (cls for cls in classes if not cls.__module__.startswith("refold."))
+
+
+def _check_declarations(module: ModuleType, added: Iterable[OpDefinition | type[Parametric]]) -> None:
+    """Compile now what would otherwise be compiled on first use."""
+    for declaration in added:
+        if isinstance(declaration, OpDefinition):
+            if declaration.syntax is not None:
+                op_format.format_of(declaration)
+        elif declaration.assembly_format is not None:
+            parameter_format.format_of(declaration)
     for declared in vars(module).values():
         if isinstance(declared, Pattern):
             declared.matchers()
