@@ -9,6 +9,7 @@ from refold.checking.obligations import Obligation, obligations
 from refold.checking.prover import Answer, Prover, Status
 from refold.ir.base import Type
 from refold.ir.diagnostics import DiagnosticError
+from refold.ir.dialect import loaded_dialects
 from refold.ir.types import f16, f32, i1, i8, i32, i64, index
 from refold.passes.conversion import Conversion
 from refold.rewriting.pattern import Pattern
@@ -16,6 +17,13 @@ from refold.rewriting.rule import Rule
 
 TYPES: tuple[Type, ...] = (i1, i8, i32, i64, index, f16, f32)
 EFFORT = 10.0
+
+
+def default_types() -> list[Type]:
+    """`TYPES`, and at the same widths the dialects' types whose one parameter is their width."""
+    classes = [cls for dialect in loaded_dialects() for cls in dialect.types.values()]
+    sized = [cls for cls in classes if cls.parameter_names == ("width",)]
+    return [*TYPES, *(cls(*(integer.width,)) for cls in sized for integer in (i1, i8, i32, i64))]
 
 
 class Verdict(NamedTuple):
@@ -81,11 +89,12 @@ def _answer(obligation: Obligation | Lowering, prover: Prover) -> Answer:
         return Answer("refuted", f"the target is invalid: {error.diagnostics[0].message}")
 
 
-def prove(*rules: Pattern | Conversion, types: Sequence[Type] = TYPES, effort: float = EFFORT) -> None:
+def prove(*rules: Pattern | Conversion, types: Sequence[Type] | None = None, effort: float = EFFORT) -> None:
     """Raise a `DiagnosticError` unless every rule is proved to refine its source, for all choices among `types`.
 
     A conversion stands for its rules, and for its patterns for ops that have semantics.
     """
+    types = types or default_types()
     for given in rules:
         if isinstance(given, Pattern):
             verdicts = [judge(given, types, effort)]

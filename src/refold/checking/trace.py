@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
 from refold.checking.trace_mirror import Change, Node, State
@@ -39,13 +39,13 @@ class RewriteLimit(RewriteCounter):
             print(_printable(f"rewrite limit: stopped after {self._last}"), file=sys.stderr)
 
 
-class RewriteLog(Recorder):
-    """Writes each rewrite as a diff, and each reason that a pattern gave for declining."""
+class RewriteTrace(Recorder):
+    """Gives `show` the text of each rewrite as a diff, and of each reason that a pattern gave for declining."""
 
-    def __init__(self, stream: TextIO, coloured: bool | None = None) -> None:
+    def __init__(self, show: Callable[[str], object], coloured: bool = False) -> None:
         super().__init__()
-        self.stream = stream
-        self.coloured = stream.isatty() and not os.environ.get("NO_COLOR") if coloured is None else coloured
+        self.show = show
+        self.coloured = coloured
         self._heading: list[str] = []
 
     def began_pass(self, step: Pass[Any], op: Operation) -> None:
@@ -61,11 +61,18 @@ class RewriteLog(Recorder):
             lines = [f"#{step.number} {what}" if step.number else f"unnumbered: {what}", *_diff(step.changes)]
         if len(lines) > _LONGEST_DIFF + 2:
             lines[_LONGEST_DIFF + 1 :] = [f"  ... and {len(lines) - _LONGEST_DIFF - 1} more lines"]
-        self.stream.write("".join(self._styled(_printable(line)) for line in [*self._heading, *lines]))
+        self.show("\n".join(self._styled(_printable(line)) for line in [*self._heading, *lines]))
         self._heading = []
 
     def _styled(self, line: str) -> str:
-        return f"{_COLOURS[line[0]]}{line}\x1b[0m\n" if self.coloured and line[0] in _COLOURS else f"{line}\n"
+        return f"{_COLOURS[line[0]]}{line}\x1b[0m" if self.coloured and line[0] in _COLOURS else line
+
+
+class RewriteLog(RewriteTrace):
+    """A trace to a stream, in colour if that is a terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__(lambda text: stream.write(f"{text}\n"), stream.isatty() and not os.environ.get("NO_COLOR"))
 
 
 def _described(origin: Origin, op: Operation) -> str:

@@ -6,12 +6,10 @@ from collections import Counter
 from importlib import import_module
 from typing import get_args
 
-from refold.checking.proofs import EFFORT, TYPES, judge, provable_patterns
+from refold.checking.proofs import EFFORT, default_types, judge, provable_patterns
 from refold.checking.prover import Status
 from refold.cli.reporting import UsageError
-from refold.ir.base import Type
-from refold.ir.dialect import dialect_names, find_dialect, loaded_dialects
-from refold.ir.types import i1, i8, i32, i64
+from refold.ir.dialect import dialect_names, find_dialect
 from refold.passes.base import find_pass, pass_names
 from refold.passes.conversion import Conversion
 from refold.rewriting import registry
@@ -56,13 +54,6 @@ def _rules(arguments: argparse.Namespace) -> dict[Pattern, Conversion | None]:
     return {rule: rules[rule] for rule in ordered if not arguments.names or rule.name in arguments.names}
 
 
-def _dialect_types() -> list[Type]:
-    """Those whose one parameter is their width."""
-    classes = [cls for dialect in loaded_dialects() for cls in dialect.types.values()]
-    sized = [cls for cls in classes if cls.parameter_names == ("width",)]
-    return [cls(*(integer.width,)) for cls in sized for integer in (i1, i8, i32, i64)]
-
-
 def run(arguments: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import track
@@ -70,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not 0 < arguments.effort <= 4000:  # z3 counts steps in 32 bits
         raise UsageError("--effort must be above 0 and at most 4000")
     rules = _rules(arguments)
-    types = [parse_type(text) for text in arguments.type] or [*TYPES, *_dialect_types()]
+    types = [parse_type(text) for text in arguments.type] or default_types()
     counts: Counter[str] = Counter()
     console = Console(stderr=True)
     for rule in track(rules, "Proving", console=console, transient=True, disable=not console.is_terminal):
