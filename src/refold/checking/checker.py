@@ -18,6 +18,7 @@ from refold.ir.values import Value
 from refold.ir.verifier import is_valid
 from refold.passes.base import Pass
 from refold.passes.pipeline import Instrument
+from refold.passes.steps import PassStep
 from refold.rewriting.conversion import ConversionPattern
 from refold.rewriting.conversion_casts import CAST
 from refold.rewriting.folding import folding_of
@@ -53,7 +54,8 @@ class _Unit:
         self.suspects: dict[Origin, None] = {}
         self._standard = self.record if self.is_valid and isinstance(self.op, Function) else None
         self._trials: Trials | None = None
-        if any(isinstance(op, Call) for op in self.record.ops):  # its callees may not stay as they are
+        self.calls = any(isinstance(op, Call) for op in self.record.ops)
+        if self.calls:  # its callees may not stay as they are
             self.trials()
 
     def trials(self) -> Trials | None:
@@ -66,7 +68,7 @@ class _Unit:
 class RewriteChecker(Observer, Instrument):
     """Raises a `DiagnosticError` at the first bad rewrite. `finish` writes `counts` to `stream`.
 
-    What a pass changes outside any fold or pattern is checked as one rewrite of each function.
+    What a pass changes outside any fold, pattern or step is checked as one rewrite of each function.
     """
 
     def __init__(self, stream: TextIO) -> None:
@@ -101,7 +103,7 @@ class RewriteChecker(Observer, Instrument):
         try:
             if not failed:
                 self._catch_up(_units_of(op))
-                self._retest_callers()
+                self._retest_callers(self._pass_origin(), None)
             for unit in self._units.values():
                 if unit.invalid is not None and not failed and _is_present(unit.op):
                     raise unit.invalid
@@ -121,13 +123,15 @@ class RewriteChecker(Observer, Instrument):
             if unit is not None and changes is not None:
                 self.counts[self._check(unit, changes, self._pass_origin(), None)] += 1
 
-    def _retest_callers(self) -> None:
-        for unit in self._units.values() if self._callee_changed else ():
+    def _retest_callers(self, origin: Origin, at: Location | None) -> None:
+        callers = [unit for unit in self._units.values() if unit.calls] if self._callee_changed else []
+        self._callee_changed = False
+        for unit in callers:
             is_testable = unit.is_valid and _is_present(unit.op) and symbol_visibility(unit.op) == "public"
             if is_testable and (trials := unit.trials()) is not None:
                 outcome = trials.repeat(unit.op)
                 if isinstance(outcome, Mismatch) and not _allows_other_results(unit_of(unit.op.parent_op or unit.op)):
-                    raise blame(self._pass_origin(), unit.op.location, f"changes the meaning: {outcome.message}", None)
+                    raise blame(origin, at or unit.op.location, f"changes the meaning: {outcome.message}", None)
 
     # Rewrites
 
@@ -157,7 +161,7 @@ class RewriteChecker(Observer, Instrument):
             return
         assurances: list[Assurance] = []
         units, self._touched = list(dict.fromkeys([*self._in_scope, *self._touched])), {}
-        for op in units:
+        for op in list(filter(_is_present, units)) or units:
             unit = self._units.get(op)
             is_watched = _is_present(op) and self._is_watched(op)
             changes = self._changes(op) if is_watched else None
@@ -168,6 +172,8 @@ class RewriteChecker(Observer, Instrument):
                 if unreported is not None:
                     raise blame(attempt.origin, self._at, f"{unreported} behind the rewriter's back", changes)
                 assurances.append(self._check(unit, changes, attempt.origin, attempt))
+        if isinstance(attempt.origin, PassStep):
+            self._retest_callers(attempt.origin, self._at)
         if attempt.applied and not _is_housekeeping(attempt.origin):
             self.counts[max(assurances, key=get_args(Assurance).index, default="proved")] += 1
 
@@ -219,7 +225,8 @@ class RewriteChecker(Observer, Instrument):
     def _may_specialize(self, unit: _Unit, attempt: Attempt | None) -> bool:
         """A pass that sees all callers of a function may make it right for those alone."""
         sees_callers = bool(self._passes) and self._passes[-1][1] is not unit.op
-        return attempt is None and sees_callers and symbol_visibility(unit.op) != "public"
+        may_rely = attempt is None or (isinstance(attempt.origin, PassStep) and attempt.origin.relies_on_callers)
+        return may_rely and sees_callers and symbol_visibility(unit.op) != "public"
 
     def _test(self, unit: _Unit, changes: Changes, origin: Origin, attempt: Attempt | None) -> Assurance:
         function, trials = unit.op, unit.trials()
@@ -274,14 +281,14 @@ def _is_housekeeping(origin: Origin) -> bool:
 
 def _is_fold(origin: Origin) -> bool:
     """Asked before the fold is known to apply, when its origin is not yet one rule or function."""
-    return not isinstance(origin, Pattern) and not _is_housekeeping(origin)
+    return not isinstance(origin, Pattern | PassStep) and not _is_housekeeping(origin)
 
 
 def _runs_code(attempt: Attempt) -> bool:
-    """Whether an attempt that declined could have touched the IR, which the matchers of rules cannot."""
+    """Whether an attempt that declined could have touched the IR, which rules and the steps of passes do not."""
     if _is_fold(attempt.origin):
         return bool(folding_of(attempt.op.definition).functions)
-    return not isinstance(attempt.origin, Rule)
+    return not isinstance(attempt.origin, Rule | PassStep)
 
 
 def _converts_types(origin: Origin, changes: Changes) -> bool:

@@ -29,7 +29,7 @@ from refold.semantics.runtime_values import POISON, Aggregate, Array, RuntimeVal
 _SEEDS = 32
 _ENOUGH = ((16, 0), (4, 1500), (2, 10_000), (1, 20_000))  # so many trials, once they take so many steps together
 _FIRST_STEP_LIMIT, _STEP_LIMIT = 30_000, 2000
-_ENDLESS = 300_000  # steps beyond ten times as many as before
+_ENDLESS = 300_000  # steps beyond ten times as many as before, for a function of the same size
 _MOST_ELEMENTS = 8192  # in all that is made up for one run
 _SHOWN_ELEMENTS = 12
 _INDICES = [
@@ -219,7 +219,9 @@ class Trials:
         assert isinstance(function, Function)
         self.signature = function.signature
         self.constants: dict[Type, list[int]] = {}
-        for op in function.walk():
+        ops = function.walk()
+        self.size = len(ops)
+        for op in ops:
             bits = scalar_bits(value_of_constant(op)) if op.definition.is_constant else None
             if bits is not None:
                 self.constants.setdefault(element_type(op.results[0].type), []).extend((bits, bits, bits - 1, bits + 1))
@@ -247,10 +249,11 @@ class Trials:
     def repeat(self, function: Operation, only: int | None = None) -> Mismatch | int:
         """Run the changed function, on all seeds or `only` one. Gives a difference, or how many runs agreed."""
         runner, agreed = self._runner(function), 0
+        growth = max(len(function.walk()) // self.size, 1)  # one op may be lowered to very many
         for seed, before in self.runs.items():
             if only not in (None, seed):
                 continue
-            after = runner.run(seed, 10 * before.steps + _ENDLESS)
+            after = runner.run(seed, 10 * growth * before.steps + _ENDLESS)
             if after.end == "unknown":
                 continue
             difference = _difference(before, after)

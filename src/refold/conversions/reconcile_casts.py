@@ -2,6 +2,7 @@
 
 import refold as ir
 from refold.dialects.builtin import UnrealizedConversionCast
+from refold.passes.steps import PassStep
 from refold.rewriting.conversion_casts import reconcile_casts
 
 
@@ -9,4 +10,14 @@ class ReconcileCasts(ir.Pass, name="reconcile-unrealized-casts"):
     """Remove unrealized conversion casts that cancel out or are unused."""
 
     def run(self, op: ir.Operation) -> None:
-        reconcile_casts([cast for cast in op.walk() if isinstance(cast, UnrealizedConversionCast)], ir.Rewriter())
+        rw = ir.Rewriter()
+        if rw.begin(_REMOVING, op):
+            _remove_casts(op, rw)
+            rw.end()
+
+
+def _remove_casts(root: ir.Operation, rw: ir.Rewriter) -> None:
+    reconcile_casts([cast for cast in root.walk() if isinstance(cast, UnrealizedConversionCast)], rw)
+
+
+_REMOVING = PassStep(_remove_casts)

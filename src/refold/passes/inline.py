@@ -22,6 +22,7 @@ from refold.passes.call_graph import (
 from refold.passes.inline_call import Callee, replace_call
 from refold.passes.pipeline import Pipeline
 from refold.passes.pipeline_syntax import Nested, PipelineError, parse_steps
+from refold.passes.steps import PassStep
 from refold.rewriting.folder import erases_constant_locations
 from refold.rewriting.rewriter import Rewriter
 
@@ -132,9 +133,13 @@ class _Inliner:
         waiting, self.waiting = self.waiting or {}, None
         for function in reversed(waiting):
             self.process([function])
+        self.erase_unused_functions()
+
+    def erase_unused_functions(self) -> None:
         for function in self.dead:
-            if not function.is_erased:
+            if not function.is_erased and self.rewriter.begin(_ERASING, function):
                 self.rewriter.erase(function)
+                self.rewriter.end()
 
     def process(self, component: list[Function]) -> None:
         self.budget = _RECURSION_BUDGET
@@ -164,9 +169,11 @@ class _Inliner:
             if self.waiting is not None and not is_recursive and self.can_wait(site):
                 self.waiting[site.caller] = None
                 continue
-            self.budget -= len(self.callees[site.callee].ops) if is_recursive else 0
-            sites += self.inline(site)
-            inlined_any = True
+            if self.rewriter.begin(_INLINING, site.call):
+                self.budget -= len(self.callees[site.callee].ops) if is_recursive else 0
+                sites += self.inline_call(site)
+                self.rewriter.end()
+                inlined_any = True
         return inlined_any
 
     def sites_of(self, calls: Sequence[Call], caller: Function, origin: _Site | None) -> list[_Site]:
@@ -189,7 +196,7 @@ class _Inliner:
         is_chain = self.uses.has_only(site.caller, 1) and self.uses.has_only(site.callee, 1)
         return is_chain and self.moves[site.callee] >= _MOST_MOVES and len(self.callees[site.callee].ops) >= _LARGE_BODY
 
-    def inline(self, site: _Site) -> list[_Site]:
+    def inline_call(self, site: _Site) -> list[_Site]:
         """Returns the calls that came with the body."""
         call, caller, function, _ = site
         callee, is_last_use = self.callees[function], self.uses.has_only(function, 1)
@@ -203,7 +210,12 @@ class _Inliner:
             self.moves[caller] = max(self.moves[caller], self.moves[function] + 1)
             self.dead[function] = None
             del self.callees[function]
+            self.rewriter.erase(function)  # at once, as it may be invalid without its body
         return self.sites_of(calls, caller, site)
+
+
+_INLINING = PassStep(_Inliner.inline_call)
+_ERASING = PassStep(_Inliner.erase_unused_functions)
 
 
 def _calls_in(body: Region) -> list[Call]:

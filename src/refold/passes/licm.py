@@ -6,6 +6,7 @@ from refold.ir.core import Operation, Region
 from refold.ir.effects import is_effect_free
 from refold.ir.interfaces import ConditionallySpeculatable, Loop
 from refold.passes.base import Pass
+from refold.passes.steps import PassStep
 from refold.rewriting.rewriter import Rewriter
 
 
@@ -26,10 +27,14 @@ def hoist_invariants(loop: Loop, rewriter: Rewriter) -> None:
         pending = deque(region.ops)
         while pending:
             op = pending.popleft()
-            if op.parent_region is region and _can_leave(op, region):
+            if op.parent_region is region and _can_leave(op, region) and rewriter.begin(_HOISTING, op):
                 rewriter.move_before(op, loop)
+                rewriter.end()
                 if not region.has_one_block:  # in one block, its users are still to come
                     pending.extend(user for result in op.results for user in result.users)
+
+
+_HOISTING = PassStep(hoist_invariants)
 
 
 def _can_leave(op: Operation, region: Region) -> bool:

@@ -33,13 +33,13 @@ class Mem2Reg(Pass, name="mem2reg"):
     def run(self, op: Operation) -> None:
         control_flow = cache(ControlFlow)  # promotion adds no blocks or edges
 
-        def promote(allocator: Allocator[Any], rw: Rewriter) -> Sequence[Operation]:
+        def promote_slot(allocator: Allocator[Any], rw: Rewriter) -> Sequence[Operation]:
             slot, home = allocator.promotable_slot(), allocator.op.parent
             if slot is not None and home is not None and home.parent is not None and has_ssa_dominance(home.parent):
                 _Promotion(allocator, slot, home, control_flow(home.parent)).apply(rw)
             return ()
 
-        AllocatorQueue(op).run(promote)
+        AllocatorQueue(op).run(promote_slot)
 
 
 class _Replacements(Listener):

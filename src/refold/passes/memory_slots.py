@@ -15,6 +15,7 @@ from refold.ir.base import Type
 from refold.ir.core import Operation
 from refold.ir.op import Expr
 from refold.ir.values import Use, Value
+from refold.passes.steps import PassStep
 from refold.rewriting.rewriter import Listener, Rewriter
 
 AnyOp = TypeVar("AnyOp", bound=Operation)
@@ -185,14 +186,16 @@ class AllocatorQueue(Listener):
 
     def run(self, transform: Callable[[Allocator[Any], Rewriter], Sequence[Operation]]) -> None:
         """`transform` returns the allocators that it made, or raises `Blocked` before it changes anything."""
-        rw = Rewriter(self)
+        rw, step = Rewriter(self), PassStep(transform)
         while self._pending:
             self._round, self._place, allocator = heapq.heappop(self._pending)
-            if allocator.op.has_uses():
+            if allocator.op.has_uses() and rw.begin(step, allocator.op):
                 try:
                     self._add(self._round + 1, transform(allocator, rw))
                 except Blocked as blocked:
                     self._waiting.setdefault(blocked.op, []).append((self._place, allocator))
+                    rw.decline(f"'{blocked.op.name}' needs the memory as it is")
+                rw.end()
 
     def _add(self, round_: int, ops: Sequence[Operation]) -> None:
         for number, op in enumerate(ops):

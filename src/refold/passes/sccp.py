@@ -15,6 +15,7 @@ from refold.ir.effects import would_be_dead
 from refold.ir.values import Value
 from refold.passes.base import Pass
 from refold.passes.dataflow import ForwardAnalysis
+from refold.passes.steps import PassStep
 from refold.rewriting.folder import OperationFolder, replace_constant_results
 from refold.rewriting.folding import fold, folding_of
 from refold.rewriting.rewriter import Rewriter
@@ -73,30 +74,52 @@ class SCCP(Pass, name="sccp"):
     """Propagate constants through branches, regions and calls, along the paths that can run."""
 
     def run(self, op: Operation) -> None:
-        analysis, rewriter = ConstantAnalysis(op), Rewriter()
-        folder = OperationFolder(rewriter)
+        _Replacer(ConstantAnalysis(op)).run(op)
 
-        def replace_with_constant(value: Value, block: Block) -> bool:
-            attribute, dialect = analysis.facts.get(value, analysis.unknown)
-            constant = folder.constant(block, dialect, attribute, value.type, value.location) if attribute else None
-            if constant is not None:
-                rewriter.replace_uses(value, constant)
-            return constant is not None
 
-        pending = _blocks_last_first(op)
+class _Replacer:
+    def __init__(self, analysis: ConstantAnalysis) -> None:
+        self.analysis = analysis
+        self.rewriter = Rewriter()
+        self.folder = OperationFolder(self.rewriter)
+
+    def run(self, root: Operation) -> None:
+        rewriter = self.rewriter
+        pending = _blocks_last_first(root)
         while pending:
-            block = pending.pop()
-            for inner in block.ops:
-                if block in analysis.live:
-                    replace_constant_results(inner, rewriter)
-                replaced = [replace_with_constant(result, block) for result in inner.results]
-                if replaced and all(replaced) and would_be_dead(inner):
-                    rewriter.erase(inner)
-                else:
-                    pending += _blocks_last_first(inner)
-            for argument in block.arguments:
-                replace_with_constant(argument, block)
+            owner, block = pending.pop()
+            for op in block.ops:
+                if op.results and rewriter.begin(_RESULTS, op):
+                    self.propagate_to_results(op, block)
+                    rewriter.end()
+                if not op.is_erased:
+                    pending += _blocks_last_first(op)
+            if block.arguments and rewriter.begin(_ARGUMENTS, owner):
+                self.propagate_to_arguments(block)
+                rewriter.end()
+
+    def propagate_to_results(self, op: Operation, block: Block) -> None:
+        if block in self.analysis.live:
+            replace_constant_results(op, self.rewriter)
+        replaced = [self._replace(result, block) for result in op.results]
+        if all(replaced) and would_be_dead(op):
+            self.rewriter.erase(op)
+
+    def propagate_to_arguments(self, block: Block) -> None:
+        for argument in block.arguments:
+            self._replace(argument, block)
+
+    def _replace(self, value: Value, block: Block) -> bool:
+        attribute, dialect = self.analysis.facts.get(value, self.analysis.unknown)
+        constant = self.folder.constant(block, dialect, attribute, value.type, value.location) if attribute else None
+        if constant is not None:
+            self.rewriter.replace_uses(value, constant)
+        return constant is not None
 
 
-def _blocks_last_first(op: Operation) -> list[Block]:
-    return [block for region in op.regions for block in reversed(region.blocks)]
+_RESULTS = PassStep(_Replacer.propagate_to_results, relies_on_callers=True)
+_ARGUMENTS = PassStep(_Replacer.propagate_to_arguments, relies_on_callers=True)
+
+
+def _blocks_last_first(op: Operation) -> list[tuple[Operation, Block]]:
+    return [(op, block) for region in op.regions for block in reversed(region.blocks)]

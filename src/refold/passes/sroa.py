@@ -23,10 +23,10 @@ class SROA(Pass, name="sroa"):
     """Split the memory of aggregates into one allocation for each part that is used."""
 
     def run(self, op: Operation) -> None:
-        AllocatorQueue(op).run(_split)
+        AllocatorQueue(op).run(_split_slot)
 
 
-def _split(allocator: Allocator[Any], rw: Rewriter) -> Sequence[Operation]:
+def _split_slot(allocator: Allocator[Any], rw: Rewriter) -> Sequence[Operation]:
     slot = allocator.splittable_slot()
     if slot is None:
         return ()

@@ -4,6 +4,7 @@ from refold.ir.core import Operation
 from refold.ir.symbols import SymbolTables
 from refold.passes.base import Pass
 from refold.passes.call_graph import internal_symbols, referenced_symbols, require_symbol_table
+from refold.passes.steps import PassStep
 from refold.rewriting.rewriter import Rewriter
 
 
@@ -22,6 +23,15 @@ class SymbolDCE(Pass, name="symbol-dce"):
                     pending.append(symbol)
             pending.extend(inner for region in user.regions for inner in region.ops if inner not in dead)
         rewriter = Rewriter()
-        for symbol in op.walk():
-            if symbol in dead and not symbol.is_erased:
-                rewriter.erase(symbol)
+        if dead and rewriter.begin(_ERASING, op):  # all in one step, as they may refer to one another
+            _erase_symbols([symbol for symbol in op.walk() if symbol in dead], rewriter)
+            rewriter.end()
+
+
+def _erase_symbols(symbols: list[Operation], rewriter: Rewriter) -> None:
+    for symbol in symbols:
+        if not symbol.is_erased:
+            rewriter.erase(symbol)
+
+
+_ERASING = PassStep(_erase_symbols)

@@ -1,11 +1,14 @@
 """--lower-affine: from the affine dialect to arith, memref, scf and vector."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
+from itertools import chain
 
 import refold as ir
 from refold.conversions.lower_affine.ops import lower, obstacle
 from refold.dialects import affine
 from refold.ir.diagnostics import emit
+from refold.passes.steps import PassStep
 
 _TARGET_DIALECTS = ("arith", "memref", "scf", "vector")
 
@@ -14,22 +17,49 @@ class LowerAffine(ir.Pass, name="lower-affine"):
     """Lower affine ops to arith, memref, scf and vector."""
 
     def run(self, op: ir.Operation) -> None:
-        # Nothing is replaced before the end, so that a bound can still be composed with the ops that feed it.
-        rw = ir.Rewriter()
-        replacements: dict[ir.Operation, Sequence[ir.Value]] = {}
-        dropped: set[ir.Operation] = set()
-        for inner in op.walk()[1:]:
-            if inner.is_erased or inner in dropped or inner.definition.prefix in _TARGET_DIALECTS:
-                continue
-            rw.position_before(inner)
-            rw.location = inner.location
-            if (values := _folded(inner, rw)) is not None:
-                dropped.update(inner.walk())
-            elif _is_to_lower(inner):
-                values = lower(inner, rw)
-            if values is not None:
-                replacements[inner] = values
-        _commit(replacements, rw)
+        rw, remaining = ir.Rewriter(), OrderedDict.fromkeys(op.walk()[1:])
+        while remaining:
+            first = next(iter(remaining))
+            if _may_change(first) and rw.begin(_LOWERING, first):
+                _lower_with_dependents(first, remaining, rw)
+                rw.end()
+            else:
+                del remaining[first]
+
+
+def _lower_with_dependents(first: ir.Operation, remaining: OrderedDict[ir.Operation, None], rw: ir.Rewriter) -> None:
+    """Take ops from `remaining` until none is left that is inside a lowered op, or takes an index from one.
+
+    Only then is the IR valid again. Nothing is replaced sooner, so a bound can be composed with the ops that feed it.
+    """
+    replacements: dict[ir.Operation, Sequence[ir.Value]] = {}
+    dropped: set[ir.Operation] = set()
+    awaited = {first}
+    while awaited:
+        op, _ = remaining.popitem(last=False)
+        inside = [inner for region in op.regions for inner in region.ops]
+        values = None
+        if _may_change(op) and op not in dropped:
+            rw.position_before(op)
+            rw.location = op.location
+            if (values := _folded(op, rw)) is not None:
+                dropped.update(op.walk())
+            elif _is_to_lower(op):
+                values = lower(op, rw)
+        if values is not None:
+            replacements[op] = values
+        if values is not None or (op in awaited and op is not first):
+            tied = [result for result in op.results if values is not None or result.type is ir.index]
+            awaited.update(filter(remaining.__contains__, chain(inside, *(result.users for result in tied))))
+        awaited.discard(op)
+    _commit(replacements, rw)
+
+
+_LOWERING = PassStep(_lower_with_dependents)
+
+
+def _may_change(op: ir.Operation) -> bool:
+    return not op.is_erased and op.definition.prefix not in _TARGET_DIALECTS
 
 
 def _is_to_lower(op: ir.Operation) -> bool:
