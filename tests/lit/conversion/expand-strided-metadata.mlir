@@ -26,3 +26,25 @@ func.func @pointer_of_view(%m: memref<4x8xf32>) -> index {
   %address = memref.extract_aligned_pointer_as_index %flat : memref<32xf32> -> index
   return %address : index
 }
+
+// The size stays a valid symbol even if its block comes before the subview's, so that it is met later.
+// CHECK-LABEL: @size_as_symbol
+// CHECK-NOT: memref.dim
+// CHECK: affine.for %{{.*}} = 0 to %arg1
+func.func @size_as_symbol(%m: memref<?xf32>, %n: index, %out: memref<index>) {
+  %c0 = arith.constant 0 : index
+  scf.execute_region {
+    cf.br ^view
+  ^loop:
+    %size = memref.dim %cast, %c0 : memref<?xf32, strided<[?], offset: ?>>
+    affine.for %i = 0 to %size {
+      memref.store %i, %out[] : memref<index>
+    }
+    scf.yield
+  ^view:
+    %s = memref.subview %m[%n] [%n] [1] : memref<?xf32> to memref<?xf32, strided<[1], offset: ?>>
+    %cast = memref.cast %s : memref<?xf32, strided<[1], offset: ?>> to memref<?xf32, strided<[?], offset: ?>>
+    cf.br ^loop
+  }
+  return
+}

@@ -7,7 +7,7 @@ from operator import mul
 import refold as ir
 from refold.dialects import arith
 from refold.dialects.affine.composition import composed_apply
-from refold.dialects.common.index_lists import MixedIndex, merge
+from refold.dialects.common.index_lists import MixedIndex, constant_index, merge
 from refold.dialects.common.slices import Window
 from refold.dialects.memref import (
     Alloc,
@@ -15,6 +15,7 @@ from refold.dialects.memref import (
     AssumeAlignment,
     Cast,
     CollapseShape,
+    Dim,
     ExpandShape,
     ExtractAlignedPointerAsIndex,
     ExtractStridedMetadata,
@@ -48,9 +49,23 @@ def _extract(rw: ir.Rewriter, source: ir.Value) -> tuple[ir.Value, Metadata]:
 def expand_view(op: SubView | ExpandShape | CollapseShape, rw: ir.Rewriter) -> None:
     if not _is_strided(op.operand(0)) or not _is_strided(op.result):
         return rw.decline("a layout is not strided")
+    if isinstance(op, SubView):
+        _resolve_dims(op, rw)
     base, source = _extract(rw, op.operand(0))
     offset, sizes, strides = view_metadata(op, source, partial(_sum_of_products, rw))
     return rw.replace(op, ReinterpretCast(base, *Window([offset], sizes, strides).fields(), op.type))
+
+
+def _resolve_dims(view: SubView, rw: ir.Rewriter) -> None:
+    """The size of a subview may be an affine symbol where that of a `reinterpret_cast` may not."""
+    sizes, users = merge(view.type.shape, view.sizes), view.result.users
+    for user in users:  # which grows
+        if isinstance(user, Cast):
+            users += user.results[0].users
+        elif isinstance(user, Dim) and (dim := constant_index(user.index)) is not None and 0 <= dim < len(sizes):
+            size = sizes[dim]
+            if size is not user.result:
+                rw.replace(user, arith.Constant.of(size) if isinstance(size, int) else size)
 
 
 def _value(rw: ir.Rewriter, entry: MixedIndex) -> ir.Value:
