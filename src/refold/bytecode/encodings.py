@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from refold.ir.base import Attribute
 from refold.ir.core import Operation
 from refold.ir.dialect import Dialect
+from refold.ir.loading import load
 
 if TYPE_CHECKING:
     from refold.bytecode.decoder import EntryInput
@@ -80,5 +80,5 @@ _PLAIN: Final = DialectEncoding()
 def encoding_of(dialect: Dialect | None) -> DialectEncoding:
     if dialect is None or dialect.bytecode is None:
         return _PLAIN
-    encoding: DialectEncoding = import_module(dialect.bytecode).ENCODING
+    encoding: DialectEncoding = load(dialect.bytecode).ENCODING
     return encoding

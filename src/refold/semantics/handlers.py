@@ -8,18 +8,18 @@ That of a terminator with successors returns the number of the successor to take
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, TypeVar
 
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
+from refold.ir.loading import load
 
 Handler = Callable[..., Any]
 AnyHandler = TypeVar("AnyHandler", bound=Handler)
 Condition = Callable[[Any], bool]
 
 _registered: dict[object, tuple[Handler, Condition | None]] = {}
-_resolved: dict[OpDefinition, tuple[Handler, Condition | None] | None] = {}
+_resolved: dict[OpDefinition, tuple[Handler | None, Condition | None]] = {}
 _library: dict[str, Handler] = {}
 
 
@@ -39,13 +39,15 @@ def interprets(*ops: type[Operation] | str, when: Condition | None = None) -> Ca
 
 def handler_of(op: Operation) -> Handler | None:
     definition = op.definition
-    if definition not in _resolved:
+    entry: tuple[Handler | None, Condition | None] | None
+    if not definition.is_registered:  # there is no end to these, so they are not remembered
+        entry = _registered.get(definition.name)
+    elif (entry := _resolved.get(definition)) is None:
         if definition.dialect is not None and definition.dialect.interpretation is not None:
-            import_module(definition.dialect.interpretation)
+            load(definition.dialect.interpretation)
         method = getattr(definition.cls, "interpret", None)
         found = (_registered[key] for key in (definition.name, *definition.cls.__mro__) if key in _registered)
-        _resolved[definition] = next(found, None) if method is None else (method, None)
-    entry = _resolved[definition]
+        entry = _resolved[definition] = next(found, (None, None)) if method is None else (method, None)
     return entry[0] if entry is not None and (entry[1] is None or entry[1](op)) else None
 
 
@@ -61,5 +63,5 @@ def library_function(*names: str) -> Callable[[AnyHandler], AnyHandler]:
 
 def find_library_function(declaration: Operation, name: str) -> Handler | None:
     handler_of(declaration)  # its dialect may have some
-    import_module("refold.semantics.library")
+    load("refold.semantics.library")
     return _library.get(name)

@@ -1,0 +1,21 @@
+"""Importing dialects, rules and passes on first use, safely from any thread."""
+
+from _thread import RLock
+from contextlib import nullcontext
+from importlib import import_module
+from types import ModuleType
+
+_loaded: dict[str, ModuleType] = {}
+_loading = RLock()
+
+
+def load(name: str) -> ModuleType:
+    """The module, complete even if another thread has begun to import it.
+
+    Python's own locks do not suffice: a thread that asks for a submodule does not wait for its package. A plugin is
+    imported without the lock, since it may call refold as it loads, and so wait for a thread that needs it.
+    """
+    if name not in _loaded:
+        with _loading if name.startswith("refold.") else nullcontext():
+            _loaded[name] = import_module(name)
+    return _loaded[name]
