@@ -11,14 +11,14 @@ from setuptools.command.build_ext import build_ext
 
 # Modules whose classes are subclassed with keywords or annotated fields must stay interpreted.
 COMPILED = {
-    "ir": """assembly builder cloning constants core definition dominance effects equivalence fields floats locations
-        signatures symbols values verifier""",
+    "ir": """assembly builder cloning constants core definition dominance effects equivalence fields floats interning
+        locations signatures symbols traits values verifier""",
     "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
         builtin_types dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements
-        op_format parameter_format parser printer""",
-    "semantics": "interpreter lifting meaning program",
+        op_format parameter_format parser printer repeats""",
+    "semantics": "interpreter lifting meaning operators program",
     "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder
-        folding greedy listeners pattern region_branch regions rewriter rule rule_instance worklist""",
+        folding greedy listeners operand_shapes pattern region_branch regions rewriter rule rule_instance worklist""",
 }
 
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Final, TypeVar, final
 from refold.ir.attributes import IntegerAttr
 from refold.ir.base import Attribute, Type, type_of
 from refold.ir.core import Block, Operation, Region
-from refold.ir.definition import OpDefinition, attach_results
+from refold.ir.definition import OpDefinition
 from refold.ir.dialect import Dialect
 from refold.ir.fields import as_value
 from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
 from refold.ir.properties import IntegerCodec
-from refold.ir.signatures import verify_signature
+from refold.ir.signatures import Signature, signature_of, verify_signature
 from refold.ir.values import Value
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _OWN_FRAMES: Final = 1 if __file__.endswith(".py") else 0  # a compiled function
 
 # Folding makes the same small integers again and again, and copying is far cheaper than constructing.
 _MAX_RECENT_CONSTANTS: Final = 4096
-_recent_constants: Final[dict[tuple[Dialect, Attribute, Type], tuple[OpDefinition, tuple[Attribute | None, ...]]]] = {}
+_recent_constants: Final[dict[tuple[Dialect, Attribute, Type], Signature]] = {}
 
 
 class Builder:
@@ -82,15 +82,17 @@ class Builder:
         """Insert a new op, after those of its operands that are new too."""
         if op.parent is not None or op.is_erased:
             raise ValueError(f"{op!r} {'has been erased' if op.is_erased else 'is already in a block'}")
+        if _new_operand(op) is None:
+            self._place(op)
+            return op
         pending: list[Operation] = [op]
-        waiting: set[Operation] | None = None
+        waiting: set[Operation] = {op}
         while pending:
             top = pending[-1]
             operand = _new_operand(top)
             if operand is None:
                 self._place(pending.pop())
                 continue
-            waiting = {top} if waiting is None else waiting
             if operand in waiting:
                 raise ValueError(f"{operand!r} depends on itself")
             waiting.add(operand)
@@ -105,7 +107,7 @@ class Builder:
         if op.location is UNKNOWN_LOCATION:
             op.location = self.current_location()
         for use in op.uses:
-            if use.value.block is None and use.value.defining_op is None:
+            if use.value.defining_op is None and use.value.block is None:
                 raise ValueError(f"operand #{use.index} of {op!r} is in no block: its op may have been erased")
         if self.is_for_user:
             _check_operands(op, block)
@@ -186,15 +188,12 @@ def materialize(dialect: Dialect | None, value: Attribute, type_: Type) -> Opera
         return None
     model = _recent_constants.get((dialect, value, type_))
     if model is not None:
-        op = model[0].allocate(UNKNOWN_LOCATION)
-        op.properties = model[1]
-        attach_results(op, [type_])
-        return op
+        return model.new_op(UNKNOWN_LOCATION)
     made = _new_constant(dialect, value, type_)
     if made is not None and isinstance(value, IntegerAttr) and not (made.uses or made.regions or made.has_attributes()):
         if len(_recent_constants) > _MAX_RECENT_CONSTANTS:
             _recent_constants.clear()
-        _recent_constants[dialect, value, type_] = (made.definition, made.properties)
+        _recent_constants[dialect, value, type_] = signature_of(made)
     return made
 
 

@@ -15,6 +15,7 @@ from refold.ir.values import BlockArgument, Use, Value
 
 if TYPE_CHECKING:
     from refold.ir.definition import OpDefinition
+    from refold.ir.signatures import Signature
 
 _NO_ATTRIBUTES: Final[dict[str, Attribute]] = {}
 _ORDER_GAP: Final = 1 << 32
@@ -39,6 +40,7 @@ class Operation:
         self.next: Operation | None = None
         self.order: i64 = 0
         self.worklist: object = None  # the worklist that holds this op
+        self.known_signature: Signature | None = None  # may be outdated: read it with `signature_of`
         self.is_live = False
         self.is_erased = False
 
@@ -82,27 +84,13 @@ class Operation:
     @final
     @property
     def operand_types(self) -> tuple[Type, ...]:
-        return tuple([use.value.type for use in self.uses])
+        uses = self.uses
+        return tuple([use.value.type for use in uses])
 
     @final
     @property
     def result_types(self) -> tuple[Type, ...]:
         return tuple([result.type for result in self.results])
-
-    @final
-    def signature_key(self) -> tuple[object, ...]:
-        """Equal for ops of one kind that have the same properties and types."""
-        uses, results = self.uses, self.results
-        if len(results) == 1 and not uses:
-            return (self.definition, self.properties, 0, results[0].type)
-        if len(results) == 1 and len(uses) == 2:
-            return (self.definition, self.properties, 2, uses[0].value.type, uses[1].value.type, results[0].type)
-        parts: list[object] = [self.definition, self.properties, len(uses)]
-        for use in uses:
-            parts.append(use.value.type)
-        for result in results:
-            parts.append(result.type)
-        return tuple(parts)
 
     @final
     def operand(self, index: int) -> Value:
@@ -149,11 +137,17 @@ class Operation:
 
     @final
     def set_regions(self, regions: Sequence[Region]) -> None:
-        for region in regions:
+        held = tuple(regions)
+        for region in held:
             if region.parent is not None and region.parent is not self:
                 raise ValueError(f"the region belongs to {region.parent!r}; move its blocks with take_blocks")
+        for number, region in enumerate(held):
             region.parent = self
-        self.regions = tuple(regions)
+            region.number = number
+        for number, region in enumerate(held):
+            if region.number != number:
+                raise ValueError(f"{self!r} cannot have one region twice")
+        self.regions = held
 
     # Properties and discardable attributes
 
@@ -195,10 +189,18 @@ class Operation:
         return self
 
     @final
+    def copy_attributes(self, source: Operation) -> None:
+        """Take the discardable attributes of an op of the same kind."""
+        self._attributes = source._attributes
+
+    @final
     def set_property(self, index: int, value: Attribute | None) -> None:
-        properties = list(self.properties)
-        properties[index] = value
-        self.properties = tuple(properties)
+        if len(self.properties) == 1 and index == 0:
+            self.properties = (value,)
+        elif self.properties[index] is not value:
+            properties = list(self.properties)
+            properties[index] = value
+            self.properties = tuple(properties)
 
     @final
     def all_attributes(self) -> dict[str, Attribute]:
@@ -243,14 +245,17 @@ class Operation:
     @final
     def walk(self) -> list[Operation]:
         """A snapshot of this op and all nested ones, each before those inside it."""
-        return _walk([self], False)
+        ops: list[Operation] = []
+        op: Operation | None = self
+        while op is not None:
+            ops.append(op)
+            op = next_in_walk(op, self, True)
+        return ops
 
     @final
     def walk_post_order(self) -> list[Operation]:
         """A snapshot of this op and all nested ones, each after those inside it."""
-        ops = _walk([self], True)
-        ops.reverse()
-        return ops
+        return _post_order([self])
 
     # Life cycle
 
@@ -323,22 +328,43 @@ class Operation:
             result.defining_op = None
 
 
-def _walk(pending: list[Operation], mirrored: bool) -> list[Operation]:
-    """Pre-order from a stack of roots; `mirrored` takes children from last to first."""
+def next_in_walk(op: Operation, root: Operation, enters: bool) -> Operation | None:
+    """The op after `op` in a pre-order walk of `root`. Unless `enters`, the ops inside `op` are skipped."""
+    following = _first_op(op, 0, None) if enters and op.regions else None
+    while following is None and op is not root:
+        block = op.parent
+        if op.next is not None or block is None:
+            return op.next
+        region = block.parent
+        owner = None if region is None else region.parent
+        if region is None or owner is None:
+            return None
+        following = _first_op(owner, region.number + 1, block.next)
+        op = owner
+    return following
+
+
+def _first_op(owner: Operation, first_region: i64, block: Block | None) -> Operation | None:
+    """The first op from `block` on, or else in the regions of `owner` from `first_region` on."""
+    while True:
+        while block is not None:
+            if block.first is not None:
+                return block.first
+            block = block.next
+        if first_region >= len(owner.regions):
+            return None
+        block = owner.regions[first_region].first
+        first_region += 1
+
+
+def _post_order(pending: list[Operation]) -> list[Operation]:
     ops = []
     while pending:
         op = pending.pop()
         ops.append(op)
-        if op.regions:
-            for index in range(len(op.regions)):
-                region = op.regions[index if mirrored else len(op.regions) - 1 - index]
-                block = region.first if mirrored else region.last
-                while block is not None:
-                    child = block.first if mirrored else block.last
-                    while child is not None:
-                        pending.append(child)
-                        child = child.next if mirrored else child.previous
-                    block = block.next if mirrored else block.previous
+        for region in op.regions:
+            pending.extend(region.ops)
+    ops.reverse()
     return ops
 
 
@@ -509,6 +535,7 @@ class Region:
         self.first: Block | None = None
         self.last: Block | None = None
         self.parent: Operation | None = None
+        self.number: i64 = 0  # among the regions of its op
         for block in blocks:
             self.append(block)
 
@@ -553,10 +580,10 @@ class Region:
 
     def walk(self) -> list[Operation]:
         """A snapshot of all ops inside, each before those that it holds."""
-        return _walk(self.ops[::-1], False)
+        return [inner for op in self.ops for inner in op.walk()]
 
     def walk_post_order(self) -> list[Operation]:
-        return _walk(self.ops, True)[::-1]
+        return _post_order(self.ops)
 
     def contains(self, other: Region | None) -> bool:
         """Whether `other` is this region or is nested in it."""

@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
 _RESERVED = {name for name in dir(Operation) if not name.startswith("_")} | {
     *("definition", "location", "uses", "results", "properties", "regions", "successors", "parent", "previous"),
-    *("next", "order", "worklist", "is_live", "is_erased", "parse", "print", "fold", "verify", "effects"),
+    *("next", "order", "worklist", "known_signature", "is_live", "is_erased"),
+    *("parse", "print", "fold", "verify", "effects"),
 }
 _SIZES_CODEC = DenseArrayCodec(i32, lambda sizes: all(size >= 0 for size in sizes))
 _TAKES_STAR_ARGS = 4  # inspect.CO_VARARGS, without the cost of importing that

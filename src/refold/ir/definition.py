@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any, Final, final
+
+from mypy_extensions import i64
 
 from refold.ir.base import Attribute, Type
 from refold.ir.core import Block, Operation, Region
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
 
 Hook = Callable[..., Any]
 
+_serials: Final = count()
+
 
 @final
 class OpDefinition:
@@ -23,6 +28,7 @@ class OpDefinition:
 
     def __init__(self, name: str, dialect: Dialect | None, cls: type[Operation]) -> None:
         self.name = name
+        self.serial: i64 = next(_serials)
         self.prefix, _, mnemonic = name.partition(".")
         self.short_name = name if "." in mnemonic else mnemonic  # where its dialect is the default
         self.dialect = dialect
@@ -108,8 +114,10 @@ class OpDefinition:
         """An op of this kind from flat lists. Properties, segment sizes among them, are set afterwards."""
         op = self.allocate(location)
         attach(op, list(operands), list(result_types))
-        op.set_regions(regions)
-        op.set_successors(successors)
+        if regions:
+            op.set_regions(regions)
+        if successors:
+            op.set_successors(successors)
         return op
 
 
@@ -122,6 +130,8 @@ def attach(op: Operation, operands: list[Value], result_types: list[Type]) -> No
 def attach_operands(op: Operation, operands: list[Value]) -> None:
     if len(operands) == 2:
         op.uses = (Use(operands[0], op, 0), Use(operands[1], op, 1))
+    elif len(operands) == 1:
+        op.uses = (Use(operands[0], op, 0),)
     elif operands:
         op.uses = tuple([Use(value, op, index) for index, value in enumerate(operands)])
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from refold.ir.core import Block, Operation
+from refold.ir.core import Operation, next_in_walk
+from refold.ir.fields import SINGLE
 from refold.ir.values import Value
 
 
@@ -46,31 +47,8 @@ def effects_of(op: Operation) -> list[Effect] | None:
     return effects
 
 
-def _first_op(owner: Operation, first_region: int, block: Block | None) -> Operation | None:
-    """The first op from `block` on, or else in the regions of `owner` from `first_region` on."""
-    while True:
-        while block is not None:
-            if block.first is not None:
-                return block.first
-            block = block.next
-        if first_region >= len(owner.regions):
-            return None
-        block = owner.regions[first_region].first
-        first_region += 1
-
-
 def _next_to_run(op: Operation, root: Operation) -> Operation | None:
-    """The op after `op` in a pre-order walk of `root` that enters only ops with `RecursiveEffects`."""
-    following = _first_op(op, 0, None) if op.definition.has_recursive_effects else None
-    while following is None and op is not root:
-        block, owner = op.parent, op.parent_op
-        if op.next is not None or block is None or owner is None:
-            return op.next
-        following = _first_op(
-            owner, 1 if len(owner.regions) == 1 else owner.regions.index(block.parent) + 1, block.next
-        )
-        op = owner
-    return following
+    return next_in_walk(op, root, op.definition.has_recursive_effects)
 
 
 def _has_no_own_effects(op: Operation) -> bool:
@@ -78,10 +56,19 @@ def _has_no_own_effects(op: Operation) -> bool:
     return definition.has_known_effects and definition.effects_hook is None and not definition.declared_effects
 
 
+def _has_own_effects(op: Operation) -> bool:
+    if op.definition.effects_hook is None:
+        for _, field in op.definition.declared_effects:
+            if field is None or field.arity == SINGLE:
+                return True
+    effects = own_effects(op)
+    return effects is None or len(effects) > 0
+
+
 def is_effect_free(op: Operation) -> bool:
     inner: Operation | None = op
     while inner is not None:
-        if not _has_no_own_effects(inner) and own_effects(inner) != []:
+        if not _has_no_own_effects(inner) and _has_own_effects(inner):
             return False
         inner = _next_to_run(inner, op)
     return True
@@ -101,9 +88,11 @@ def would_be_dead(op: Operation) -> bool:
 
 def _is_harmless(op: Operation) -> bool:
     if op.definition.effects_hook is None and op.definition.has_known_effects:
-        kinds = [kind for kind, _ in op.definition.declared_effects if kind != "read"]
-        if "allocate" not in kinds:
-            return not kinds
+        only_reads, allocates = True, False
+        for kind, _ in op.definition.declared_effects:
+            only_reads, allocates = only_reads and kind == "read", allocates or kind == "allocate"
+        if not allocates:
+            return only_reads
     effects = own_effects(op)
     if effects is None:
         return False

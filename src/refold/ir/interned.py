@@ -1,11 +1,9 @@
 """Immutable objects of which one instance exists for each value, so that `is` and `==` agree."""
 
-from _thread import RLock
 from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn, Self, dataclass_transform
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, dataclass_transform
 
-_creating = RLock()
+from refold.ir.interning import Table, instance_of
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
@@ -17,42 +15,24 @@ class Interned:
 
     parameter_names: ClassVar[tuple[str, ...]] = ()
     parameter_defaults: ClassVar[dict[str, Any]] = {}
-    _instances: ClassVar["WeakValueDictionary[tuple[Any, ...], Any]"]
+    _table: ClassVar[Table]
     parameters: tuple[Any, ...]
 
     def __init_subclass__(cls) -> None:
-        own = [name for name, annotation in cls.__annotations__.items() if "ClassVar" not in str(annotation)]
+        own = [name for name, annotation in cls.__annotations__.items() if not _is_class_variable(annotation)]
         cls.parameter_names = tuple(dict.fromkeys([*cls.parameter_names, *own]))
         cls.parameter_defaults = cls.parameter_defaults | {name: vars(cls)[name] for name in own if name in vars(cls)}
-        cls._instances = WeakValueDictionary()
+        overridden = {name for base in cls.__mro__ if base is not Interned for name in vars(base)}
+        cls._table = Table(
+            cls, cls.normalize if "normalize" in overridden else None, cls.verify if "verify" in overridden else None
+        )
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        if kwargs or len(args) != len(cls.parameter_names):
-            args = cls._bind(args, kwargs)
-        try:
-            found: Self | None = cls._instances.get(args)
-        except TypeError:  # a list among the arguments
-            args, found = _frozen(args), None
-        return cls._create(cls.normalize(*args)) if found is None else found
+    if TYPE_CHECKING:
 
-    @classmethod
-    def _bind(cls, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        rest = cls.parameter_names[len(args) :]
-        given = cls.parameter_defaults | kwargs
-        if len(args) > len(cls.parameter_names) or kwargs.keys() - rest or any(name not in given for name in rest):
-            raise TypeError(f"{cls.__name__} takes ({', '.join(cls.parameter_names)})")
-        return (*args, *[given[name] for name in rest])
+        def __new__(cls, *args: Any, **kwargs: Any) -> Self: ...
 
-    @classmethod
-    def _create(cls, parameters: tuple[Any, ...]) -> Self:
-        with _creating:
-            instance: Self | None = cls._instances.get(parameters)
-            if instance is None:
-                instance = object.__new__(cls)
-                vars(instance).update(zip(cls.parameter_names, parameters, strict=True), parameters=parameters)
-                instance.verify()
-                cls._instances[parameters] = instance
-            return instance
+    else:
+        __new__ = staticmethod(instance_of)
 
     @classmethod
     def normalize(cls, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -76,5 +56,7 @@ class Interned:
         return f"{type(self).__name__}({', '.join(map(repr, self.parameters))})"
 
 
-def _frozen(items: Any) -> tuple[Any, ...]:
-    return tuple(_frozen(item) if type(item) in (list, tuple) else item for item in items)
+def _is_class_variable(annotation: object) -> bool:
+    if isinstance(annotation, str):
+        return "ClassVar" in annotation
+    return getattr(annotation, "__origin__", annotation) is ClassVar

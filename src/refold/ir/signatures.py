@@ -1,17 +1,107 @@
-"""Checking an op's operands, results and properties against its declaration."""
+"""An op's signature, which is its kind, properties and types, and checking that against its declaration."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Final, final
 
 from refold.ir.assembly import property_type
 from refold.ir.core import Operation
+from refold.ir.dense import ElementsAttr
 from refold.ir.fields import GROUPED, OPTIONAL, SINGLE, Field, PropertyField, sizes_in
+from refold.ir.locations import Location
+from refold.ir.values import Value
+
+if TYPE_CHECKING:
+    from refold.rewriting.operand_shapes import Constant
+    from refold.semantics.program import Program
+
+_MAX_SHARED: Final = 1 << 14
+
+
+@final
+class Signature:
+    """Few of these serve many ops, so what follows from one alone is worked out once and kept in it."""
+
+    def __init__(self, op: Operation) -> None:
+        self.definition = op.definition
+        self.properties = op.properties
+        self.operand_types = op.operand_types
+        self.result_types = op.result_types
+        self.is_verified = False
+        # What the layers above work out on first use.
+        self.has_program = False
+        self.program: Program | None = None
+        self.constant: Constant | None = None
+        self.result_names: Sequence[str] | None = None
+
+    def describes(self, op: Operation) -> bool:
+        uses, results, operand_types, result_types = op.uses, op.results, self.operand_types, self.result_types
+        if op.properties is not self.properties or len(uses) != len(operand_types) or len(results) != len(result_types):
+            return False
+        for index, use in enumerate(uses):
+            if use.value.type is not operand_types[index]:
+                return False
+        for index, result in enumerate(results):
+            if result.type is not result_types[index]:
+                return False
+        return op.definition is self.definition
+
+    def new_op(self, location: Location) -> Operation:
+        """An op with these properties and results, which still lacks its operands."""
+        op = self.definition.allocate(location)
+        op.properties = self.properties
+        op.known_signature = self
+        types = self.result_types
+        if len(types) == 1:
+            op.results = (Value(types[0], op, 0),)
+        elif types:
+            op.results = tuple([Value(type_, op, index) for index, type_ in enumerate(types)])
+        return op
+
+
+_shared: Final[dict[object, Signature]] = {}
+
+
+def signature_of(op: Operation) -> Signature:
+    signature = op.known_signature
+    if signature is not None and signature.describes(op):
+        return signature
+    parts: list[object] = [op.definition, len(op.uses)]
+    for stored in op.properties:
+        parts.append(stored)
+    for use in op.uses:
+        parts.append(use.value.type)
+    for result in op.results:
+        parts.append(result.type)
+    key = tuple(parts)
+    signature = _shared.get(key)
+    if signature is None:
+        signature = Signature(op)
+        _share(key, signature)
+    op.properties = signature.properties
+    op.known_signature = signature
+    return signature
+
+
+def _share(key: object, signature: Signature) -> None:
+    for stored in signature.properties:
+        if isinstance(stored, ElementsAttr):  # it may be huge, and must not outlive its ops
+            return
+    if len(_shared) == _MAX_SHARED:
+        _shared.clear()
+    _shared[key] = signature
 
 
 def verify_signature(op: Operation) -> None:
-    """All checks that depend only on the op's kind, types and properties."""
+    """All checks that depend only on the op's signature."""
+    signature = signature_of(op)
+    if not signature.is_verified:
+        _verify(op)
+        signature.is_verified = True
+
+
+def _verify(op: Operation) -> None:
     definition = op.definition
     _verify_properties(op)
     verify_count(op, definition.operand_fields, len(op.uses), "operand")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mypy_extensions import mypyc_attr
+
 from refold.ir.base import Type
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
@@ -14,6 +16,7 @@ from refold.ir.shaped import ShapedType, TensorType, VectorType, compatible_shap
 Check = Callable[[Any], None]
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Trait:
     """`verify_signature` and `verify` raise for a bad op, as the methods of `Op` with those names do."""
 
@@ -102,12 +105,14 @@ class HasParent(Trait):
     """The op sits directly in one of the named ops."""
 
     def __init__(self, *names: str) -> None:
-        def verify(op: Operation) -> None:
-            parent = op.parent_op
-            if parent is None or parent.name not in names:
-                raise op.error(f"expects parent op {'to be one of ' * (len(names) > 1)}'{', '.join(names)}'")
+        super().__init__(f"HasParent({', '.join(names)})")
+        self.names = names
+        self.verify = self._verify
 
-        super().__init__(f"HasParent({', '.join(names)})", verify=verify)
+    def _verify(self, op: Operation) -> None:
+        parent = op.parent_op
+        if parent is None or parent.name not in self.names:
+            raise op.error(f"expects parent op {'to be one of ' * (len(self.names) > 1)}'{', '.join(self.names)}'")
 
 
 class ImplicitTerminator(_Setting):
@@ -142,10 +147,9 @@ RecursiveEffects: Trait = _Setting("RecursiveEffects", has_known_effects=True, h
 class _HasEffect(Trait):
     """An effect on the memory behind an operand or result field, or on any memory."""
 
-    kind = ""
-
-    def __init__(self, field: str | None = None) -> None:
+    def __init__(self, kind: str, field: str | None) -> None:
         super().__init__(f"{type(self).__name__}({field or ''})")
+        self.kind = kind
         self.field = field
 
     def configure(self, definition: OpDefinition) -> None:
@@ -154,19 +158,23 @@ class _HasEffect(Trait):
 
 
 class Reads(_HasEffect):
-    kind = "read"
+    def __init__(self, field: str | None = None) -> None:
+        super().__init__("read", field)
 
 
 class Writes(_HasEffect):
-    kind = "write"
+    def __init__(self, field: str | None = None) -> None:
+        super().__init__("write", field)
 
 
 class Allocates(_HasEffect):
-    kind = "allocate"
+    def __init__(self, field: str | None = None) -> None:
+        super().__init__("allocate", field)
 
 
 class Frees(_HasEffect):
-    kind = "free"
+    def __init__(self, field: str | None = None) -> None:
+        super().__init__("free", field)
 
 
 # Algebra
@@ -224,8 +232,10 @@ def _verify_same_element_type(op: Operation) -> None:
 
 
 def _verify_elementwise(op: Operation) -> None:
-    operands = [t for t in op.operand_types if isinstance(t, VectorType | TensorType)]
-    results = [t for t in op.result_types if isinstance(t, VectorType | TensorType)]
+    operands = [t for t in op.operand_types if isinstance(t, (VectorType, TensorType))]
+    results = [t for t in op.result_types if isinstance(t, (VectorType, TensorType))]
+    if not operands and not results:
+        return
     if results and not operands:
         raise op.error("if a result is non-scalar, then at least one operand must be non-scalar")
     if operands and len(results) != len(op.results):

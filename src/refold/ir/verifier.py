@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import final
 
-from refold.ir.core import Block, Operation, Region
+from refold.ir.core import Block, Operation, Region, next_in_walk
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dominance import Dominance
 from refold.ir.signatures import verify_count, verify_signature
@@ -12,24 +12,16 @@ from refold.ir.symbols import SymbolTables
 from refold.ir.values import Use
 
 
-def verify(root: Operation, known: set[tuple[object, ...]] | None = None) -> None:
-    """Raise a `DiagnosticError` for the first fault in `root` or the ops inside it.
-
-    `known` gathers the signatures that were found valid, so that a later call with the same set is quicker.
-    """
-    signatures = set() if known is None else known
+def verify(root: Operation) -> None:
+    """Raise a `DiagnosticError` for the first fault in `root` or the ops inside it."""
     scopes = _Scopes(root)
     with_rules: list[Operation] = []
     with_symbols: list[Operation] = []
-    pending = [root]
-    while pending:  # one pass over all ops, as a large module does not fit in the processor's cache
-        op = pending.pop()
+    op: Operation | None = root
+    while op is not None:  # one pass over all ops, as a large module does not fit in the processor's cache
         definition = op.definition
         if definition.is_registered:
-            signature = op.signature_key()
-            if signature not in signatures:
-                verify_signature(op)
-                signatures.add(signature)
+            verify_signature(op)
         _verify_structure(op)
         if definition.checks or definition.infer_hook is not None:
             with_rules.append(op)
@@ -37,21 +29,17 @@ def verify(root: Operation, known: set[tuple[object, ...]] | None = None) -> Non
             with_symbols.append(op)
         if op is not root:
             scopes.visit(op)
-            if op.next is not None:
-                pending.append(op.next)
-        if op.regions:
-            starts = [block.first for region in op.regions for block in region.blocks if block.first is not None]
-            pending.extend(reversed(starts))
-    for op in with_rules:
-        _verify_own_rules(op)
+        op = next_in_walk(op, root, True)
+    for checked in with_rules:
+        _verify_own_rules(checked)
     if scopes.fault is not None:
         raise scopes.fault
     symbols = SymbolTables()
-    for op in with_symbols:
-        if op.definition.is_symbol_table:
-            symbols.symbols(op)
-        for check in op.definition.symbol_checks:
-            check(op, symbols)
+    for checked in with_symbols:
+        if checked.definition.is_symbol_table:
+            symbols.symbols(checked)
+        for check in checked.definition.symbol_checks:
+            check(checked, symbols)
 
 
 def is_valid(root: Operation) -> bool:
@@ -105,8 +93,10 @@ def _verify_region(op: Operation, region: Region, number: int) -> None:
     if region.entry.has_predecessors():
         raise DiagnosticError(op.location, "entry block of region may not have predecessors")
     if definition.needs_terminators or not region.has_one_block:
-        for block in region.blocks:
+        block = region.first
+        while block is not None:
             _verify_terminated(op, block)
+            block = block.next
 
 
 def _verify_terminated(op: Operation, block: Block) -> None:
@@ -156,10 +146,14 @@ class _Scopes:
         assert region is not None
         assert owner is not None
         outer = owner.parent_region
-        depth = 0 if owner is self.root or outer is None else self.depths[outer] + 1
-        self.depths[region] = depth
-        del self.floors[depth:]
-        self.floors.append(depth if owner.definition.is_isolated else self.floors[-1] if depth else -1)
+        depth = self.depths.get(region, -1)
+        if depth < 0:
+            depth = self.depths[region] = 0 if owner is self.root or outer is None else self.depths[outer] + 1
+            floor = depth if owner.definition.is_isolated else self.floors[depth - 1] if depth else -1
+            if depth == len(self.floors):
+                self.floors.append(floor)
+            else:
+                self.floors[depth] = floor
         return depth
 
     def _verify_use(self, use: Use, depth: int, is_reachable: bool) -> None:

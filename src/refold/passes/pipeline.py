@@ -79,7 +79,6 @@ class _Run:
     def __init__(self, verify_each: bool, instruments: Sequence[Instrument]) -> None:
         self.verify_each = verify_each
         self.instruments = instruments
-        self.valid_signatures: set[tuple[object, ...]] = set()
 
     def steps(self, steps: Sequence[Pass[Any] | Nested], op: Operation) -> None:
         for step in steps:
@@ -96,7 +95,7 @@ class _Run:
         try:
             step.run(op)
             if self.verify_each:
-                verify(op, self.valid_signatures)
+                verify(op)
             failed = False
         finally:
             for instrument in reversed(self.instruments):

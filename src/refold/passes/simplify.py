@@ -10,7 +10,7 @@ from refold.rewriting.cse import eliminate_common_subexpressions
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.greedy import RegionSimplify, apply_greedily
 from refold.rewriting.pattern import Pattern
-from refold.rewriting.regions import definitions_in
+from refold.rewriting.regions import dialects_in
 from refold.rewriting.rewriter import Rewriter
 
 
@@ -27,7 +27,7 @@ class Canonicalize(Pass, name="canonicalize"):
     constant_order: Literal["upstream", "discovery"] = "upstream"
 
     def patterns(self, definition: OpDefinition) -> list[Pattern]:
-        registry.load_rules(definition)
+        registry.load_rules(definition.dialect)
         return [
             pattern
             for pattern in registry.canonical_patterns
@@ -36,8 +36,8 @@ class Canonicalize(Pass, name="canonicalize"):
         ]
 
     def run(self, op: Operation) -> None:
-        for definition in definitions_in(op):  # a dialect may have patterns for the ops of another
-            registry.load_rules(definition)
+        for dialect in dialects_in(op):  # a dialect may have patterns for the ops of another
+            registry.load_rules(dialect)
         result = apply_greedily(
             op,
             self.patterns,

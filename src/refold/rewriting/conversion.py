@@ -8,17 +8,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Final, final
 
-from refold.ir.builder import materialize
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.symbols import SymbolTables
-from refold.ir.values import Value
 from refold.rewriting.conversion_casts import CAST, Materialization, materialize_casts, reconcile_casts
 from refold.rewriting.conversion_target import ConversionTarget
 from refold.rewriting.conversion_types import TypeConverter
 from refold.rewriting.conversion_values import Converted
-from refold.rewriting.folding import IN_PLACE, Folding, folding_of
+from refold.rewriting.folding import IN_PLACE, Folding, folding_of, values_of
 from refold.rewriting.listeners import Listener, Origin
 from refold.rewriting.pattern import Matcher, Pattern, matchers_for
 from refold.rewriting.rewriter import Replacement, Rewriter
@@ -233,16 +231,12 @@ class _Driver:
         if folded is IN_PLACE:
             self.rewriter.modified(op)
             return
-        values: list[Value] = []
-        for index, item in enumerate(folded):
-            if isinstance(item, Value):
-                values.append(item)
-                continue
-            constant = materialize(op.definition.dialect, item, op.results[index].type)
-            if constant is None or not self.is_legal(constant):
-                return
-            values.append(constant.results[0])
-        self.rewriter.replace(op, values)
+        values = values_of(op, folded)
+        if values is None:
+            return
+        made = [value.defining_op for value in values if value.defining_op is not None]
+        if all(constant.is_live or self.is_legal(constant) for constant in made):
+            self.rewriter.replace(op, values)
 
     def follow_up(self, op: Operation, origin: Origin) -> None:
         """Have what a rewrite of `op` made converted next."""

@@ -56,6 +56,6 @@ class ConversionTarget:
 def _key(selector: object) -> object:
     if isinstance(selector, Dialect):
         return selector.name
-    if isinstance(selector, type | str):
+    if isinstance(selector, (type, str)):
         return selector
     raise TypeError(f"expected a class of ops, a dialect or a name, not {selector!r}")

@@ -23,7 +23,9 @@ def eliminate_common_subexpressions(root: Operation, rewriter: Rewriter) -> None
 
 
 def _key(op: Operation) -> Key:
-    parts: list[object] = [op.definition, op.properties]
+    parts: list[object] = [op.definition]
+    for stored in op.properties:
+        parts.append(stored)
     if op.definition.is_commutative and len(op.uses) == 2 and id(op.operand(0)) > id(op.operand(1)):
         parts.append(op.operand(1))
         parts.append(op.operand(0))

@@ -15,6 +15,7 @@ from refold.ir.interfaces import PartlyConstant
 from refold.ir.locations import UNKNOWN_LOCATION, FusedLoc, Location, adds_nothing
 from refold.ir.values import Value
 from refold.rewriting.folding import IN_PLACE, folding_of
+from refold.rewriting.operand_shapes import constant_of
 from refold.rewriting.rewriter import Rewriter
 
 FUSION_TAG: Final = StringAttr("CSE")
@@ -47,17 +48,23 @@ class _Pool:
     def __init__(self, region: Region) -> None:
         self.region = region
         self.entry: Block = region.entry
-        self.constants: dict[tuple[Dialect | None, Attribute | None, Type], Operation] = {}
+        self.constants: dict[object, Operation] = {}  # by dialect, value and type
         self.newest: Operation | None = None
-        self.leading: set[Operation] = set()  # those with only constants before them from the start
-        op = self.entry.first
-        while op is not None and op.definition.is_constant:
-            self.leading.add(op)
-            op = op.next
+        self._leading: set[Operation] | None = None
 
-    def find(self, dialect: Dialect | None, value: Attribute | None, type_: Type) -> Operation | None:
-        op = self.constants.get((dialect, value, type_))
+    def find(self, key: object) -> Operation | None:
+        op = self.constants.get(key)
         return None if op is None or op.is_erased else op
+
+    def was_leading(self, op: Operation) -> bool:
+        """Whether only constants stood before `op` when this was first asked."""
+        if self._leading is None:
+            self._leading = set()
+            first = self.entry.first
+            while first is not None and first.definition.is_constant:
+                self._leading.add(first)
+                first = first.next
+        return op in self._leading
 
 
 @final
@@ -76,6 +83,8 @@ class OperationFolder:
         if region is None:
             raise ValueError("cannot fold an op that is in no region")
         pool = self._pools.get(region)
+        if pool is not None:
+            return pool
         inner: list[Region] = []
         while pool is None:
             inner.append(region)
@@ -97,8 +106,8 @@ class OperationFolder:
         if op in self.owned:
             return True
         pool = self._pool(op.parent)
-        dialect, value, type_ = op.definition.dialect, value_of_constant(op), op.results[0].type
-        existing = pool.find(dialect, value, type_)
+        key = constant_of(op).key
+        existing = pool.find(key)
         if existing is not None:
             existing.location = self._combined(existing.location, op.location)
             self.rewriter.replace(op, existing)
@@ -109,7 +118,7 @@ class OperationFolder:
             self._place(op, pool)
             for observer in self.rewriter.observers:  # to drivers this is no change, or they would never converge
                 observer.inserted(op)
-        pool.constants[dialect, value, type_] = pool.newest = op
+        pool.constants[key] = pool.newest = op
         self.owned.add(op)
         return True
 
@@ -128,19 +137,18 @@ class OperationFolder:
     def _constant(
         self, pool: _Pool, dialect: Dialect | None, value: Attribute, type_: Type, location: Location
     ) -> Operation | None:
-        op = pool.find(dialect, value, type_)
+        op = pool.find((dialect, value, type_))
         if op is None:
             made = materialize(dialect, value, type_)
             if made is None:
                 return None
-            op = pool.find(
-                made.definition.dialect, value_of_constant(made), type_
-            )  # the answer may be in another dialect
+            key = constant_of(made).key  # the answer may be in another dialect
+            op = pool.find(key)
             if op is None:
                 op = made.at(location)
                 self._place(op, pool)
                 self.rewriter.inserted(op)
-                pool.constants[op.definition.dialect, value_of_constant(op), type_] = pool.newest = op
+                pool.constants[key] = pool.newest = op
                 self.owned.add(op)
             pool.constants[dialect, value, type_] = op
         op.location = self._combined(op.location, location)
@@ -165,7 +173,7 @@ class OperationFolder:
 
     def _replace(self, op: Operation, folded: list[Any]) -> None:
         pool = self._pool(op.parent)
-        is_in_place = op in pool.leading and not self._erases
+        is_in_place = pool.was_leading(op) and not self._erases
         location = op.location if is_in_place else self._combined(op.location, pool.region.location)
         values: list[Value] = []
         for index, item in enumerate(folded):

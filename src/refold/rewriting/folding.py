@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Final, final
 
+from mypy_extensions import i64
+
 from refold.ir.base import Attribute
+from refold.ir.builder import materialize
 from refold.ir.constants import constant_attribute
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
@@ -12,10 +15,11 @@ from refold.ir.diagnostics import DiagnosticError
 from refold.ir.values import Value
 from refold.rewriting import registry
 from refold.rewriting.listeners import Attempt, Origin, definition_site
+from refold.rewriting.operand_shapes import ANY_POISON, ANY_VARIABLE, CONSTANT_BEFORE_VARIABLE, constant_of, shape_of
 from refold.rewriting.pattern import Pattern
-from refold.rewriting.rule import RuleMatcher
+from refold.rewriting.rule import RuleMatcher, defines_any
 from refold.rewriting.rule_instance import Match
-from refold.semantics.meaning import evaluate_constants
+from refold.semantics.meaning import evaluate_constants, evaluate_numbers
 
 IN_PLACE: Final[list[Any]] = []
 
@@ -25,7 +29,7 @@ class Folding:
     """How ops of one kind fold. `rule_count` says when the rules were gathered, as more may come later."""
 
     def __init__(self, definition: OpDefinition) -> None:
-        registry.load_rules(definition)
+        registry.load_rules(definition.dialect)
         self.rule_count = _rule_count()
         self.matchers = [
             matcher
@@ -49,30 +53,30 @@ class Folding:
 
     def fold(self, op: Operation, attempt: Attempt | None = None) -> list[Any] | None:
         """A value or an attribute for each result, `IN_PLACE` if the op itself changed, or None."""
-        folded = self._by_rules(op, attempt)
+        return self.fold_shaped(op, shape_of(op), attempt)
+
+    def fold_shaped(self, op: Operation, shape: i64, attempt: Attempt | None) -> list[Any] | None:
+        """`fold`, given the `shape_of` the op."""
+        folded = self._by_rules(op, shape, attempt)
         for function in self.functions:
             if folded is None:
                 folded = _by_hook(op, function.function(op))
                 if attempt is not None and folded is not None:
                     attempt.origin = function
-        if folded is None:
-            folded = _by_constants(op)
+        if folded is None and (shape & ANY_POISON or not shape & ANY_VARIABLE):
+            folded = _by_constants(op, shape)
             if attempt is not None and folded is not None:
                 attempt.origin = self._by_semantics
         if folded is None or folded is IN_PLACE:
-            by_traits = _by_traits(op)
+            by_traits = _by_traits(op, shape if folded is None else shape_of(op))
             if attempt is not None and folded is None and by_traits is not None:
                 attempt.origin = self._by_traits
             folded = folded if by_traits is None else by_traits
-        if folded is not None:
-            for item in folded:
-                if isinstance(item, Value) and item.defining_op is op:
-                    return None  # an op in a graph region that uses itself: no progress
-        return folded
+        return None if folded is None or defines_any(op, folded) else folded
 
-    def _by_rules(self, op: Operation, attempt: Attempt | None) -> list[Any] | None:
+    def _by_rules(self, op: Operation, shape: i64, attempt: Attempt | None) -> list[Any] | None:
         for matcher in self.matchers:
-            found = matcher.match(op)
+            found = None if matcher.needs & ~shape else matcher.match(op)
             if found is None:
                 continue
             if attempt is not None:
@@ -102,6 +106,19 @@ def fold(op: Operation) -> list[Value | Attribute] | None:
     return None if folded is None else list(folded)
 
 
+def values_of(op: Operation, folded: list[Any]) -> list[Value] | None:
+    """What replaces the results of `op`, with a new op for each constant; None if one cannot be made."""
+    values: list[Value] = []
+    for index, item in enumerate(folded):
+        if isinstance(item, Value):
+            values.append(item)
+        elif (constant := materialize(op.definition.dialect, item, op.results[index].type)) is not None:
+            values.append(constant.results[0])
+        else:
+            return None
+    return values
+
+
 def _update_in_place(op: Operation, found: Match, matcher: RuleMatcher) -> bool:
     template = found.instance.new_ops[0]
     if len(found.instance.new_ops) > 1 or found.constants or template.definition is not op.definition:
@@ -120,8 +137,8 @@ def _by_hook(op: Operation, folded: Any) -> list[Any] | None:
         return None
     if folded is op:
         return IN_PLACE
-    items = list(folded) if isinstance(folded, list | tuple) else [folded]
-    if len(items) != len(op.results) or not all(isinstance(item, Value | Attribute) for item in items):
+    items = list(folded) if isinstance(folded, (list, tuple)) else [folded]
+    if len(items) != len(op.results) or not all(isinstance(item, (Value, Attribute)) for item in items):
         raise op.error("has a fold that does not give a value or an attribute for each result")
     for index, item in enumerate(items):
         if isinstance(item, Value) and item.type is not op.results[index].type:
@@ -129,24 +146,29 @@ def _by_hook(op: Operation, folded: Any) -> list[Any] | None:
     return items
 
 
-def _by_constants(op: Operation) -> list[Any] | None:
-    definition = op.definition
-    count = 0
-    for use in op.uses:
-        constant = constant_attribute(use.value)
-        if constant is not None:
-            if definition.folds_poison and constant.is_poison:
-                return [constant] * len(op.results)
-            count += 1
-    if definition.semantics_hook is None or count < len(op.uses):
+def _by_constants(op: Operation, shape: i64) -> list[Any] | None:
+    definers = [use.value.defining_op for use in op.uses]
+    constants = [constant_of(definer) for definer in definers if definer is not None and definer.definition.is_constant]
+    if shape & ANY_POISON and op.definition.folds_poison:
+        for constant in constants:
+            if constant.is_poison:
+                return [constant.value] * len(op.results)
+    if shape & ANY_VARIABLE or op.definition.semantics_hook is None:
         return None
-    constants: list[Any] = [constant_attribute(use.value) for use in op.uses]
-    return evaluate_constants(op, constants)
+    inputs: list[int] = []
+    for constant in constants:
+        if constant.bits is None:
+            values: list[Any] = [constant.value for constant in constants]
+            return evaluate_constants(op, values)
+        inputs.append(constant.bits)
+    return evaluate_numbers(op, inputs)
 
 
-def _by_traits(op: Operation) -> list[Any] | None:
+def _by_traits(op: Operation, shape: i64) -> list[Any] | None:
     definition = op.definition
-    if definition.is_commutative and _move_constants_last(op):
+    if definition.is_commutative and shape & CONSTANT_BEFORE_VARIABLE:
+        constants = [value for value in op.operands if constant_attribute(value) is not None]
+        op.set_operands([value for value in op.operands if constant_attribute(value) is None] + constants)
         return IN_PLACE
     if definition.is_idempotent and len(op.uses) == 2:
         return [op.operand(0)] if op.operand(0) is op.operand(1) else None
@@ -155,15 +177,3 @@ def _by_traits(op: Operation) -> list[Any] | None:
         if inner is not None and inner.definition is definition:
             return [op.operand(0) if definition.is_idempotent else inner.operand(0)]
     return None
-
-
-def _move_constants_last(op: Operation) -> bool:
-    follows_constant = False
-    for use in op.uses:
-        if constant_attribute(use.value) is not None:
-            follows_constant = True
-        elif follows_constant:
-            constants = [value for value in op.operands if constant_attribute(value) is not None]
-            op.set_operands([value for value in op.operands if constant_attribute(value) is None] + constants)
-            return True
-    return False

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, Final, Literal, final
 
-from refold.ir.builder import materialize
+from mypy_extensions import i64
+
 from refold.ir.core import Operation, Region
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dominance import has_ssa_dominance
 from refold.ir.effects import is_trivially_dead
-from refold.ir.values import Value
 from refold.rewriting.folder import OperationFolder
-from refold.rewriting.folding import IN_PLACE, Folding, folding_of
+from refold.rewriting.folding import IN_PLACE, Folding, folding_of, values_of
 from refold.rewriting.listeners import Attempt, Listener, Origin
+from refold.rewriting.operand_shapes import shape_of
 from refold.rewriting.pattern import Matcher, Pattern, matchers_for
 from refold.rewriting.regions import erase_dead_code, erase_unreachable_blocks, regions_in
 from refold.rewriting.rewriter import Rewriter
@@ -94,10 +95,16 @@ def apply_greedily(op: Operation, patterns: PatternSource, **options: Any) -> Gr
     settings = GreedyOptions(**options)
     rewrites: dict[OpDefinition, _Rewrites] = {}
     # Isolated ops cannot affect one another, so each is finished while it is in the processor's cache.
-    isolated = [inner for region in op.regions for inner in region.ops if inner.definition.is_isolated]
-    finished = isolated if settings.max_rewrites < 0 else []
-    results = [_Driver(region, source, settings, rewrites).run() for inner in finished for region in inner.regions]
-    results += [_Driver(region, source, settings, rewrites).run(finished) for region in op.regions]
+    levels = [[op]]
+    while levels[-1] and settings.max_rewrites < 0:
+        regions = [region for outer in levels[-1] for region in outer.regions]
+        levels.append([inner for region in regions for inner in region.ops if inner.definition.is_isolated])
+    finished: set[Operation] = set()
+    results: list[GreedyResult] = []
+    while levels:
+        for unit in levels.pop():
+            results.extend([_Driver(region, source, settings, rewrites, finished).run() for region in unit.regions])
+            finished.add(unit)
     return GreedyResult(all(result.converged for result in results), any(result.changed for result in results))
 
 
@@ -109,6 +116,7 @@ class _Driver:
         patterns: Callable[[OpDefinition], list[Pattern]],
         options: GreedyOptions,
         rewrites: dict[OpDefinition, _Rewrites],
+        finished: set[Operation],
     ) -> None:
         self.scope = scope
         self.patterns = patterns
@@ -118,15 +126,14 @@ class _Driver:
             Rewriter(self.worklist) if options.listener is None else Rewriter(self.worklist, options.listener)
         )
         self.rewrites = rewrites
-        self.settled: set[Operation] = set()  # isolated ops of the scope that a whole iteration left as they were
+        self.finished = finished  # isolated ops whose insides need no more work
         self.branching: list[Region] = []
         self.initial_size = 0
         self.is_wary = False
         self.is_endless = False
         self.recent: list[Origin] = []
 
-    def run(self, settled: Iterable[Operation] = ()) -> GreedyResult:
-        self.settled = set(settled)
+    def run(self) -> GreedyResult:
         options, rewriter = self.options, self.rewriter
         iteration = 0
         try:
@@ -141,16 +148,15 @@ class _Driver:
                 self.worklist.clear()
                 if rewriter.changes == before:
                     return GreedyResult(True, rewriter.changes > 0)
-                if options.max_rewrites < 0:
-                    self.settled = {op for op in self.scope.ops if op.definition.is_isolated} - self.worklist.touched
         finally:
             self.worklist.clear()
         return GreedyResult(False, rewriter.changes > 0)
 
     def simplify_regions(self) -> None:
-        isolated = [op for op in self.scope.ops if op.definition.is_isolated and op not in self.settled]
-        units = [regions_in(region) for op in isolated for region in op.regions] + [regions_in(self.scope, True)]
-        for regions in units:
+        isolated: list[Operation] = []
+        own = regions_in(self.scope, isolated)
+        units = [regions_in(region) for op in isolated if op not in self.finished for region in op.regions]
+        for regions in [*units, own]:
             self.tidy(_UNREACHABLE, erase_unreachable_blocks, regions)
             self.tidy(_DEAD_CODE, erase_dead_code, regions)
         if self.options.region_simplify == "aggressive":
@@ -169,13 +175,11 @@ class _Driver:
         folder = OperationFolder(self.rewriter, options.discovery_order)
         self.branching = [self.scope]
         for top in self.scope.ops:
-            for op in [top] if top in self.settled else top.walk() if options.top_down else top.walk_post_order():
-                if gathers and op.definition.is_constant and not folder.adopt(op):
-                    continue
-                if options.top_down:
-                    worklist.push(op)
-                else:
-                    worklist.push_with_ancestors(op)
+            if not top.regions or top in self.finished:
+                self.sow(top, folder if gathers else None)
+                continue
+            for op in top.walk() if options.top_down else top.walk_post_order():
+                self.sow(op, folder if gathers else None)
                 for region in op.regions:
                     if region.first is not region.last:
                         self.branching.append(region)
@@ -183,7 +187,14 @@ class _Driver:
             worklist.ops.reverse()
         if gathers:
             self.rewriter.end()
-        worklist.forget_touched()
+
+    def sow(self, op: Operation, folder: OperationFolder | None) -> None:
+        if folder is not None and op.definition.is_constant and not folder.adopt(op):
+            return
+        if self.options.top_down:
+            self.worklist.push(op)
+        else:
+            self.worklist.push_with_ancestors(op)
 
     def drain(self) -> None:
         rewriter = self.rewriter
@@ -197,16 +208,14 @@ class _Driver:
                     rewriter.end()
                 continue
             rewrites = self.rewrites.get(op.definition) or self.gather(op.definition)
+            if rewrites.folding is None and not rewrites.matchers:
+                continue
             if self.is_wary and not _is_in_order(op) and _depends_on_a_cycle(op):
                 continue
-            culprit: Origin | None = None
-            if rewrites.folding is not None and rewriter.begin(rewrites.folding.origin, op):
-                attempt = rewriter.current or (Attempt(rewrites.folding.origin, op) if self.is_endless else None)
-                self.fold(op, rewrites.folding, attempt)
-                if rewriter.end():
-                    culprit = rewrites.folding.origin if attempt is None else attempt.origin
-            if culprit is None and rewrites.matchers:
-                culprit = self.apply(op, rewrites.matchers)
+            shape = shape_of(op)
+            culprit = None if rewrites.folding is None else self.fold(op, shape, rewrites.folding)
+            if culprit is None:
+                culprit = self.apply(op, shape, rewrites.matchers)
                 applied += culprit is not None
             if culprit is not None and self.options.watch_for_cycles:
                 steps += 1
@@ -220,28 +229,26 @@ class _Driver:
         self.rewrites[definition] = _Rewrites(folding if folding and folding.is_possible else None, matchers)
         return self.rewrites[definition]
 
-    def fold(self, op: Operation, folding: Folding, attempt: Attempt | None) -> None:
-        folded = folding.fold(op, attempt)
-        if folded is None:
-            return
+    def fold(self, op: Operation, shape: i64, folding: Folding) -> Origin | None:
+        """What folded the op, if anything."""
+        rewriter = self.rewriter
+        if not rewriter.begin(folding.origin, op):
+            return None
+        attempt = rewriter.current or (Attempt(folding.origin, op) if self.is_endless else None)
+        folded = folding.fold_shaped(op, shape, attempt)
         if folded is IN_PLACE:
-            self.rewriter.modified(op)
-            return
-        values: list[Value] = []
-        for index, item in enumerate(folded):
-            if isinstance(item, Value):
-                values.append(item)
-            elif (constant := materialize(op.definition.dialect, item, op.results[index].type)) is not None:
-                values.append(constant.results[0])
-            else:
-                return
-        self.rewriter.replace(op, values)
+            rewriter.modified(op)
+        elif folded is not None and (values := values_of(op, folded)) is not None:
+            rewriter.replace(op, values)
+        if not rewriter.end():
+            return None
+        return folding.origin if attempt is None else attempt.origin
 
-    def apply(self, op: Operation, matchers: list[Matcher]) -> Pattern | None:
+    def apply(self, op: Operation, shape: i64, matchers: list[Matcher]) -> Pattern | None:
         """The pattern that applied, if any."""
         rewriter = self.rewriter
         for matcher in matchers:
-            if rewriter.begin(matcher.pattern, op):
+            if not matcher.needs & ~shape and rewriter.begin(matcher.pattern, op):
                 rewriter.position_before(op)
                 rewriter.location = op.location
                 matcher.apply(op, rewriter)

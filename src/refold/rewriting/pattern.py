@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, final
 
+from mypy_extensions import i64
+
 from refold.ir.annotations import resolve
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
@@ -15,11 +17,15 @@ if TYPE_CHECKING:
 
 
 class Matcher:
-    """One way in which a pattern applies. Those of higher `benefit` are tried first."""
+    """One way in which a pattern applies. Those of higher `benefit` are tried first.
+
+    It can apply only to an op whose `shape_of` has all the bits of `needs`.
+    """
 
     def __init__(self, pattern: Pattern, benefit: int) -> None:
         self.pattern = pattern
         self.benefit = benefit
+        self.needs: i64 = 0
 
     def is_rooted_at(self, definition: OpDefinition) -> bool:
         raise NotImplementedError

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import final
 
-from refold.ir.core import Block, Operation, Region
-from refold.ir.definition import OpDefinition
+from refold.ir.core import Block, Operation, Region, next_in_walk
+from refold.ir.dialect import Dialect
 from refold.ir.dominance import has_ssa_dominance, reverse_post_order
 from refold.ir.effects import is_trivially_dead, would_be_dead
 from refold.ir.interfaces import Branch
@@ -13,23 +13,34 @@ from refold.ir.values import BlockArgument, Value
 from refold.rewriting.rewriter import Rewriter
 
 
-def regions_in(root: Region, skip_isolated: bool = False) -> list[Region]:
-    """`root` and the regions nested in it, outer ones first; with `skip_isolated`, not in its own isolated ops."""
+def regions_in(root: Region, isolated: list[Operation] | None = None) -> list[Region]:
+    """`root` and the regions nested in it, outer ones first. Given a list, its own isolated ops go there instead."""
     regions = [root]
     for region in regions:
         block = region.first
         while block is not None:
             op = block.first
             while op is not None:
-                if op.regions and not (skip_isolated and region is root and op.definition.is_isolated):
+                if isolated is not None and region is root and op.definition.is_isolated:
+                    isolated.append(op)
+                elif op.regions:
                     regions.extend(op.regions)
                 op = op.next
             block = block.next
     return regions
 
 
-def definitions_in(root: Operation) -> list[OpDefinition]:
-    return list({op.definition: None for op in root.walk()})
+def dialects_in(root: Operation) -> list[Dialect]:
+    dialects: list[Dialect] = []
+    last: Dialect | None = None
+    op: Operation | None = root
+    while op is not None:
+        dialect = op.definition.dialect
+        if dialect is not last and dialect is not None and dialect not in dialects:
+            dialects.append(dialect)
+        last = dialect
+        op = next_in_walk(op, root, True)
+    return dialects
 
 
 def erase_unreachable_blocks(regions: list[Region], rewriter: Rewriter) -> None:

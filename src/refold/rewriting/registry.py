@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any, Generic, TypeVar, overload
 
-from refold.ir.definition import OpDefinition
+from refold.ir.dialect import Dialect
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.rewriter import Rewriter
 from refold.rewriting.rule import Rule
@@ -19,10 +19,10 @@ fold_functions: list[Pattern] = []
 canonical_patterns: list[Pattern] = []
 
 
-def load_rules(definition: OpDefinition) -> None:
-    """Import the module of rules that the op's dialect names."""
-    if definition.dialect is not None and definition.dialect.rules is not None:
-        import_module(definition.dialect.rules)
+def load_rules(dialect: Dialect | None) -> None:
+    """Import the module of rules that the dialect names."""
+    if dialect is not None and dialect.rules is not None:
+        import_module(dialect.rules)
 
 
 class Decorator(Generic[Function]):

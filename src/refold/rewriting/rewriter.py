@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeAlias, final
 
 from refold.ir.builder import Builder
 from refold.ir.core import Block, Operation, Region
-from refold.ir.fields import as_value
 from refold.ir.values import Use, Value, ValueSource
 from refold.rewriting.listeners import Attempt, Listener, Origin, current_observers
 
@@ -134,16 +133,18 @@ class Rewriter(Builder):
         for listener in self.listeners:
             listener.replacing(op, values)
         for index, value in enumerate(values):
-            if value is not None:
-                self.replace_uses(op.results[index], value)
+            result = op.results[index]
+            while value is not None and value is not result and (use := result.first_use) is not None:
+                use.set(value)
+                self.modified(use.owner)
         self.erase(op)
 
     def _values_of(self, replacement: Replacement) -> list[Value | None]:
         if isinstance(replacement, Operation):
-            return list((replacement if replacement.is_live else self.insert(replacement)).results)
-        if isinstance(replacement, Value | ValueSource):
+            return [*(replacement if replacement.is_live else self.insert(replacement)).results]
+        if isinstance(replacement, (Value, ValueSource)):
             return [self.value(replacement)]
-        return [None if item is None else self.value(as_value(item)) for item in replacement]
+        return [None if item is None else self.value(item) for item in replacement]
 
     def erase(self, op: Operation) -> None:
         """Delete `op`, whose results must be unused, with all that it holds."""

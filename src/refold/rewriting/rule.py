@@ -10,22 +10,35 @@ import enum
 from itertools import islice
 from typing import Any, Final, final, get_args, get_origin
 
+from mypy_extensions import i64
+
 from refold.ir.annotations import constraint_for, is_kind_of, split_metadata
 from refold.ir.base import Type
-from refold.ir.constants import constant_attribute, value_of_constant
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.locations import fuse
 from refold.ir.placeholders import UNTYPED, PlaceholderType
 from refold.ir.shaped import element_type
+from refold.ir.signatures import signature_of
 from refold.ir.types import FloatType
 from refold.ir.values import LiteralValue, Value
+from refold.rewriting.operand_shapes import (
+    ALL_ONES,
+    FIRST_TWO_SAME,
+    NUMBER,
+    ONE,
+    OPERAND_BITS,
+    OPERANDS,
+    ZERO,
+    constant_of,
+    kind_bit,
+)
 from refold.rewriting.pattern import Matcher, Pattern
 from refold.rewriting.rewriter import Rewriter
 from refold.rewriting.rule_instance import Match, RuleInstance, term_of
 from refold.rewriting.rule_syntax import FloatLit, Lit, Rewrite
-from refold.semantics.meaning import MAX_FOLDED_WIDTH, bit_width, scalar_bits
+from refold.semantics.meaning import MAX_FOLDED_WIDTH, bit_width
 from refold.semantics.terms import Bits, Term
 
 VALUE: Final = 0
@@ -123,12 +136,23 @@ class _Node:
         self.definition = definition
         self.result = result
         self.operands: list[_Node] = []
-        self.low_bits = -1  # the lowest two bits of a fixed constant, or -1: a quick way to refuse
+        self.shape: i64 = 0 if kind == VALUE else NUMBER if definition is None else kind_bit(definition)
 
     def with_operands(self, operands: list[_Node]) -> _Node:
         node = _Node(_OP, self.slot, self.definition, self.result)
         node.operands = operands
         return node
+
+    def needs(self) -> i64:
+        """The bits that `shape_of` gives for any op that fits."""
+        needs: i64 = 0
+        for index, operand in enumerate(self.operands[:OPERANDS]):
+            needs |= operand.shape << (index * OPERAND_BITS)
+        if len(self.operands) >= 2:
+            first, second = self.operands[0], self.operands[1]
+            if first.kind == second.kind == VALUE and first.slot == second.slot:
+                needs |= FIRST_TWO_SAME
+        return needs
 
     def variants(self) -> list[_Node]:
         """This, with the operands of commutative ops in each order."""
@@ -154,10 +178,7 @@ def _fits(node: _Node, op: Operation) -> bool:
         if definer is None:
             return False
         if operand.kind == LITERAL:
-            if not definer.definition.is_constant:
-                return False
-            bits = scalar_bits(value_of_constant(definer))
-            if bits is None or (operand.low_bits >= 0 and bits != 1 and bits & 3 != operand.low_bits):
+            if not definer.definition.is_constant or operand.shape & ~constant_of(definer).shape:
                 return False
         elif (
             definer.definition is not operand.definition or value.index != operand.result or not _fits(operand, definer)
@@ -181,6 +202,14 @@ def _bind(node: _Node, op: Operation, values: list[Any], ops: list[Any]) -> bool
         elif values[operand.slot] is not value:
             return False
     return True
+
+
+def defines_any(op: Operation, values: list[Any]) -> bool:
+    """True if `op` uses itself, in a graph region, and so would be replaced by itself."""
+    for value in values:  # noqa: SIM110 (a hot loop)
+        if isinstance(value, Value) and value.defining_op is op:
+            return True
+    return False
 
 
 def source_ops(source: Operation) -> list[Operation]:
@@ -210,9 +239,12 @@ class RuleMatcher(Matcher):
         self._literal_slots: list[int] = []
         self._fixed: list[tuple[int, int, int]] = []  # the op, operand and slot of each fixed constant
         self._places: dict[int, tuple[int, int]] = {}  # the op, and its result or property, that give a parameter
-        self._instances: dict[tuple[object, ...], RuleInstance | None] = {}
+        self._instances: dict[object, RuleInstance | None] = {}
         tree = self._node(source, 0)
         self._variants = tree.variants() if rule.commute else [tree]
+        self.needs = self._variants[0].needs()
+        for variant in self._variants:
+            self.needs &= variant.needs()
         self.benefit = len(self._ops) + len(self._literal_slots) if rule.benefit is None else rule.benefit
 
     def _node(self, op: Operation, result: int) -> _Node:
@@ -236,7 +268,7 @@ class RuleMatcher(Matcher):
             self._slots += 1
             is_fixed = all(parameter.kind != PROPERTY for parameter in self.parameters)
             if is_fixed and term.operator == "constant" and isinstance(term, Bits) and -1 <= term.detail <= 1:
-                node.low_bits = term.detail & 3
+                node.shape |= (ZERO, ONE, ALL_ONES)[term.detail]
         self._literal_slots.append(node.slot)
         return node
 
@@ -271,19 +303,11 @@ class RuleMatcher(Matcher):
         found = self.match(op)
         if found is not None:
             values = found.build(fuse([matched.location for matched in found.ops]))
-            if values is not None and all(value.defining_op is not op for value in values):
+            if values is not None and not defines_any(op, values):
                 rewriter.replace(op, values)
 
     def _check(self, values: list[Any], ops: list[Operation]) -> Match | None:
-        parts: list[object] = []
-        for op in ops:
-            parts.append(op.properties)
-            for result in op.results:
-                parts.append(result.type)
-        for value in values:
-            if isinstance(value, Value):
-                parts.append(value.type)
-        key = tuple(parts)
+        key: object = signature_of(ops[0]) if len(ops) == 1 else tuple([signature_of(op) for op in ops])
         instance = self._instances.get(key)
         if instance is None and key not in self._instances:
             if len(self._instances) > _MAX_INSTANCES:
@@ -296,7 +320,9 @@ class RuleMatcher(Matcher):
             return None
         inputs = [0] * self._slots
         for slot in self._literal_slots:
-            inputs[slot] = scalar_bits(constant_attribute(values[slot])) or 0
+            literal: Value = values[slot]
+            if literal.defining_op is not None:
+                inputs[slot] = constant_of(literal.defining_op).bits or 0
         constants = instance.constants(inputs)
         return None if constants is None else Match(instance, values, ops, constants)
 

@@ -7,10 +7,11 @@ from typing import Any, final
 from refold.ir.base import Attribute, Type
 from refold.ir.builder import materialize
 from refold.ir.core import Operation
-from refold.ir.definition import attach
+from refold.ir.definition import attach_operands
 from refold.ir.fields import as_value
 from refold.ir.locations import Location
 from refold.ir.placeholders import PlaceholderType
+from refold.ir.signatures import signature_of
 from refold.ir.values import LiteralValue, Value
 from refold.semantics.meaning import attribute_from_bits
 from refold.semantics.program import Program
@@ -47,7 +48,7 @@ class RuleInstance:
         self.targets: list[Value] = (
             list(target.results)
             if isinstance(target, Operation)
-            else [as_value(item) for item in (target if isinstance(target, list | tuple) else [target])]
+            else [as_value(item) for item in (target if isinstance(target, (list, tuple)) else [target])]
         )
         if len(self.targets) != len(root.results):
             raise TypeError(f"the source has {len(root.results)} results, but the target has {len(self.targets)}")
@@ -125,11 +126,9 @@ class Match:
                 return None
             made[value] = constant.at(location).results[0]
         for template in self.instance.new_ops:
-            op = template.definition.allocate(location).set_attributes(template.attributes)
-            op.properties = template.properties
-            attach(
-                op, [self.existing(use.value) or made[use.value] for use in template.uses], list(template.result_types)
-            )
+            op = signature_of(template).new_op(location)
+            op.copy_attributes(template)
+            attach_operands(op, [self.existing(use.value) or made[use.value] for use in template.uses])
             for index, result in enumerate(template.results):
                 made[result] = op.results[index]
         return [self.existing(value) or made[value] for value in self.instance.targets]

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
+
+from mypy_extensions import i64
 
 from refold.ir.core import Operation, Region
 from refold.ir.values import Value
 from refold.rewriting.listeners import Listener
+
+# Further ones wait for the next iteration, or each change in a deep nest would cost as much as the nest is deep.
+_MAX_ANCESTORS: Final = 64
 
 
 @final
@@ -16,35 +21,34 @@ class Worklist(Listener):
     def __init__(self, scope: Region) -> None:
         self.scope = scope
         self.ops: list[Operation] = []
-        self.touched: set[Operation] = set()  # the scope's own ops in which something changed
-        self._last_touched: Operation | None = None
-
-    def forget_touched(self) -> None:
-        self.touched.clear()
-        self._last_touched = None
+        self._is_closed = scope.parent is not None and scope.parent.definition.is_isolated
 
     def push(self, op: Operation) -> None:
         if op.worklist is not self:
             op.worklist = self
             self.ops.append(op)
 
-    def _touch(self, op: Operation) -> Operation | None:
-        """The op of the scope itself that is or holds `op`, if any."""
-        ancestor: Operation | None = op
-        while ancestor is not None and ancestor.parent_region is not self.scope:
-            ancestor = ancestor.parent_op
-        if ancestor is not None and ancestor is not self._last_touched:
-            self.touched.add(ancestor)
-            self._last_touched = ancestor
-        return ancestor
+    def _levels(self, op: Operation) -> i64:
+        """How many of `op` and its ancestors to revisit: none if it is outside the scope."""
+        levels: i64 = 1
+        region = op.parent_region
+        while region is not self.scope:
+            if region is None or region.parent is None:
+                return 0
+            if levels == _MAX_ANCESTORS and self._is_closed:
+                break
+            region = region.parent.parent_region
+            levels += 1
+        return levels
 
     def push_with_ancestors(self, op: Operation) -> None:
-        """A change inside an op may let that op rewrite too. An op outside the scope is left out."""
-        top = self._touch(op)
-        ancestor = None if top is None else op
-        while ancestor is not None:
+        """A change inside an op may let that op rewrite too."""
+        ancestor: Operation | None = op
+        levels = self._levels(op)
+        while levels and ancestor is not None:
             self.push(ancestor)
-            ancestor = None if ancestor is top else ancestor.parent_op
+            levels -= 1
+            ancestor = ancestor.parent_op if levels else None
 
     def pop(self) -> Operation | None:
         while self.ops:
@@ -65,7 +69,6 @@ class Worklist(Listener):
         self.push_with_ancestors(op)
 
     def erasing(self, op: Operation) -> None:
-        self._touch(op)
         for use in op.uses:
             definer = use.value.defining_op
             if definer is not None and _has_at_most_one_other_user(use.value, op):

@@ -305,7 +305,7 @@ class Frame:
             returned = run_on_elements(step.program, self.all(step.operands))
         else:
             returned = step.handler(op, self)
-        results = [] if returned is None else list(returned) if isinstance(returned, list | tuple) else [returned]
+        results = [] if returned is None else list(returned) if isinstance(returned, (list, tuple)) else [returned]
         if len(results) != len(step.results):
             raise op.error(f"is interpreted with {len(results)} results, but has {len(step.results)}")
         for index, result in enumerate(results):

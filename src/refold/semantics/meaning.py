@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Final
 
 from refold.ir.attributes import FloatAttr, IntegerAttr
@@ -11,13 +10,12 @@ from refold.ir.base import Attribute, Type
 from refold.ir.core import Operation
 from refold.ir.dense import DenseElementsAttr
 from refold.ir.shaped import ShapedType, element_type
+from refold.ir.signatures import signature_of
 from refold.ir.types import FloatType, IndexType, IntegerType, Signedness
 from refold.semantics.program import Program
 from refold.semantics.terms import Term, term_for
 
 MAX_FOLDED_WIDTH: Final = 1 << 16
-_MAX_CACHED_PROGRAMS: Final = 4096
-_programs: Final[dict[tuple[object, ...], Program | None]] = {}
 
 
 def bit_width(type_: Type) -> int:
@@ -42,14 +40,12 @@ def apply_semantics(op: Operation, operands: Sequence[Term]) -> list[Term] | Non
 
 def program_of(op: Operation) -> Program | None:
     """The op's `semantics` for its types and properties. Its inputs are the operands."""
-    key = op.signature_key()
-    program = _programs.get(key)
-    if program is None and key not in _programs:
-        if len(_programs) > _MAX_CACHED_PROGRAMS:
-            _programs.clear()
+    signature = signature_of(op)
+    if not signature.has_program:
         terms = apply_semantics(op, [term_for(t, "input", detail=index) for index, t in enumerate(op.operand_types)])
-        program = _programs[key] = None if terms is None else Program(terms)
-    return program
+        signature.program = None if terms is None else Program(terms)
+        signature.has_program = True
+    return signature.program
 
 
 def scalar_bits(attribute: Attribute | None) -> int | None:
@@ -64,21 +60,25 @@ def scalar_bits(attribute: Attribute | None) -> int | None:
     return None
 
 
-_integer: Final[Callable[[int, Type], Attribute]] = lru_cache(maxsize=4096)(
-    lambda bits, type_: IntegerAttr(bits, type_)
-)  # quicker than interning
-
-
 def attribute_from_bits(type_: Type, bits: list[int]) -> Attribute | None:
     """A constant of `type_`; one entry makes a splat. None for a shape that is not static."""
-    if isinstance(type_, IntegerType | IndexType):
-        return _integer(bits[0], type_)
+    if isinstance(type_, (IntegerType, IndexType)):
+        return IntegerAttr(bits[0], type_)
     if isinstance(type_, FloatType):
         return FloatAttr(bits[0], type_)
     if not isinstance(type_, ShapedType):
         return IntegerAttr(bits[0], IntegerType(bit_width(type_), Signedness.UNSIGNED))
-    is_numeric = isinstance(type_.element_type, IntegerType | IndexType | FloatType)
+    is_numeric = isinstance(type_.element_type, (IntegerType, IndexType, FloatType))
     return DenseElementsAttr.from_bits(type_, bits) if type_.has_static_shape and is_numeric else None
+
+
+def evaluate_numbers(op: Operation, inputs: list[int]) -> list[Attribute] | None:
+    """`evaluate_constants` for operands that are all numbers or splats, given by their `scalar_bits`."""
+    program = program_of(op)
+    outcome = None if program is None else program.run(inputs)
+    if outcome is None or not outcome.is_foldable:
+        return None
+    return _attributes(op, [[bits] for bits in outcome.bits])
 
 
 def evaluate_constants(op: Operation, operands: Sequence[Attribute]) -> list[Attribute] | None:
@@ -104,6 +104,10 @@ def evaluate_constants(op: Operation, operands: Sequence[Attribute]) -> list[Att
             return None
         for index, output in enumerate(outputs):
             output.append(outcome.bits[index])
+    return _attributes(op, outputs)
+
+
+def _attributes(op: Operation, outputs: list[list[int]]) -> list[Attribute] | None:
     results = []
     for index, output in enumerate(outputs):
         result = attribute_from_bits(op.results[index].type, output)

@@ -59,7 +59,7 @@ class AttributePrinter:
             self.attribute(item)
         elif isinstance(item, int):
             self.write(str(item).lower() if isinstance(item, bool) else integer_text(item))
-        elif isinstance(item, list | tuple):
+        elif isinstance(item, (list, tuple)):
             for index, element in enumerate(item):
                 if index:
                     self.write(", ")
@@ -195,7 +195,7 @@ class AttributePrinter:
     def _alias_stem(self, item: Any) -> str | None:
         if not self._has_aliases:
             return None
-        if isinstance(item, Location | LocationAttr):
+        if isinstance(item, (Location, LocationAttr)):
             return "#loc"
         name = item.alias_name()
         return None if name is None else ("!" if isinstance(item, Type) else "#") + name

@@ -115,7 +115,7 @@ def _integer(literal: str, negative: bool, type_: Type) -> Attribute:
         if magnitude >> type_.width:
             raise ValueError("hexadecimal float constant out of range for type")
         return FloatAttr(magnitude, type_)
-    if not isinstance(type_, IntegerType | IndexType):
+    if not isinstance(type_, (IntegerType, IndexType)):
         raise ValueError("integer literal not valid for specified type")
     if negative and isinstance(type_, IntegerType) and type_.is_unsigned:
         raise ValueError("negative integer literal not valid for unsigned integer type")

@@ -72,7 +72,7 @@ def size_text(size: int) -> str:
 def _type(p: AttributePrinter, type_: Type) -> None:
     if isinstance(type_, IntegerType):
         p.write(f"{type_.signedness.value}{type_.width}")
-    elif isinstance(type_, IndexType | NoneType):
+    elif isinstance(type_, (IndexType, NoneType)):
         p.write("index" if isinstance(type_, IndexType) else "none")
     elif isinstance(type_, FloatType):
         p.write(type_.name)
@@ -124,7 +124,7 @@ def print_untyped(p: AttributePrinter, attribute: Attribute) -> bool:
         p.write(quoted(attribute.value))
     elif p.options.elide_above >= 0 and _is_elided(attribute, p.options.elide_above):
         p.write("dense_resource<__elided__>")
-    elif isinstance(attribute, DenseElementsAttr | DenseStringElementsAttr):
+    elif isinstance(attribute, (DenseElementsAttr, DenseStringElementsAttr)):
         p.write(dense_text(attribute, p.options.hex_above))
     elif isinstance(attribute, SparseElementsAttr):
         p.write(sparse_text(attribute, p.options.hex_above))
@@ -140,7 +140,7 @@ def print_untyped(p: AttributePrinter, attribute: Attribute) -> bool:
 def _is_elided(attribute: Attribute, limit: int) -> bool:
     if isinstance(attribute, SparseElementsAttr):
         return _is_elided(attribute.indices, limit) or _is_elided(attribute.values, limit)
-    is_dense = isinstance(attribute, DenseElementsAttr | DenseStringElementsAttr)
+    is_dense = isinstance(attribute, (DenseElementsAttr, DenseStringElementsAttr))
     return is_dense and not getattr(attribute, "is_splat", True) and attribute.parameters[0].element_count > limit
 
 

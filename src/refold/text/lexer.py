@@ -81,14 +81,8 @@ class Lexer:
         """Move to the next token, and return the one left behind."""
         passed = self.token
         self.previous_end = self.end
-        start = self.end
-        c = self.char(start)
-        if c == 32:
-            start += 1
-            c = self.char(start)
-        if c <= 32 or c == 47:
-            start = self._skip_blanks(start)
-            c = self.char(start)
+        start = self._skip_blanks(self.end)
+        c: i64 = ord(self.text[start]) if start < self.size else -1
         self.start = start
         end = start + 1
         if _is_letter(c):
@@ -96,7 +90,7 @@ class Lexer:
             end = self._word_end(end, 95)
         elif c == 37:
             self.kind = VALUE_NAME
-            end = self._name_end(end, "invalid SSA name")
+            end = self._required_name_end(end, "invalid SSA name")
         elif is_digit(c):
             end = self._number_end(start)
         elif c == 34:
@@ -113,8 +107,9 @@ class Lexer:
 
     @final
     def _skip_blanks(self, position: i64) -> i64:
-        while True:
-            c = self.char(position)
+        text, size = self.text, self.size
+        while position < size:
+            c: i64 = ord(text[position])
             if c == 32 or c == 9 or c == 13 or c == 0:
                 position += 1
             elif c == 10:
@@ -126,11 +121,20 @@ class Lexer:
                     position += 1
                     c = self.char(position)
             else:
-                return position
+                break
+        return position
 
     @final
-    def _name_end(self, position: i64, problem: str) -> i64:
-        end = self._digits_end(position) if is_digit(self.char(position)) else self._word_end(position, 45)
+    def name_end(self, position: i64) -> i64:
+        """The end of the name that starts at `position`, just after a sigil such as `%`."""
+        text, size = self.text, self.size
+        if position >= size or not is_digit(ord(text[position])):
+            return self._word_end(position, 45)
+        return self._digits_end(position)
+
+    @final
+    def _required_name_end(self, position: i64, problem: str) -> i64:
+        end = self.name_end(position)
         if end == position:
             raise self.error(problem)
         return end
@@ -148,7 +152,8 @@ class Lexer:
 
     @final
     def _digits_end(self, position: i64) -> i64:
-        while is_digit(self.char(position)):
+        text, size = self.text, self.size
+        while position < size and is_digit(ord(text[position])):
             position += 1
         return position
 
@@ -201,15 +206,15 @@ class Lexer:
             return end + 2 if self.char(end) == 45 and self.char(end + 1) == 35 else end
         if c == 94:
             self.kind = BLOCK_NAME
-            return self._name_end(end, "invalid block name")
+            return self._required_name_end(end, "invalid block name")
         if c == 33:
             self.kind = BANG_NAME
-            return self._name_end(end, "invalid type identifier")
+            return self._required_name_end(end, "invalid type identifier")
         if c == 35:
             if self.char(end) == 45 and self.char(end + 1) == 125:
                 return end + 2
             self.kind = HASH_NAME
-            return self._name_end(end, "invalid attribute name")
+            return self._required_name_end(end, "invalid attribute name")
         if c == 64:
             self.kind = SYMBOL_NAME
             if self.char(end) == 34:
@@ -230,6 +235,12 @@ class Lexer:
             line, line_start = self._line_at(position)
             self.line = line
             self.line_start = line_start
+        self.end = position
+        self.advance()
+
+    @final
+    def skip_to(self, position: i64) -> None:
+        """Go on scanning from `position`, which lies further on in the current line."""
         self.end = position
         self.advance()
 

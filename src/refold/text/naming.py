@@ -8,6 +8,7 @@ from typing import Final, final
 from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import Hook
 from refold.ir.locations import Location, NameLoc
+from refold.ir.signatures import signature_of
 from refold.ir.values import Value
 
 _NAME_CHARACTERS: Final = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789$._-")
@@ -52,7 +53,6 @@ class Names:
         self._taken_in_order: list[str] = []
         self._numbered: list[str] = []
         self._hints: dict[str, str] = {}
-        self._constant_hints: dict[object, Sequence[str]] = {}
         self._name_results(root)
         pending = [(region, self._snapshot()) for region in root.regions]
         while pending:
@@ -117,12 +117,12 @@ class Names:
 
     def _result_hints(self, op: Operation, hook: Hook) -> Sequence[str]:
         """Those of a constant depend only on its value and type, and constants repeat."""
-        key = (op.definition, op.properties, op.results[0].type) if op.definition.is_constant else None
-        hints = None if key is None else self._constant_hints.get(key)
+        signature = signature_of(op) if op.definition.is_constant else None
+        hints = None if signature is None else signature.result_names
         if hints is None:
             hints = hook(op)
-            if key is not None:
-                self._constant_hints[key] = hints
+            if signature is not None:
+                signature.result_names = hints
         return hints
 
     def _name_results(self, op: Operation) -> None:

@@ -56,6 +56,7 @@ class OpFormat:
         self.definition = definition
         self.elements = elements
         self.spelled = spelled
+        self.is_plain = not definition.custom_directives  # so that equal text gives an equal op
         related = {number for group in definition.same_types for number in group}
         related |= {source for _, source, _ in definition.derived_types}
         self.typed_properties = [field for field in definition.property_fields if field.number in related]
@@ -154,7 +155,7 @@ class _Compiler:
             raise ValueError("'attr-dict' is missing")
         self.dictionary.shown = self.elided
         for field in definition.fields:
-            if field not in self.placed and not isinstance(field, ResultField | PropertyField):
+            if field not in self.placed and not isinstance(field, (ResultField, PropertyField)):
                 raise ValueError(f"${field.name} is missing")
         self.check_types()
         return OpFormat(definition, elements, [f for f in definition.fields if f in self.typed and f.arity != SINGLE])
@@ -261,7 +262,7 @@ class _Compiler:
         fields: list[Any] = [] if is_whole else [self.field(node)]
         if is_whole:
             fields.extend(self.definition.operand_fields if node.kind == "operands" else self.definition.result_fields)
-        elif not isinstance(fields[0], OperandField | ResultField):
+        elif not isinstance(fields[0], (OperandField, ResultField)):
             raise ValueError(f"${node.text} has no type")
         self.typed.update(fields)
         constraint = None if is_whole or is_qualified else fields[0].constraint

@@ -17,6 +17,7 @@ from refold.text.attribute_parser import AttributeParser
 from refold.text.builtin_attributes import parse_location
 from refold.text.lexer import BLOCK_NAME, END, HASH_NAME, INTEGER, STRING, VALUE_NAME, WORD, old_spellings
 from refold.text.op_format import format_of
+from refold.text.repeats import Repeats
 
 _NO_ARGUMENTS: Final[list[Argument]] = []
 _OLD_PREFIXES: Final = ("std", "builtin", "func", "module")
@@ -70,6 +71,7 @@ class Parser(AttributeParser):
         super().__init__(source, file, first_line, allow_unregistered)
         self._values: dict[str, Value] = {}
         self._awaited_values: dict[str, int] = {}
+        self._repeats = Repeats(self.text, self._values)
         self._scope = _Scope()
         self._owner: OpDefinition | None = None  # the op whose custom syntax is being read
         self._owner_location = self.location()
@@ -140,8 +142,8 @@ class Parser(AttributeParser):
         return [self.resolve(reference, types[index]) for index, reference in enumerate(references)]
 
     def _define(self, name: str, position: int, value: Value) -> None:
-        earlier = self._values.get(name)
-        if earlier is not None:
+        earlier = self._values.setdefault(name, value)
+        if earlier is not value:
             if name not in self._awaited_values:
                 error = self.error(f"redefinition of SSA value '{name}'", position)
                 raise error.note(earlier.location, "previously defined here")
@@ -150,7 +152,7 @@ class Parser(AttributeParser):
                 error = self.error(f"definition of SSA value '{name}' has type '{value.type}'", position)
                 raise error.note(self.location(used_at), f"previously used here with type '{earlier.type}'")
             earlier.replace_all_uses_with(value)
-        self._values[name] = value
+            self._values[name] = value
         self._scope.values.append(name)
 
     # Blocks and regions
@@ -202,7 +204,7 @@ class Parser(AttributeParser):
         if owner is not None and owner.has_single_blocks:
             if region.last is None:
                 region.append(Block())
-            block = region.blocks[-1]
+            block = region.last or region.entry
             if owner.implicit_terminator is not None and (
                 block.last is None or not block.last.definition.is_terminator
             ):
@@ -252,9 +254,14 @@ class Parser(AttributeParser):
         start = self.start
         name = self.advance() if self.kind == VALUE_NAME else ""
         groups = self._result_groups(name, start) if name and self.token != "=" else None
-        if name and not self.accept("="):
+        if name and self.token != "=":
             raise self.expected("'=' after SSA name")
-        op = self._generic_op() if self.kind == STRING else self._custom_op(block)
+        name_start = self.end + 1 if name else self.start
+        op = None if name and self.char(self.end) != 32 else self._repeats.read(self, name_start)
+        if op is None:
+            if name:
+                self.advance()
+            op = self._generic_op() if self.kind == STRING else self._custom_op(block)
         if self.token == "loc":
             op.location = self.trailing_location()
             if isinstance(op.location, _LaterLoc):
@@ -302,7 +309,11 @@ class Parser(AttributeParser):
             raise self.expected("operation name in quotes")
         written, start, depth = self.token, self.start, self.depth
         try:
-            return self.op_of(self._definitions.get(written) or self._find_custom())
+            definition = self._definitions.get(written) or self._find_custom()
+            read = self.op_of(definition)
+            if definition.parse_hook is None and format_of(definition).is_plain and written == definition.name:
+                self._repeats.note(self, start, read)
+            return read
         except DiagnosticError as error:
             failure = error
         self.depth = depth
@@ -395,11 +406,12 @@ class Parser(AttributeParser):
             raise self.error(f"expected {len(references)} operand type{plural} but had {len(signature.inputs)}", start)
         operands = self.resolve_all(references, signature.inputs)
         op = definition.create(operands, signature.results, regions, successors, location).set_attributes(attributes)
-        if properties is not None:
-            set_properties(op, properties)
+        is_plain = properties is None or set_properties(op, properties)
         has_old_name = bool(self._old_generic_names) and definition.name in self._old_generic_names
         if has_old_name or (definition.is_registered and "operand_segment_sizes" in attributes):
             op = old_spellings().upgrade_generic(self, op, name_start)
+        elif is_plain:
+            self._repeats.note(self, name_start, op)
         return op
 
     # Locations
@@ -435,16 +447,19 @@ class Parser(AttributeParser):
                 holder.own_location = self._located(holder.own_location)
 
 
-def set_properties(op: Operation, properties: Attribute) -> None:
-    """Apply the attribute that stands between `<` and `>` in the generic form."""
+def set_properties(op: Operation, properties: Attribute) -> bool:
+    """Apply the attribute that stands between `<` and `>` in the generic form. False if part of it was ignored."""
     if not op.definition.is_registered:
         op.properties = (properties,)
-        return
+        return True
     if not isinstance(properties, DictionaryAttr):
         raise op.error(f"expects a dictionary of properties, not {properties}")
+    is_whole = True
     for name, value in properties.entries:
         index = op.definition.property_indices.get(name)
         if index is None:
             emit("warning", op.location, f"'{op.name}' op has no property '{name}', so it is ignored")
+            is_whole = False
         else:
             op.set_property(index, value)
+    return is_whole
