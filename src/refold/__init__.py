@@ -189,6 +189,7 @@ from refold.text.printer import Printer
 if TYPE_CHECKING:
     from refold.checking.proofs import prove
     from refold.checking.running import interpret
+    from refold.checking.termination import check_terminates
     from refold.dialects.builtin import Module
     from refold.ir.arrays import from_numpy, to_numpy
     from refold.passes.conversion import Conversion
@@ -228,6 +229,7 @@ _LAZY = {
     "TypeConverter": "refold.rewriting.conversion_types",
     "load_plugin": "refold.plugins",
     "prove": "refold.checking.proofs",
+    "check_terminates": "refold.checking.termination",
     "Module": "refold.dialects.builtin",
 }
 
@@ -420,6 +422,7 @@ __all__ = [
     "bf16",
     "canonical_pattern",
     "canonical_rule",
+    "check_terminates",
     "clone",
     "clone_region",
     "constant",

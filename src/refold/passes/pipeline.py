@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any, Literal
 
 from refold.ir.core import Operation
@@ -56,7 +57,11 @@ class Pipeline:
         verify_each: bool = True,
         constant_locations: ConstantLocations = "fuse",
         instruments: Sequence[Instrument] = (),
+        trace: Callable[[str], object] | None = None,
     ) -> None:
+        """`trace`, such as `print`, is called with each entry of the log that --print-rewrites writes."""
+        if trace is not None:
+            instruments = [import_module("refold.checking.trace").RewriteTrace(trace), *instruments]
         steps = self.anchored(op).steps
         token = erases_constant_locations.set(constant_locations == "erase")
         try:

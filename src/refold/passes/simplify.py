@@ -5,6 +5,7 @@ from typing import Literal
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.passes.base import Pass
+from refold.passes.steps import PassStep
 from refold.rewriting import registry
 from refold.rewriting.cse import eliminate_common_subexpressions
 from refold.rewriting.folder import OperationFolder
@@ -55,7 +56,11 @@ class CSE(Pass, name="cse"):
     """Eliminate common subexpressions."""
 
     def run(self, op: Operation) -> None:
-        eliminate_common_subexpressions(op, Rewriter())
+        _merge_repeated_ops(op)
+
+
+def _merge_repeated_ops(root: Operation) -> None:
+    eliminate_common_subexpressions(root, Rewriter(), PassStep(_merge_repeated_ops))
 
 
 class ConstantFold(Pass, name="constant-fold", aliases=["test-constant-fold", "test-single-fold"]):

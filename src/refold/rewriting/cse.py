@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from refold.ir.core import Block, Operation, Region
 from refold.ir.dominance import DominatorTree, has_ssa_dominance
 from refold.ir.effects import effects_of, is_effect_free, is_trivially_dead, own_effects
 from refold.ir.equivalence import equivalent_regions
 from refold.ir.locations import UNKNOWN_LOCATION
+from refold.rewriting.listeners import Origin
 from refold.rewriting.rewriter import Rewriter
 
 Key = tuple[object, ...]
 
+_DEAD_OP: Final = Origin("erasing an unused op")
 
-def eliminate_common_subexpressions(root: Operation, rewriter: Rewriter) -> None:
-    """Replace each op inside `root` that repeats a dominating one, and erase those that were unused to begin with."""
+
+def eliminate_common_subexpressions(root: Operation, rewriter: Rewriter, origin: Origin) -> None:
+    """Replace each op inside `root` that repeats a dominating one, and erase those that were unused to begin with.
+
+    Each replacement is a rewrite of `origin`.
+    """
     doomed: list[Operation] = []
     for region in root.regions:
-        _Scope(rewriter, doomed).region(region)
-    rewriter.erase_together(doomed)
+        _Scope(rewriter, origin, doomed).region(region)
+    for op in doomed:
+        if not op.is_erased and rewriter.begin(_DEAD_OP, op):
+            rewriter.erase(op)
+            rewriter.end()
 
 
 def _key(op: Operation) -> Key:
@@ -58,8 +67,9 @@ def _may_write(op: Operation) -> bool:
 class _Scope:
     """The ops known in one isolated region, while they dominate the current op."""
 
-    def __init__(self, rewriter: Rewriter, doomed: list[Operation]) -> None:
+    def __init__(self, rewriter: Rewriter, origin: Origin, doomed: list[Operation]) -> None:
         self.rewriter = rewriter
+        self.origin = origin
         self.doomed = doomed
         self.known: dict[Key, list[Operation]] = {}
         self.order: list[Key] = []
@@ -89,7 +99,7 @@ class _Scope:
         for op in block.ops:
             if op.regions:
                 is_closed = op.definition.is_isolated or not op.definition.is_registered
-                scope = _Scope(self.rewriter, self.doomed) if is_closed else self
+                scope = _Scope(self.rewriter, self.origin, self.doomed) if is_closed else self
                 for region in op.regions:
                     scope.region(region)
             if op.definition.is_terminator:
@@ -122,12 +132,15 @@ class _Scope:
         self.order.append(key)
 
     def replace(self, op: Operation, earlier: Operation, is_graph: bool) -> None:
+        if not self.rewriter.begin(self.origin, op):
+            return
         for index, result in enumerate(op.results):
             for use in result.uses:
                 # In a graph region a user may be known already, by a key that has this operand.
                 if not is_graph or not self.known.get(_key(use.owner)):
                     self.rewriter.set_operand(use, earlier.results[index])
         if not op.has_uses():
-            self.doomed.append(op)
+            self.rewriter.erase(op)
         if earlier.location is UNKNOWN_LOCATION:
             earlier.location = op.location
+        self.rewriter.end()
