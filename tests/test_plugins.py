@@ -21,7 +21,7 @@ def test_saturating_dialect_folds_and_lowers():
 
 def test_saturating_rules_are_proved():
     status, out, _ = refold_command("prove", PLUGIN)
-    assert (status, "0 refuted, 0 timed out, 0 not expressible" in out) == (0, True)
+    assert (status, "5 rules: 5 proved" in out) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -52,3 +52,5 @@ def test_entry_point_loads_a_plugin(tmp_path):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     command = [sys.executable, "-m", "refold.cli.opt", EXAMPLES / "saturating.mlir", "--convert-sat-to-arith"]
     assert "arith.minui" in subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+    command = [sys.executable, "-m", "refold.cli.main", "prove", "sub_self", "lower", "--type=!sat.uint<8>"]
+    assert "2 rules: 2 proved" in subprocess.run(command, env=environment, capture_output=True, text=True).stdout

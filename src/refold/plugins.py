@@ -82,13 +82,13 @@ def blame(error: BaseException) -> Location:
     return location
 
 
-def load_installed_plugins() -> None:
+def load_installed_plugins() -> list[ModuleType]:
     """Load the modules that installed packages name in the entry point group `refold.plugins`."""
-    if any(_names_group(folder) for folder in sys.path):  # importlib.metadata alone would double start-up time
-        from importlib.metadata import entry_points
+    if not any(map(_names_group, sys.path)):  # importlib.metadata alone would double start-up time
+        return []
+    from importlib.metadata import entry_points
 
-        for entry in entry_points(group=ENTRY_POINT_GROUP):
-            load_plugin(entry.module)
+    return [load_plugin(entry.module) for entry in entry_points(group=ENTRY_POINT_GROUP)]
 
 
 def _names_group(folder: str) -> bool:

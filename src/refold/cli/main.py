@@ -32,7 +32,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 def _run(words: Sequence[str]) -> int:
     arguments = _parse(words)
-    load_installed_plugins()
+    arguments.installed_plugins = load_installed_plugins()
     arguments.plugins = [load_plugin(plugin) for plugin in arguments.load_plugin]
     status: int = import_module(f"refold.cli.{arguments.command}").run(arguments)
     return status

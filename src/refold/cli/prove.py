@@ -19,9 +19,7 @@ from refold.text import parse_type
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "names", nargs="*", metavar="RULE", help="default: the plugins' rules, or else the built-in ones"
-    )
+    parser.add_argument("names", nargs="*", metavar="RULE", help="default: the rules of --load-plugin, or else all")
     parser.add_argument("--type", action="append", default=[], help="prove for this type; may be repeated")
     parser.add_argument(
         "--effort", type=float, default=EFFORT, help=f"millions of solver steps for each query (default {EFFORT:g})"
@@ -38,11 +36,13 @@ def _built_in_modules() -> list[object]:
 
 def _rules(arguments: argparse.Namespace) -> dict[Pattern, Conversion | None]:
     """In the order of their source, each with the conversion that it needs."""
-    declared = [value for module in arguments.plugins or _built_in_modules() for value in vars(module).values()]
-    registered = (*registry.fold_rules, *registry.canonical_patterns, *declared)
+    plugins = arguments.plugins or arguments.installed_plugins
+    in_plugins = [value for module in plugins for value in vars(module).values()]
+    built_in = [] if arguments.plugins else [value for module in _built_in_modules() for value in vars(module).values()]
+    registered = (*registry.fold_rules, *registry.canonical_patterns, *built_in, *in_plugins)
     rules: dict[Pattern, Conversion | None] = {rule: None for rule in registered if isinstance(rule, Rule)}
+    rules |= {p: value for value in in_plugins if isinstance(value, Conversion) for p in provable_patterns(value)}
     if arguments.plugins:
-        rules |= {p: value for value in declared if isinstance(value, Conversion) for p in provable_patterns(value)}
         rules = {rule: rules[rule] for rule in rules if not rule.function.__module__.startswith("refold.")}
     for name in sorted(set(arguments.names) - {rule.name for rule in rules}):
         raise UsageError(f"there is no declarative rule '{name}'")
