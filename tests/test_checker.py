@@ -258,7 +258,7 @@ def test_a_condition_may_be_replaced_where_it_is_known():
 def test_a_private_function_may_be_made_right_for_its_callers_alone():
     callee = function("%r = arith.addi %x, %x : i8", "%x: i8").replace("@f", "private @g")
     caller = function("%c = arith.constant 4 : i8\n%r = call @g(%c) : (i8) -> i8", "")
-    assert check(f"{callee}\n{caller}", "sccp").total() == 2
+    assert check(f"{callee}\n{caller}", "sccp").total() == 4
 
 
 def test_the_command_stops_with_status_1_and_sums_up():

@@ -211,3 +211,11 @@ def test_the_flags_count_across_the_parts_of_a_file():
     assert re.findall(r"^#\d+", log, re.M) == ["#1", "#2", "#3"]
     assert "rewrite limit: stopped after #3 " in log
     assert refold_opt("--canonicalize", "--rewrite-limit=9", text=SUM)[2].endswith("rewrites in all: 2\n")
+
+
+def test_a_pipeline_gives_each_entry_of_the_log_to_trace():
+    entries = []
+    Pipeline("canonicalize").run(ir.parse(SUM, "in.mlir"), trace=entries.append)
+    assert len(entries) == 2
+    assert entries[1].startswith("#2 erasing an unused op")
+    assert "\n- %0 = arith.addi %arg0, %c0_i32 : i32\n" in entries[0]

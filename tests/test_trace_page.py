@@ -142,6 +142,15 @@ def test_stepping_and_searching(browser, tmp_path):
     assert browser.texts("#title") == [logged[1]]
 
 
+def test_each_op_that_cse_merges_is_a_step(browser, tmp_path):
+    text = SUM.replace("%product =", "%again = arith.addi %x, %zero : i32\n%product =").replace(
+        "%sum, %x", "%sum, %again"
+    )
+    browser.open(write_page(tmp_path, text, "cse")[0], "#1")
+    assert browser.texts("#title") == ["#1 merge_repeated_ops"]
+    assert browser.texts(".line.added") == ["+  %2 = arith.muli %0, %0 : i32"]
+
+
 def test_replaying_ends_in_the_real_output_and_undoing_in_the_input(browser, tmp_path):
     text = programs.module(1, 3, 15)
     page, module = write_page(tmp_path, text, "canonicalize,inline,cse,convert-scf-to-cf,canonicalize")

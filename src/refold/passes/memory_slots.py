@@ -8,11 +8,11 @@ from __future__ import annotations
 import enum
 import heapq
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from refold.ir.base import Type
 from refold.ir.core import Operation
+from refold.ir.loading import load
 from refold.ir.op import Expr
 from refold.ir.values import Use, Value
 from refold.passes.steps import PassStep
@@ -126,7 +126,7 @@ def _model_class(op: Operation) -> type[Model[Any]] | None:
     if cls not in _models:
         dialect = op.definition.dialect
         if dialect is not None and dialect.memory_slots is not None:
-            import_module(dialect.memory_slots)
+            load(dialect.memory_slots)
         _models[cls] = next((_models[base] for base in cls.__mro__ if _models.get(base)), None)
     return _models[cls]
 

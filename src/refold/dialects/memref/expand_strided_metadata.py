@@ -58,7 +58,7 @@ def expand_view(op: SubView | ExpandShape | CollapseShape, rw: ir.Rewriter) -> N
 
 def _resolve_dims(view: SubView, rw: ir.Rewriter) -> None:
     """The size of a subview may be an affine symbol where that of a `reinterpret_cast` may not."""
-    sizes, users = merge(view.type.shape, view.sizes), view.result.users
+    sizes, users = merge(view.result.type.shape, view.sizes), view.result.users
     for user in users:  # which grows
         if isinstance(user, Cast):
             users += user.results[0].users
