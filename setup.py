@@ -11,7 +11,7 @@ from setuptools.command.build_ext import build_ext
 
 # Modules whose classes are subclassed with keywords or annotated fields must stay interpreted.
 COMPILED = {
-    "ir": """assembly builder cloning constants core definition dominance effects equivalence fields floats interning
+    "ir": """assembly builder cloning constants core declaration definition dominance edges effects equivalence fields floats interning
         locations signatures symbols traits values verifier""",
     "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
         builtin_types dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements

@@ -52,10 +52,11 @@ from refold.ir.dense import (
 from refold.ir.diagnostics import Diagnostic, DiagnosticError, handle_diagnostics
 from refold.ir.dialect import Dialect
 from refold.ir.dominance import Dominance
+from refold.ir.edges import Edge
 from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead
 from refold.ir.enums import enumeration
 from refold.ir.inlining import InlinableFunction, RestrictsInlining
-from refold.ir.interfaces import Branch, Call, ConditionallySpeculatable, Edge, Function, Loop, RegionBranch, Symbol
+from refold.ir.interfaces import Branch, Call, ConditionallySpeculatable, Function, Loop, RegionBranch, Symbol
 from refold.ir.locations import (
     UNKNOWN_LOCATION,
     CallSiteLoc,

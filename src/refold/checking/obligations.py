@@ -145,7 +145,8 @@ def _obligations_in(
         elif parameter.kind == VALUE:
             inputs[name] = leaves[argument] = term_for(argument.type, "input", detail=parameter.number)
             slots[argument] = parameter.number
-    for number, (root, target, guard) in rewrites.items():
+    for number, rewrite in rewrites.items():
+        root, target, guard = rewrite.source, rewrite.target, rewrite.guard
         if not isinstance(guard, Term) and not guard:
             continue
         source = _in_order(root)

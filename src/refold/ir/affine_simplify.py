@@ -1,7 +1,5 @@
 """The normal form of an affine expression: a linear sum of inputs and of terms that are not linear."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import gcd
 from typing import TYPE_CHECKING, Final, NamedTuple

@@ -13,12 +13,10 @@ from refold.ir.fields import (
     OPTIONAL,
     REQUIRED,
     SINGLE,
+    UNSET,
     VARIADIC,
     Field,
-    OperandField,
-    PropertyField,
-    RegionField,
-    ResultField,
+    as_value,
     sizes_attribute,
 )
 from refold.ir.placeholders import UNTYPED, PlaceholderType
@@ -101,50 +99,74 @@ def construct(op: Operation, definition: OpDefinition, args: tuple[Any, ...], kw
     Operation.__init__(op, definition)
     given = _bind(definition, args, kwargs)
     types: list[Any] = definition.blank.copy()
-    properties = list(op.properties)
-    operands: list[Value] = []
-    sizes: list[int] = []
-    regions: list[Region] = []
-    successors: list[Block] = []
-    for field in definition.fields:
+    for field in definition.property_fields:
         value = given[field.number]
-        if value is REQUIRED:
-            continue
-        if isinstance(field, OperandField):
-            values = field.flatten(value)
-            operands.extend(values)
-            sizes.append(len(values))
-            types[field.number] = _types_of(field, values)
-            if field.arity == GROUPED:
-                properties[field.group_sizes_property] = sizes_attribute([len(group) for group in value])
-        elif isinstance(field, PropertyField):
-            stored = field.encode(value)
-            properties[field.position] = stored
-            types[field.number] = property_type(stored)
-        elif isinstance(field, ResultField):
-            types[field.number] = _given_types(field, value)
-        elif isinstance(field, RegionField):
-            regions.extend(value if field.arity == VARIADIC else [value if isinstance(value, Region) else value()])
-        else:
-            successors.extend(value if field.arity == VARIADIC else [value])
-    if sizes and definition.operand_fields[0].sizes_property >= 0:
-        properties[definition.operand_fields[0].sizes_property] = sizes_attribute(sizes)
-    if properties != list(op.properties):
-        op.properties = tuple(properties)
-    attach_operands(op, operands)
-    op.set_regions(regions)
-    op.set_successors(successors)
+        if value is not UNSET:
+            if value is not field.default:
+                op.set_property(field.position, field.encode(value))
+            if field.has_related_type:
+                types[field.number] = property_type(op.properties[field.position])
+    is_untyped = bool(definition.operand_fields) and _add_operands(op, given, types)
+    for result in definition.result_fields:
+        if given[result.number] is not UNSET:
+            types[result.number] = _given_types(result, given[result.number])
+    if definition.region_fields or definition.successor_fields:
+        _add_control_flow(op, given)
     solve_types(definition, types)
-    for field in definition.operand_fields:
-        if field.arity == SINGLE and types[field.number] is not None and field.read(op).type is UNTYPED:
-            field.read(op).type = types[field.number]
+    if is_untyped:
+        for operand in definition.operand_fields:
+            if operand.arity == SINGLE and types[operand.number] is not None and operand.single(op).type is UNTYPED:
+                operand.single(op).type = types[operand.number]
     attach_results(op, result_types(op, types))
 
 
-def _types_of(field: Field, values: list[Value]) -> Any:
-    if field.arity != SINGLE:
-        return [value.type for value in values]
-    return None if isinstance(values[0].type, PlaceholderType) else values[0].type
+def _add_operands(op: Operation, given: list[Any], types: list[Any]) -> bool:
+    """Returns whether any operand is a rule's placeholder, whose type is not known."""
+    fields = op.definition.operand_fields
+    operands: list[Value] = []
+    sizes: list[int] | None = [] if fields[0].sizes_property >= 0 else None
+    is_untyped = False
+    for field in fields:
+        written, before = given[field.number], len(operands)
+        if field.arity == SINGLE:
+            value = as_value(written)
+            operands.append(value)
+            if type(value.type) is PlaceholderType:
+                is_untyped = True
+            else:
+                types[field.number] = value.type
+        else:
+            values = field.flatten(written)
+            operands.extend(values)
+            types[field.number] = [value.type for value in values]
+            if field.arity == GROUPED:
+                op.set_property(field.group_sizes_property, sizes_attribute([len(group) for group in written]))
+        if sizes is not None:
+            sizes.append(len(operands) - before)
+    if sizes is not None:
+        op.set_property(fields[0].sizes_property, sizes_attribute(sizes))
+    attach_operands(op, operands)
+    return is_untyped
+
+
+def _add_control_flow(op: Operation, given: list[Any]) -> None:
+    regions: list[Region] = []
+    for field in op.definition.region_fields:
+        value = given[field.number]
+        if field.arity == VARIADIC:
+            regions.extend(value)
+        else:
+            regions.append(value if isinstance(value, Region) else value())
+    successors: list[Block] = []
+    for successor in op.definition.successor_fields:
+        if successor.arity == VARIADIC:
+            successors.extend(given[successor.number])
+        else:
+            successors.append(given[successor.number])
+    if regions:
+        op.set_regions(regions)
+    if successors:
+        op.set_successors(successors)
 
 
 def _given_types(field: Field, given: Any) -> list[Type] | Type:
@@ -156,20 +178,21 @@ def _given_types(field: Field, given: Any) -> list[Type] | Type:
 
 
 def _bind(definition: OpDefinition, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
-    """An entry for each field. Those that the constructor does not take hold REQUIRED."""
-    title = definition.cls.__name__
+    """An entry for each field."""
     positional = definition.positional_fields
     if len(args) > len(positional):
-        raise TypeError(f"{title} takes ({', '.join([field.name for field in positional])}), not {len(args)} arguments")
-    given: list[Any] = [field.default if field.in_constructor else REQUIRED for field in definition.fields]
+        names = ", ".join([field.name for field in positional])
+        raise TypeError(f"{definition.cls.__name__} takes ({names}), not {len(args)} arguments")
+    given = definition.default_arguments.copy()
     for index, value in enumerate(args):
         given[positional[index].number] = value
-    for name, value in kwargs.items():
-        named = definition.fields_by_name.get(name)
-        if named is None or not named.in_constructor or named in positional[: len(args)]:
-            raise TypeError(f"{title} got an unexpected or repeated argument '{name}'")
-        given[named.number] = value
-    for field in definition.fields:
-        if field.in_constructor and given[field.number] is REQUIRED:
-            raise TypeError(f"{title} lacks its argument '{field.name}'")
+    if kwargs:
+        for name, value in kwargs.items():
+            named = definition.fields_by_name.get(name)
+            if named is None or not named.in_constructor or named in positional[: len(args)]:
+                raise TypeError(f"{definition.cls.__name__} got an unexpected or repeated argument '{name}'")
+            given[named.number] = value
+    for number, value in enumerate(given):
+        if value is REQUIRED:
+            raise TypeError(f"{definition.cls.__name__} lacks its argument '{definition.fields[number].name}'")
     return given

@@ -450,7 +450,7 @@ class Block:
         op.next = before
         if previous is None:
             self.first = op
-            op.order = 0 if before is None else before.order - _ORDER_GAP
+            op.order = i64(0) if before is None else before.order - _ORDER_GAP
         else:
             previous.next = op
             op.order = previous.order + _ORDER_GAP
@@ -460,7 +460,7 @@ class Block:
             before.previous = op
             if previous is not None:
                 room = (before.order - previous.order) >> 1
-                op.order = previous.order + (room if room < _ORDER_STEP else _ORDER_STEP)
+                op.order = previous.order + (room if room < _ORDER_STEP else i64(_ORDER_STEP))
                 self.is_ordered = self.is_ordered and room > 0
 
     def renumber(self) -> None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, get_args, get_origin
+from typing import Any, ClassVar, Final, final, get_args, get_origin
 
 from refold.ir import annotations as annotated
+from refold.ir.base import Attribute
+from refold.ir.constraints import Constraint
 from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import OpDefinition
 from refold.ir.dialect import QualifiedName
@@ -15,6 +17,7 @@ from refold.ir.fields import (
     OPTIONAL,
     REQUIRED,
     SINGLE,
+    UNSET,
     VARIADIC,
     Field,
     OperandField,
@@ -24,21 +27,19 @@ from refold.ir.fields import (
     SuccessorField,
 )
 from refold.ir.locations import FileLineColLoc
-from refold.ir.properties import DenseArrayCodec
-from refold.ir.traits import SameVariadicSize
+from refold.ir.properties import Codec, DenseArrayCodec
+from refold.ir.traits import SameVariadicSize, Trait
 from refold.ir.types import i32
 
-if TYPE_CHECKING:
-    from refold.ir.traits import Trait
-
-_RESERVED = {name for name in dir(Operation) if not name.startswith("_")} | {
+_FRAMES_TO_CLASS: Final = 2 if __file__.endswith(".py") else 1  # a compiled function has no frame
+_RESERVED: Final = {name for name in dir(Operation) if not name.startswith("_")} | {
     *("definition", "location", "uses", "results", "properties", "regions", "successors", "parent", "previous"),
     *("next", "order", "worklist", "known_signature", "is_live", "is_erased"),
     *("parse", "print", "fold", "verify", "effects"),
 }
-_SIZES_CODEC = DenseArrayCodec(i32, lambda sizes: all(size >= 0 for size in sizes))
-_TAKES_STAR_ARGS = 4  # inspect.CO_VARARGS, without the cost of importing that
-_HOOKS = {
+_SIZES_CODEC: Final = DenseArrayCodec(i32, lambda sizes: all(size >= 0 for size in sizes))
+_TAKES_STAR_ARGS: Final = 4  # inspect.CO_VARARGS, without the cost of importing that
+_HOOKS: Final = {
     "infer_types": "infer_hook",
     "fold": "fold_hook",
     "semantics": "semantics_hook",
@@ -47,53 +48,119 @@ _HOOKS = {
     "print": "print_hook",
     "result_names": "result_names_hook",
     "argument_names": "argument_names_hook",
+    "verify_signature": "signature_checks",
+    "verify": "checks",
+    "verify_symbols": "symbol_checks",
 }
 
 
-class FieldOptions(NamedTuple):
-    default: Any = REQUIRED
-    text_name: str | None = None
-    stores_default: bool = True
-    keyword_only: bool = False
-    in_constructor: bool = True
+@final
+class FieldOptions:
+    def __init__(
+        self,
+        default: Any = REQUIRED,
+        text_name: str | None = None,
+        stores_default: bool = True,
+        keyword_only: bool = False,
+        in_constructor: bool = True,
+    ) -> None:
+        self.default = default
+        self.text_name = text_name
+        self.stores_default = stores_default
+        self.keyword_only = keyword_only
+        self.in_constructor = in_constructor
 
 
-class _Declared(NamedTuple):
+@final
+class _DeclaredField:
+    """An annotation, read once for all the ops that inherit it. `kind` is a subclass of `Field`."""
+
+    def __init__(self, name: str, annotation: Any, options: FieldOptions) -> None:
+        self.name = name
+        self.options = options
+        origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+        item = arguments[0] if origin is Sequence else annotation
+        self.arity = VARIADIC if origin is Sequence else SINGLE
+        self.constraint: Constraint | None = None
+        self.codec: Codec | None = None
+        self.default_attribute: Attribute | None = None
+        self.kind: Any = RegionField if item is Region else SuccessorField if item is Block else PropertyField
+        if hasattr(origin, "field_kind"):
+            self.kind, self.arity = origin.field_kind
+            self.constraint = annotated.constraint_for(arguments[0]) if arguments else None
+        elif self.kind is PropertyField:
+            annotation, is_optional = annotated.split_optional(annotation)
+            self.arity = OPTIONAL if is_optional or options.default is not REQUIRED else SINGLE
+            self.codec = codec = annotated.codec_for(annotation)
+            if options.default is not REQUIRED and options.default is not None:
+                self.default_attribute = codec.encode(options.default)
+
+    def new_field(self) -> Field:
+        options = self.options
+        field: Field
+        if self.codec is None:
+            field = self.kind(self.name, self.arity)
+            field.constraint = self.constraint
+            field.fixed_type = None if self.constraint is None else self.constraint.only
+        else:
+            field = held = PropertyField(self.name, self.arity, options.text_name or self.name, self.codec)
+            held.default_attribute = self.default_attribute
+            held.stores_default = (
+                options.stores_default and options.default is not REQUIRED and options.default is not None
+            )
+        field.default = options.default
+        field.keyword_only = options.keyword_only
+        field.in_constructor = options.in_constructor
+        return field
+
+
+@final
+class _Declared:
     """What one class of an op's hierarchy says."""
 
-    fields: dict[str, tuple[Any, FieldOptions]]
-    traits: Sequence[Trait]
-    syntax: str | None
-    custom: Sequence[Any]
+    def __init__(self, cls: type, traits: Sequence[Trait], syntax: str | None, custom: Sequence[Any]) -> None:
+        self.fields = _own_fields(cls)
+        self.traits = list(traits)
+        self.syntax = syntax
+        self.custom = list(custom)
+        self.hooks = {name: hook for name, hook in vars(cls).items() if name in _HOOKS}
 
 
 def declare(
     cls: Any, root: type, name: QualifiedName | None, traits: Sequence[Trait], syntax: str | None, custom: Sequence[Any]
 ) -> None:
-    cls._declared = _Declared(_own_fields(cls), traits, syntax, custom)
+    cls._declared = _Declared(cls, traits, syntax, custom)
     if name is None:
         return
-    classes = [base for base in reversed(cls.__mro__) if issubclass(base, root) and base is not root]
-    parts: list[_Declared] = [vars(base)["_declared"] for base in classes]
-    definition = cls.op_definition = OpDefinition(str(name), name.dialect, cls)
-    definition.is_registered = definition.needs_terminators = True
+    parts: list[_Declared] = [base._declared for base in cls.__mro__ if base is not root and issubclass(base, root)]
+    parts.reverse()
+    definition = OpDefinition(f"{name.dialect.name}.{name.mnemonic}", name.dialect, cls)
+    cls.op_definition = definition
+    definition.is_registered = True
+    definition.needs_terminators = True
     definition.has_graph_regions = False
-    definition.syntax = next((part.syntax for part in reversed(parts) if part.syntax is not None), None)
+    for part in parts:
+        if part.syntax is not None:
+            definition.syntax = part.syntax
     definition.custom_directives = {directive.__name__: directive for part in parts for directive in part.custom}
-    caller = sys._getframe(2)
+    caller = sys._getframe(_FRAMES_TO_CLASS)
     definition.declared_at = FileLineColLoc(caller.f_code.co_filename, caller.f_lineno, 1)
 
-    all_traits = list(dict.fromkeys(trait for part in parts for trait in part.traits))
-    fields = {field_name: declared for part in parts for field_name, declared in part.fields.items()}
+    all_traits = list({trait: None for part in parts for trait in part.traits})
+    fields = {declared.name: declared for part in parts for declared in part.fields}
     _add_fields(definition, fields, SameVariadicSize in all_traits)
     for trait in all_traits:
         trait.apply(definition)
-    _add_hooks(definition, cls, classes)
+    related = [number for group in definition.same_types for number in group]
+    related.extend([derived[1] for derived in definition.derived_types])
+    for held in definition.property_fields:
+        held.has_related_type = held.number in related
+    _add_hooks(definition, cls, parts)
     name.dialect.ops[definition.name] = definition
 
 
-def _own_fields(cls: type) -> dict[str, tuple[Any, FieldOptions]]:
-    fields = {}
+def _own_fields(cls: type) -> list[_DeclaredField]:
+    fields = []
     for name, written in cls.__annotations__.items():
         annotation = annotated.resolve(written, cls)
         if get_origin(annotation) is ClassVar:
@@ -101,75 +168,51 @@ def _own_fields(cls: type) -> dict[str, tuple[Any, FieldOptions]]:
         if name in _RESERVED:
             raise TypeError(f"{cls.__name__}.{name}: every op has a '{name}'; give the field another name")
         given = vars(cls).get(name, REQUIRED)
-        fields[name] = annotation, given if isinstance(given, FieldOptions) else FieldOptions(given)
+        try:
+            fields.append(
+                _DeclaredField(name, annotation, given if isinstance(given, FieldOptions) else FieldOptions(given))
+            )
+        except TypeError as error:
+            raise TypeError(f"{cls.__name__}.{name}: {error}") from None
     return fields
 
 
-def _add_fields(definition: OpDefinition, declared: dict[str, tuple[Any, FieldOptions]], same_size: bool) -> None:
-    for name, (annotation, options) in declared.items():
-        try:
-            field = _make_field(name, annotation, options)
-        except TypeError as error:
-            raise TypeError(f"{definition.cls.__name__}.{name}: {error}") from None
+def _add_fields(definition: OpDefinition, declared: dict[str, _DeclaredField], same_size: bool) -> None:
+    for name, stated in declared.items():
+        field = stated.new_field()
         _add_field(definition, field)
         setattr(definition.cls, name, property(field.read, field.write))  # a compiled `__set__` would be ignored
-    for field in definition.operand_fields:
-        if field.arity == GROUPED:
-            sizes_name = declared[field.name][1].text_name or f"{field.name}_sizes"
-            field.group_sizes_property = _add_sizes_property(definition, sizes_name)
+    for operand in definition.operand_fields:
+        if operand.arity == GROUPED:
+            sizes_name = declared[operand.name].options.text_name or f"{operand.name}_sizes"
+            operand.group_sizes_property = _add_sizes_property(definition, sizes_name)
     _lay_out(definition, definition.operand_fields, None if same_size else "operandSegmentSizes")
     _lay_out(definition, definition.result_fields, None if same_size else "resultSegmentSizes")
     _lay_out(definition, definition.region_fields, None)
     _lay_out(definition, definition.successor_fields, None)
     definition.blank = [None] * len(definition.fields)
+    definition.default_arguments = [field.default if field.in_constructor else UNSET for field in definition.fields]
     definition.fixed_type_fields = [field for field in definition.fields if field.fixed_type is not None]
     definition.positional_fields = [f for f in definition.fields if f.in_constructor and not f.keyword_only]
     definition.default_properties = tuple(
-        field.default_attribute if field.stores_default else None for field in definition.property_fields
+        [held.default_attribute if held.stores_default else None for held in definition.property_fields]
     )
-    type.__setattr__(definition.cls, "__match_args__", tuple(field.name for field in definition.positional_fields))
-
-
-def _make_field(name: str, annotation: Any, options: FieldOptions) -> Field:
-    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-    item, arity = (arguments[0], VARIADIC) if origin is Sequence else (annotation, SINGLE)
-    field: Field
-    if hasattr(origin, "field_kind"):
-        kind, arity = origin.field_kind
-        field = kind(name, arity)
-        field.constraint = annotated.constraint_for(arguments[0]) if arguments else None
-        field.fixed_type = field.constraint.only if field.constraint else None
-    elif item is Region:
-        field = RegionField(name, arity)
-    elif item is Block:
-        field = SuccessorField(name, arity)
-    else:
-        field = _make_property(name, annotation, options)
-    field.default, field.keyword_only = options.default, options.keyword_only
-    field.in_constructor = options.in_constructor
-    return field
-
-
-def _make_property(name: str, annotation: Any, options: FieldOptions) -> PropertyField:
-    annotation, is_optional = annotated.split_optional(annotation)
-    arity = OPTIONAL if is_optional or options.default is not REQUIRED else SINGLE
-    field = PropertyField(name, arity, options.text_name or name, annotated.codec_for(annotation))
-    if options.default is not REQUIRED and options.default is not None:
-        field.default_attribute = field.codec.encode(options.default)
-        field.stores_default = options.stores_default
-    return field
+    type.__setattr__(definition.cls, "__match_args__", tuple([field.name for field in definition.positional_fields]))
 
 
 def _add_field(definition: OpDefinition, field: Field) -> None:
-    siblings: dict[type, list[Any]] = {
-        OperandField: definition.operand_fields,
-        ResultField: definition.result_fields,
-        RegionField: definition.region_fields,
-        SuccessorField: definition.successor_fields,
-        PropertyField: definition.property_fields,
-    }
-    field.number, field.position = len(definition.fields), len(siblings[type(field)])
-    siblings[type(field)].append(field)
+    siblings: list[Any] = definition.successor_fields
+    if isinstance(field, OperandField):
+        siblings = definition.operand_fields
+    elif isinstance(field, ResultField):
+        siblings = definition.result_fields
+    elif isinstance(field, RegionField):
+        siblings = definition.region_fields
+    elif isinstance(field, PropertyField):
+        siblings = definition.property_fields
+    field.number = len(definition.fields)
+    field.position = len(siblings)
+    siblings.append(field)
     definition.fields.append(field)
     definition.fields_by_name[field.name] = field
     if isinstance(field, PropertyField):
@@ -194,17 +237,14 @@ def _lay_out(definition: OpDefinition, fields: Sequence[Field], sizes_name: str 
         seen += field.arity != SINGLE
 
 
-def _add_hooks(definition: OpDefinition, cls: type, classes: list[type]) -> None:
-    defined = {name for base in classes for name in vars(base)}
-    for method, slot in _HOOKS.items():
-        if method in defined:
-            setattr(definition, slot, getattr(cls, method))
-    for method, checks in (
-        ("verify_signature", definition.signature_checks),
-        ("verify", definition.checks),
-        ("verify_symbols", definition.symbol_checks),
-    ):
-        checks.extend(vars(base)[method] for base in classes if method in vars(base))
+def _add_hooks(definition: OpDefinition, cls: type, parts: list[_Declared]) -> None:
+    for part in parts:
+        for method, hook in part.hooks.items():
+            slot = _HOOKS[method]
+            if slot.endswith("checks"):
+                getattr(definition, slot).append(hook)
+            else:
+                setattr(definition, slot, getattr(cls, method))
     definition.has_known_effects |= definition.effects_hook is not None
     if (semantics := definition.semantics_hook) is not None:
         takes, operands = semantics.__code__.co_argcount - 1, len(definition.operand_fields)

@@ -47,6 +47,7 @@ class OpDefinition:
         self.default_properties: tuple[Attribute | None, ...] = ()
         self.positional_fields: list[Field] = []
         self.fixed_type_fields: list[Field] = []
+        self.default_arguments: list[Any] = []  # for each field
         self.blank: list[Any] = []  # a None for each field, to copy
 
         # Relations between the types of fields, by field number.

@@ -49,7 +49,7 @@ class DenseElementsAttr(ElementsAttr):
     @classmethod
     def from_bits(cls, type_: ShapedType, bits: Sequence[int]) -> Self:
         """From the bit patterns of all elements, or of one for a splat. A complex element takes two entries."""
-        return cls(type_, _packed(bits, scalar_type(type_.element_type)))
+        return cls(type_, packed(bits, scalar_type(type_.element_type)))
 
     @classmethod
     def normalize(cls, type_: ShapedType, data: bytes) -> tuple[Any, ...]:
@@ -243,7 +243,7 @@ def integer_values(bits: list[int], type_: IntegerType | IndexType) -> list[int]
     return [(pattern ^ sign) - sign for pattern in bits]
 
 
-def _packed(bits: Sequence[int], scalar: ScalarType) -> bytes:
+def packed(bits: Sequence[int], scalar: ScalarType) -> bytes:
     size = element_size(scalar)
     if bits and (min(bits) < 0 or max(bits) >> scalar.width):
         mask = (1 << scalar.width) - 1

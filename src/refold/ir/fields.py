@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from enum import Enum
 from typing import TYPE_CHECKING, Any, Final, final
 
 from refold.ir.base import Attribute, Type
 from refold.ir.core import Block, Operation, Region
 from refold.ir.dense import DenseArrayAttr
+from refold.ir.properties import Codec
 from refold.ir.types import i32
 from refold.ir.values import Value, ValueSource
 
 if TYPE_CHECKING:
     from refold.ir.constraints import Constraint
-    from refold.ir.properties import Codec
 
 SINGLE: Final = 0
 OPTIONAL: Final = 1
@@ -21,6 +22,7 @@ VARIADIC: Final = 2
 GROUPED: Final = 3  # a list of lists
 
 REQUIRED: Final = object()
+UNSET: Final = object()  # for a field that the constructor does not take
 
 
 def as_value(source: object) -> Value:
@@ -115,6 +117,8 @@ class OperandField(Field):
     def read(self, op: Operation) -> Any:
         if op.is_erased:
             raise ValueError(f"{op!r} has been erased")
+        if not self.variadics:
+            return op.uses[self.position].value
         start, count = self.span(op, len(op.uses))
         if self.arity <= OPTIONAL:
             return op.uses[start].value if count else None
@@ -199,10 +203,14 @@ class PropertyField(Field):
         super().__init__(name, arity)
         self.text_name = text_name
         self.codec = codec
-        self.decode: Callable[[Any], Any] = codec.decode
+        self.decode: Callable[[Any], Any] | None = None if type(codec).decode is Codec.decode else codec.decode
+        self.has_related_type = False  # whether a trait ties the attribute's type to another
         self.default_attribute: Attribute | None = None
         self.stores_default = False
         self.is_hidden = False  # segment sizes, which syntax implies
+        # The members of enums are few, live for ever, and are slow to convert and to hash.
+        self._members: dict[Attribute, object] = {}
+        self._encoded_members: dict[int, Attribute | None] = {}
 
     def read(self, op: Operation) -> Any:
         return self.value_of(op.properties[self.position])
@@ -210,10 +218,21 @@ class PropertyField(Field):
     def value_of(self, stored: Attribute | None) -> Any:
         if stored is None:
             return None if self.default is REQUIRED else self.default
-        return self.decode(stored)
+        if self.decode is None:
+            return stored
+        value = self._members.get(stored)
+        if value is None:
+            value = self.decode(stored)
+            if isinstance(value, Enum):
+                self._members[stored] = value
+        return value
 
     def encode(self, value: Any) -> Attribute | None:
-        stored = None if value is None else self.codec.encode(value)
+        stored = self._encoded_members.get(id(value))
+        if stored is None and value is not None:
+            stored = self.codec.encode(value)
+            if isinstance(value, Enum):
+                self._encoded_members[id(value)] = stored
         return None if stored is self.default_attribute and not self.stores_default else stored
 
     def write(self, op: Operation, value: Any) -> None:

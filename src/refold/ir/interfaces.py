@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from refold.ir.attributes import SymbolRefAttr
 from refold.ir.base import Attribute, Type
 from refold.ir.core import Block, Operation, Region
+from refold.ir.edges import Edge, edge_sources
 from refold.ir.op import Op
 from refold.ir.symbols import symbol_name, symbol_visibility
 from refold.ir.traits import DefinesSymbol, Terminator
@@ -65,17 +65,6 @@ class Branch(Op, traits=[Terminator]):
                     raise self.error(f"type mismatch for bb argument #{argument.index} of successor #{index}")
 
 
-class Edge(NamedTuple):
-    """A way for control to go: the operands of the source from `start` on become `inputs`.
-
-    `target` is a region, whose arguments they are, or None for the op's results.
-    """
-
-    target: Region | None
-    inputs: Sequence[Value]
-    start: int = 0
-
-
 class RegionBranch(Op):
     """An op that passes control and values into its regions, between them, and back."""
 
@@ -87,19 +76,14 @@ class RegionBranch(Op):
         """`edges` when the operands of `source` are these constants, where None is unknown."""
         return self.edges(source)
 
-    def edge_sources(self) -> list[Operation]:
-        """This op, and the terminators that leave its regions."""
-        ends = [block.last for region in self.regions for block in region.blocks]
-        return [self, *(end for end in ends if end and end.definition.is_terminator and not end.successors)]
-
     def verify_edges(self) -> None:
         """Check the types along every edge. Call it from `verify`, once the regions are known to be well formed."""
-        for source in self.edge_sources():
-            for target, inputs, start in self.edges(source):
-                passed, taken = source.operand_types[start:], tuple(value.type for value in inputs)
+        for source in edge_sources(self):
+            for edge in self.edges(source):
+                passed, taken = source.operand_types[edge.start :], tuple(value.type for value in edge.inputs)
                 if taken != (passed[: len(taken)] if source is self else passed):
                     origin = "its operands" if source is self else f"'{source.name}'"
-                    end = "its results" if target is None else f"region #{self.regions.index(target)}"
+                    end = "its results" if edge.target is None else f"region #{edge.target.number}"
                     error = self.error(
                         f"along control flow edge from {origin} to {end}: "
                         f"source types ({_listed(passed)}) should match input types ({_listed(taken)})"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from types import GenericAlias
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar, dataclass_transform
 
 from refold.ir.assembly import construct
@@ -27,13 +28,20 @@ Read = TypeVar("Read")
 Given = TypeVar("Given")
 
 
-class _Accessor(Generic[Read, Given]):
-    """Tells type checkers what a field reads as and what it takes. At run time a property stands in its place."""
+if TYPE_CHECKING:
 
-    if TYPE_CHECKING:
+    class _Accessor(Generic[Read, Given]):
+        """Tells type checkers what a field reads as and what it takes. At run time a property stands in its place."""
 
         def __get__(self, op: Operation | None, owner: object = None) -> Read: ...
         def __set__(self, op: Operation, value: Given) -> None: ...
+
+else:
+
+    class _Accessor:
+        def __class_getitem__(cls, arguments):
+            """`Generic` would compile the quoted arguments, which slows start-up."""
+            return cls if cls is _Accessor else GenericAlias(cls, arguments)
 
 
 class Operand(_Accessor["Value[T_co]", "ValueLike"], Generic[T_co]):

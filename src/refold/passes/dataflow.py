@@ -8,7 +8,8 @@ from typing import Generic, TypeVar
 
 from refold.ir.base import Attribute
 from refold.ir.core import Block, Operation
-from refold.ir.interfaces import Branch, Call, Edge, Function, RegionBranch
+from refold.ir.edges import Edge
+from refold.ir.interfaces import Branch, Call, Function, RegionBranch
 from refold.ir.symbols import SymbolTables
 from refold.ir.traits import ReturnLike
 from refold.ir.values import Value

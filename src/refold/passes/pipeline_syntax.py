@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from refold.passes.base import Pass, find_pass, option_value, pass_names
 
@@ -15,11 +15,12 @@ class PipelineError(ValueError):
     """A malformed pipeline, or an unknown pass or option."""
 
 
-class Nested(NamedTuple):
+class Nested:
     """Steps to run on the ops named `anchor`, or for "any" on all that are isolated, directly inside the current op."""
 
-    anchor: str
-    steps: list[Pass[Any] | Nested]
+    def __init__(self, anchor: str, steps: list[Pass[Any] | Nested]) -> None:
+        self.anchor = anchor
+        self.steps = steps
 
     def __str__(self) -> str:
         return f"{self.anchor}({', '.join(map(str, self.steps))})"

@@ -46,7 +46,13 @@ class Constant:
 
 
 def constant_of(op: Operation) -> Constant:
-    signature = signature_of(op)
+    signature = op.known_signature
+    if (
+        signature is None
+        or op.properties is not signature.properties
+        or op.results[0].type is not signature.result_types[0]
+    ):
+        signature = signature_of(op)
     if signature.constant is None:
         signature.constant = Constant(op)
     return signature.constant
@@ -63,7 +69,8 @@ def _shape_of_number(bits: int) -> i64:
 
 def kind_bit(definition: OpDefinition) -> i64:
     first: i64 = _FIRST_KIND
-    return first << (definition.serial % _KINDS)
+    kinds: i64 = _KINDS
+    return first << (definition.serial % kinds)
 
 
 def shape_of(op: Operation) -> i64:
@@ -72,8 +79,11 @@ def shape_of(op: Operation) -> i64:
     uses = op.uses
     for use in uses:
         definer = use.value.defining_op
-        own: i64 = 0 if definer is None else kind_bit(definer.definition)
-        constant = constant_of(definer) if definer is not None and definer.definition.is_constant else None
+        own: i64 = 0
+        constant: Constant | None = None
+        if definer is not None:
+            own = kind_bit(definer.definition)
+            constant = constant_of(definer) if definer.definition.is_constant else None
         if constant is not None and constant.value is not None:
             own |= constant.shape
             shape |= ANY_CONSTANT

@@ -7,6 +7,7 @@ the operands at the other ends of those edges.
 from __future__ import annotations
 
 from refold.ir.core import Block, Operation
+from refold.ir.edges import edge_sources
 from refold.ir.fields import VARIADIC
 from refold.ir.interfaces import RegionBranch
 from refold.ir.values import BlockArgument, Use, Value
@@ -28,14 +29,15 @@ def simplify_inputs(op: RegionBranch, rewriter: Rewriter) -> None:
 
 def _feeds_of(op: RegionBranch) -> _Feeds:
     feeds: _Feeds = {}
-    for source in op.edge_sources():
+    for source in edge_sources(op):
         for edge in op.edges(source):
             position = edge.start
             for value in edge.inputs:
-                if value in feeds:
-                    feeds[value].append(source.uses[position])
-                else:
+                uses = feeds.get(value)
+                if uses is None:
                     feeds[value] = [source.uses[position]]
+                else:
+                    uses.append(source.uses[position])
                 position += 1
     return feeds
 
@@ -72,8 +74,10 @@ def _bypass_repeated_inputs(feeds: _Feeds, rewriter: Rewriter) -> None:
     """Two results, or two arguments of a block, are equal if every edge gives both the same value."""
     firsts: dict[tuple[object, ...], Value] = {}
     for value, uses in feeds.items():
-        key = (value.block, *[use.value for use in uses])
-        first = firsts.setdefault(key, value)
+        key: list[object] = [value.block]
+        for use in uses:
+            key.append(use.value)
+        first = firsts.setdefault(tuple(key), value)
         if first is not value:
             rewriter.replace_uses(value, first)
 

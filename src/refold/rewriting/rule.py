@@ -343,8 +343,8 @@ class RuleMatcher(Matcher):
         arguments = self._arguments(values, ops)
         if arguments is None:
             return None
-        source, target, guard = self.rule.rewrite(arguments, self.number)
-        stated = source_ops(source)
+        rewrite = self.rule.rewrite(arguments, self.number)
+        stated, guard = source_ops(rewrite.source), rewrite.guard
         if [op.definition for op in stated] != [op.definition for op in ops]:
             raise TypeError("the source must have the same ops for all types and properties")
         if not all(_agrees(stated[number], op) for number, op in enumerate(ops)):
@@ -364,7 +364,7 @@ class RuleMatcher(Matcher):
             if parameter.kind == VALUE and values[parameter.number] is not None:
                 leaves[arguments[parameter.number]] = parameter.number
         results = {result: (number, result.index) for number, op in enumerate(stated) for result in op.results}
-        return RuleInstance(ops[0], target, leaves, results, conditions)
+        return RuleInstance(ops[0], rewrite.target, leaves, results, conditions)
 
 
 def _agrees(stated: Operation, actual: Operation) -> bool:

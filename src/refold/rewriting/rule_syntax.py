@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, overload
+from typing import TYPE_CHECKING, overload
 
 from refold.ir.base import Type
 from refold.ir.core import Operation
@@ -31,10 +31,15 @@ def lit(value: float, type_: Type = UNTYPED) -> Bits | Float:
     return (Float if isinstance(value, float) else Bits)("constant", type_, detail=value)
 
 
-class Rewrite(NamedTuple):
-    source: Operation
-    target: Operation | ValueLike | Sequence[ValueLike]
-    guard: Bit | bool
+class Rewrite:
+    """What `rewrite` states."""
+
+    def __init__(
+        self, source: Operation, target: Operation | ValueLike | Sequence[ValueLike], guard: Bit | bool
+    ) -> None:
+        self.source = source
+        self.target = target
+        self.guard = guard
 
 
 def rewrite(source: Operation, to: Operation | ValueLike | Sequence[ValueLike], when: Bit | bool = True) -> Rewrite:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Final
 
 from refold.ir.attributes import FloatAttr, IntegerAttr
@@ -60,10 +61,16 @@ def scalar_bits(attribute: Attribute | None) -> int | None:
     return None
 
 
+@lru_cache(maxsize=4096)
+def _integer(bits: int, type_: Type) -> Attribute:
+    """Folding makes the same numbers again and again, and each would be made anew once its op is gone."""
+    return IntegerAttr(bits, type_)
+
+
 def attribute_from_bits(type_: Type, bits: list[int]) -> Attribute | None:
     """A constant of `type_`; one entry makes a splat. None for a shape that is not static."""
     if isinstance(type_, (IntegerType, IndexType)):
-        return IntegerAttr(bits[0], type_)
+        return _integer(bits[0], type_)
     if isinstance(type_, FloatType):
         return FloatAttr(bits[0], type_)
     if not isinstance(type_, ShapedType):

@@ -11,11 +11,9 @@ from typing import Any, NoReturn, Self, TypeVar
 from refold.ir.base import Type
 from refold.ir.floats import NEAREST_EVEN, FloatFormat, from_host
 from refold.ir.placeholders import UNTYPED
-from refold.ir.shaped import element_type, with_element_type
+from refold.ir.shaped import ShapedType, element_type, with_element_type
 from refold.ir.types import FloatType, IntegerType, i1
 from refold.ir.values import LiteralValue, Value, ValueSource
-
-AnyTerm = TypeVar("AnyTerm", bound="Term")
 
 
 class Term(ValueSource):
@@ -26,7 +24,7 @@ class Term(ValueSource):
         self.type = type_
         self.args = args
         self.detail = detail
-        self.scalar_type = element_type(type_)
+        self.scalar_type = type_.element_type if isinstance(type_, ShapedType) else type_
         self.width: int = getattr(self.scalar_type, "width", 0)
 
     def as_value(self) -> Value:
@@ -62,6 +60,9 @@ class Term(ValueSource):
 
     def bitcast(self, target: Type) -> Term:
         return term_for(self._shaped(target), "bitcast", self)
+
+
+AnyTerm = TypeVar("AnyTerm", bound=Term)
 
 
 class Bits(Term):

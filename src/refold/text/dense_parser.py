@@ -14,6 +14,7 @@ from refold.ir.dense import (
     element_size,
     is_bit_packed,
     is_numeric,
+    packed,
     scalar_type,
 )
 from refold.ir.floats import FloatFormat
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from refold.text.attribute_parser import AttributeParser
 
 _UNEVEN: Final = "tensor literal is invalid; ranks are not consistent between elements"
+_BATCH: Final = 4096  # numbers that are packed at once
 _DIGIT_VALUES: Final = bytes.maketrans(b"01", b"\0\1")
 
 
@@ -121,12 +123,12 @@ class _Literal:
             self._skip_lists(p)
         else:
             self.is_string = p.kind == STRING
-            self.hex_data = _hex_string_data(p.text, p.start)
+            self.hex_data = _hex_string_data(p, p.start)
             self._skip_element(p)
 
     def _skip_hex_string(self, p: Lexer) -> bool:
         """Pass over a hex string at `start` without making a token of it, as it may be megabytes long."""
-        data = _hex_string_data(p.text, self.start)
+        data = _hex_string_data(p, self.start)
         if data is None:
             return False
         self.hex_data = data
@@ -182,13 +184,18 @@ class _Literal:
 
     def numbers(self, p: Lexer, type_: ShapedType) -> DenseElementsAttr:
         self._check_against(type_)
-        reader = _ScalarReader(scalar_type(type_.element_type))
+        scalar = scalar_type(type_.element_type)
+        reader = _ScalarReader(scalar)
         data = bytearray()
+        bits: list[int] = []
         p.resume(self.start)
         for _ in range(self.count + self.pair_count):
             _skip_separators(p)
-            data.extend(reader.element(p).to_bytes(reader.size, "little"))
-        return DenseElementsAttr(type_, bytes(data))
+            bits.append(reader.element(p))
+            if len(bits) == _BATCH:
+                data += packed(bits, scalar)
+                bits.clear()
+        return DenseElementsAttr(type_, bytes(data + packed(bits, scalar)))
 
     def strings(self, p: Lexer, type_: ShapedType) -> DenseStringElementsAttr:
         self._check_against(type_)
@@ -228,13 +235,13 @@ def _skip_separators(p: Lexer) -> None:
         p.advance()
 
 
-def _hex_string_data(text: str, start: int) -> bytes | None:
+def _hex_string_data(p: Lexer, start: int) -> bytes | None:
     """The bytes that the string at `start` spells, if there is a well-formed hex string."""
-    if text[start : start + 3] != '"0x':
+    if p.text[start : start + 3] != '"0x':
         return None
-    end = text.find('"', start + 3)
+    end = p.text.find('"', start + 3)
     try:
-        return None if end < 0 else unhexlify(text[start + 3 : end])
+        return None if end < 0 else unhexlify(memoryview(p.data)[start + 3 : end])
     except ValueError:
         return None
 
@@ -264,7 +271,6 @@ class _ScalarReader:
     def __init__(self, type_: Type) -> None:
         scalar = scalar_type(type_)
         self.width: int = scalar.width
-        self.size = element_size(scalar)
         self.format: FloatFormat | None = scalar.format if isinstance(scalar, FloatType) else None
         self.is_unsigned = isinstance(scalar, IntegerType) and scalar.is_unsigned
         self.is_signed = isinstance(scalar, IndexType) or (isinstance(scalar, IntegerType) and scalar.is_signed)

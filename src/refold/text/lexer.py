@@ -57,6 +57,7 @@ class Lexer:
 
     def __init__(self, source: str, file: str = "-", first_line: int = 1) -> None:
         self.text = source if source.isascii() else source.encode("utf-8", "surrogateescape").decode("latin-1")
+        self.data = self.text.encode("latin-1")  # the same, but far quicker to index
         self.size: i64 = len(self.text)
         self.file = file
         self.kind: i64 = END
@@ -74,7 +75,7 @@ class Lexer:
     @final
     def char(self, position: i64) -> i64:
         """The byte at `position`, or -1 past the end."""
-        return ord(self.text[position]) if position < self.size else -1
+        return self.data[position] if position < self.size else -1
 
     @final
     def advance(self) -> str:
@@ -82,7 +83,7 @@ class Lexer:
         passed = self.token
         self.previous_end = self.end
         start = self._skip_blanks(self.end)
-        c: i64 = ord(self.text[start]) if start < self.size else -1
+        c: i64 = self.data[start] if start < self.size else -1
         self.start = start
         end = start + 1
         if _is_letter(c):
@@ -107,9 +108,9 @@ class Lexer:
 
     @final
     def _skip_blanks(self, position: i64) -> i64:
-        text, size = self.text, self.size
+        data, size = self.data, self.size
         while position < size:
-            c: i64 = ord(text[position])
+            c: i64 = data[position]
             if c == 32 or c == 9 or c == 13 or c == 0:
                 position += 1
             elif c == 10:
@@ -127,8 +128,8 @@ class Lexer:
     @final
     def name_end(self, position: i64) -> i64:
         """The end of the name that starts at `position`, just after a sigil such as `%`."""
-        text, size = self.text, self.size
-        if position >= size or not is_digit(ord(text[position])):
+        data, size = self.data, self.size
+        if position >= size or not is_digit(data[position]):
             return self._word_end(position, 45)
         return self._digits_end(position)
 
@@ -142,9 +143,9 @@ class Lexer:
     @final
     def _word_end(self, position: i64, also: i64) -> i64:
         """The end of a run of letters, digits, `_`, `.`, `$` and the character `also`."""
-        text, size = self.text, self.size
+        data, size = self.data, self.size
         while position < size:
-            c: i64 = ord(text[position])
+            c: i64 = data[position]
             if not (97 <= (c | 32) <= 122 or 48 <= c <= 57 or c == 46 or c == 95 or c == 36 or c == also):
                 break
             position += 1
@@ -152,8 +153,8 @@ class Lexer:
 
     @final
     def _digits_end(self, position: i64) -> i64:
-        text, size = self.text, self.size
-        while position < size and is_digit(ord(text[position])):
+        data, size = self.data, self.size
+        while position < size and is_digit(data[position]):
             position += 1
         return position
 
@@ -180,8 +181,9 @@ class Lexer:
     def string_end(self, start: i64) -> i64:
         """The position after the string literal whose opening quote is at `start`."""
         position = start + 1
+        data, size = self.data, self.size
         while True:
-            c = self.char(position)
+            c: i64 = data[position] if position < size else -1
             position += 1
             if c == 34:
                 return position

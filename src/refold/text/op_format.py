@@ -57,9 +57,7 @@ class OpFormat:
         self.elements = elements
         self.spelled = spelled
         self.is_plain = not definition.custom_directives  # so that equal text gives an equal op
-        related = {number for group in definition.same_types for number in group}
-        related |= {source for _, source, _ in definition.derived_types}
-        self.typed_properties = [field for field in definition.property_fields if field.number in related]
+        self.typed_properties = [field for field in definition.property_fields if field.has_related_type]
 
     def print(self, p: Printer, op: Operation) -> None:
         for element in self.elements:

@@ -17,6 +17,7 @@ from refold.text.options import ExternalResources, PrintOptions
 from refold.text.resource_printer import resource_section
 
 _PIECES_PER_CHUNK: Final = 20_000
+_LONG_PIECE: Final = 1 << 16
 
 
 @final
@@ -37,10 +38,22 @@ class Printer(AttributePrinter):
     def finish(self, external: ExternalResources) -> list[str]:
         """The text so far in pieces, between its aliases and its resources."""
         before, after = self.aliases.definitions()
-        pieces = [self.aliases.resolve(piece) for piece in [before, *self._chunks, "".join(self.out), after]]
+        self._flush()
+        pieces = [self.aliases.resolve(piece) for piece in [before, *self._chunks, after]]
         if not self.options.local_scope:
             pieces.append(resource_section(self.resources, external, self.options.elide_resources_above))
         return pieces
+
+    def _flush(self) -> None:
+        """Join the pieces so far, but for long ones, which are not worth copying."""
+        out, start = self.out, 0
+        for index, piece in enumerate(out):
+            if len(piece) > _LONG_PIECE:
+                self._chunks.append("".join(out[start:index]))
+                self._chunks.append(piece)
+                start = index + 1
+        self._chunks.append("".join(out[start:] if start else out))
+        self.out = []
 
     def emit_one(self, item: Any) -> None:
         if isinstance(item, Value):
@@ -137,8 +150,7 @@ class Printer(AttributePrinter):
             self.operation(op)
             self.out.append("\n")
             if len(self.out) > _PIECES_PER_CHUNK:
-                self._chunks.append("".join(self.out))
-                self.out = []
+                self._flush()
             op = op.next
         self._indent = outer
 

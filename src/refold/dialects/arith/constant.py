@@ -13,6 +13,8 @@ dialect = ir.Dialect(
     bytecode="refold.dialects.arith.bytecode",
 )
 
+_NUMBERS = ir.IntegerAttr, ir.FloatAttr, ir.ElementsAttr
+
 
 class Constant(
     ir.Expr,
@@ -37,13 +39,12 @@ class Constant(
         return cls(ir.DenseElementsAttr.splat(type_, scalar) if isinstance(type_, ir.ShapedType) else scalar)
 
     def verify_signature(self) -> None:
-        element = ir.element_type(self.type)
-        if isinstance(element, ir.IntegerType) and not element.is_signless and element is self.type:
+        value, type_ = self.value, self.type
+        if isinstance(type_, ir.IntegerType) and not type_.is_signless:
             raise self.error("integer return type must be signless")
-        if not isinstance(self.value, ir.IntegerAttr | ir.FloatAttr | ir.ElementsAttr):
+        if not isinstance(value, _NUMBERS):
             raise self.error("value must be an integer, float, or elements attribute")
-        is_splat = isinstance(self.value, ir.DenseElementsAttr) and self.value.is_splat
-        if isinstance(self.type, ir.VectorType) and self.type.is_scalable and not is_splat:
+        if isinstance(type_, ir.VectorType) and type_.is_scalable and ir.scalar_of(value) in (None, value):
             raise self.error("a constant of a scalable vector must be a splat")
 
     def result_names(self) -> Sequence[str]:
@@ -60,7 +61,7 @@ def materialize(value: ir.Attribute, type_: ir.Type) -> ir.Operation | None:
     """Also serves the dialects that have no constant op of their own."""
     if value.is_poison:
         return ub.materialize(value, type_)
-    is_number = isinstance(value, ir.IntegerAttr | ir.FloatAttr | ir.ElementsAttr)
+    is_number = isinstance(value, _NUMBERS)
     if not is_number or ir.type_of(value) is not type_ or (isinstance(type_, ir.IntegerType) and not type_.is_signless):
         return None
     return Constant(value)

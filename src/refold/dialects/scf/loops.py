@@ -173,9 +173,10 @@ class While(ir.RegionBranch, ir.Loop, name=dialect / "while", traits=[ir.Recursi
         return terminator
 
     def edges(self, source: ir.Operation) -> Sequence[ir.Edge]:
-        if source is not self and source.parent_region is self.before:
-            return [ir.Edge(self.after, self.after.arguments, 1), ir.Edge(None, self.results, 1)]
-        return [ir.Edge(self.before, self.before.arguments)]
+        before, after = self.regions
+        if source.parent_region is before:
+            return [ir.Edge(after, after.arguments, 1), ir.Edge(None, self.results, 1)]
+        return [ir.Edge(before, before.arguments)]
 
     def edges_given(self, source: ir.Operation, operands: Sequence[ir.Attribute | None]) -> Sequence[ir.Edge]:
         edges = self.edges(source)

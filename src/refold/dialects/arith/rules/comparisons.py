@@ -1,13 +1,16 @@
 """Comparisons."""
 
 from collections.abc import Iterator
-from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import refold as ir
 from refold import FloatLit, Rewrite, Value, lit, rewrite
 from refold.dialects.arith import CmpF, CmpFPredicate, CmpI, CmpIPredicate, Constant, SIToFP, UIToFP
 from refold.dialects.arith.rules.common import EXTENSIONS, fold, is_scalar, rule
 from refold.semantics.meaning import MAX_FOLDED_WIDTH, bit_width
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 
 def _is_boolean(x: Value) -> bool:
@@ -74,8 +77,10 @@ def compare_before_conversion(op: CmpF, rw: ir.Rewriter) -> None:
         rw.replace(op, Constant.of(bool(orderings), ir.i1))
 
 
-def _bound_for_integers(constant: ir.FloatAttr, width: int, magnitude_bits: int) -> Fraction | None:
+def _bound_for_integers(constant: ir.FloatAttr, width: int, magnitude_bits: int) -> "Fraction | None":
     """A number that integers compare with as their nearest floats do with `constant`; None if there may be none."""
+    from fractions import Fraction  # slow to import, and rarely needed
+
     format_, bits = constant.type.format, constant.bits
     may_overflow = magnitude_bits > format_.max_exponent
     if format_.is_nan(bits) or not format_.has_zero or (may_overflow and not format_.has_inf):
