@@ -1,6 +1,5 @@
 """MLIR's rewriting core in typed Python. `__all__` is the public API."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from refold.catalog import register_built_ins
@@ -57,6 +56,7 @@ from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_d
 from refold.ir.enums import enumeration
 from refold.ir.inlining import InlinableFunction, RestrictsInlining
 from refold.ir.interfaces import Branch, Call, ConditionallySpeculatable, Function, Loop, RegionBranch, Symbol
+from refold.ir.loading import load
 from refold.ir.locations import (
     UNKNOWN_LOCATION,
     CallSiteLoc,
@@ -239,7 +239,7 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         if name not in _LAZY:
             raise AttributeError(f"module 'refold' has no attribute '{name}'")
-        return getattr(import_module(_LAZY[name]), name)
+        return getattr(load(_LAZY[name]), name)
 
 
 register_built_ins()

@@ -1,5 +1,7 @@
 """The normal form of an affine expression: a linear sum of inputs and of terms that are not linear."""
 
+from __future__ import annotations
+
 from functools import partial
 from math import gcd
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -177,9 +179,10 @@ def _checked(coefficient: int) -> int:
 # Divisors that are not constant
 
 
-class _Quotient(NamedTuple):
-    value: AffineExpr
-    is_exact: bool
+class _Quotient:
+    def __init__(self, value: AffineExpr, is_exact: bool) -> None:
+        self.value = value
+        self.is_exact = is_exact
 
 
 _KnownQuotients = dict[tuple[AffineKind, AffineSymbol], dict[AffineExpr, _Quotient | None]]

@@ -12,7 +12,7 @@ from refold.ir.types import FloatType, IndexType, IntegerType, is_signless_integ
 class Constraint:
     """`description` completes "operand #0 must be ...". `only` is the one type allowed, which syntax may omit."""
 
-    def __init__(self, description: str, holds: Callable[[Any], bool], only: Type | None = None) -> None:
+    def __init__(self, description: str, holds: Callable[[Any], object], only: Type | None = None) -> None:
         self.description = description
         self.holds = holds
         self.only = only

@@ -144,6 +144,7 @@ def attach_results(op: Operation, result_types: list[Type]) -> None:
         op.results = tuple([Value(type_, op, index) for index, type_ in enumerate(result_types)])
 
 
+_MAX_UNREGISTERED: Final = 4096
 _unregistered: Final[dict[str, OpDefinition]] = {}
 
 
@@ -155,8 +156,11 @@ def find_definition(name: str) -> OpDefinition | None:
 
 def unregistered_definition(name: str) -> OpDefinition:
     """Such an op has one property: the attribute between `<` and `>` in its generic form."""
-    if name not in _unregistered:
+    definition = _unregistered.get(name)
+    if definition is None:
+        if len(_unregistered) >= _MAX_UNREGISTERED:  # ops keep theirs; only their likeness to later ops is lost
+            _unregistered.clear()
         definition = OpDefinition(name, None, Operation)
         definition.default_properties = (None,)
-        _unregistered.setdefault(name, definition)
-    return _unregistered[name]
+        definition = _unregistered.setdefault(name, definition)
+    return definition

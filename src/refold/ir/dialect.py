@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import TYPE_CHECKING, Final, NamedTuple
+
+from refold.ir.loading import load
 
 if TYPE_CHECKING:
     from refold.ir.base import Attribute, Type
@@ -79,8 +80,8 @@ def register_dialect(name: str, module: str) -> None:
 
 
 def find_dialect(name: str) -> Dialect | None:
-    if name not in _dialects and name in _modules:
-        import_module(_modules[name])
+    if name in _modules:  # even if it is known: another thread may be halfway through it
+        load(_modules[name])
     return _dialects.get(name)
 
 

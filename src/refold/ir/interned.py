@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, dataclass_transform
 
 from refold.ir.interning import Table, instance_of
+from refold.ir.locations import Location
+from refold.ir.stack import with_room_for
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
@@ -49,11 +51,21 @@ class Interned:
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} is immutable; use replace({name}=...)")
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
         return type(self), self.parameters
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(map(repr, self.parameters))})"
+        return with_room_for(self, parts_of, lambda: f"{type(self).__name__}({', '.join(map(repr, self.parameters))})")
+
+
+def parts_of(item: object) -> tuple[Any, ...]:
+    """What a type, an attribute, an affine expression, a location or a tuple of them directly holds."""
+    if isinstance(item, Location):
+        return *item.key(), *item.children()
+    return item.parameters if isinstance(item, Interned) else item if isinstance(item, tuple) else ()
 
 
 def _is_class_variable(annotation: object) -> bool:

@@ -87,7 +87,8 @@ class _Composite(Location):
         pending: list[_Composite] = [self]
         while self.cached_hash < 0:
             top = pending[-1]
-            waiting = [child for child in top.children() if isinstance(child, _Composite) and child.cached_hash < 0]
+            parts = top.members() if isinstance(top, FusedLoc) else top.children()  # flattening would hash them
+            waiting = [child for child in parts if isinstance(child, _Composite) and child.cached_hash < 0]
             if waiting:
                 pending.extend(waiting)
             else:
@@ -133,18 +134,22 @@ class FusedLoc(_Composite):
     @property
     def locations(self) -> tuple[Location, ...]:
         if not self._is_flat:
-            flat: dict[Location, None] = {}
-            opened: set[int] = set()
-            pending = list(reversed(self._parts))
-            while pending:
-                part = pending.pop()
-                if not isinstance(part, FusedLoc) or part.metadata is not self.metadata:
-                    flat[part] = None
-                elif id(part) not in opened:
-                    opened.add(id(part))
-                    pending.extend(reversed(part._parts))
-            self._parts, self._is_flat = tuple(flat), True
+            self._parts, self._is_flat = tuple(dict.fromkeys(self.members())), True
         return self._parts
+
+    def members(self) -> tuple[Location, ...]:
+        """`locations`, perhaps with repeats."""
+        flat: list[Location] = []
+        opened: set[int] = set()
+        pending = list(reversed(self._parts))
+        while pending:
+            part = pending.pop()
+            if not isinstance(part, FusedLoc) or part.metadata is not self.metadata:
+                flat.append(part)
+            elif id(part) not in opened:
+                opened.add(id(part))
+                pending.extend(reversed(part._parts))
+        return tuple(flat)
 
     def children(self) -> tuple[Location, ...]:
         return self.locations

@@ -8,12 +8,17 @@ from refold.ir.core import Block, Operation, Region, next_in_walk
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dominance import Dominance
 from refold.ir.signatures import verify_count, verify_signature
+from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import SymbolTables
 from refold.ir.values import Use
 
 
 def verify(root: Operation) -> None:
     """Raise a `DiagnosticError` for the first fault in `root` or the ops inside it."""
+    on_deep_stack(lambda: _verify(root))  # types and attributes may be deep
+
+
+def _verify(root: Operation) -> None:
     scopes = _Scopes(root)
     with_rules: list[Operation] = []
     with_symbols: list[Operation] = []

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, dataclass_transform, get_args, get_origin
 
 from refold.ir.annotations import resolve
 from refold.ir.core import Operation
+from refold.ir.loading import load
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -92,8 +92,8 @@ def register_pass(name: str, module: str) -> None:
 
 
 def find_pass(name: str) -> type[Pass[Any]] | None:
-    if name not in _passes and name in _modules:
-        import_module(_modules[name])
+    if name in _modules:
+        load(_modules[name])
     return _passes.get(name)
 
 

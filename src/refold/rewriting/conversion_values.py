@@ -82,6 +82,8 @@ class Converted:
         for index, size in enumerate(sizes):
             stand_ins += self._cast(values[start : start + size], [op.results[index].type])
             start += size
+        if any(value.defining_op is op for value in stand_ins):
+            raise op.error("cannot be converted, as it only passes its own result on")
         rewriter.replace(op, stand_ins)
 
     def convert_arguments(self, block: Block, first: int = 0) -> None:

@@ -12,6 +12,7 @@ from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dominance import has_ssa_dominance
 from refold.ir.effects import is_trivially_dead
+from refold.ir.stack import on_deep_stack
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.folding import IN_PLACE, Folding, folding_of, values_of
 from refold.rewriting.listeners import Attempt, Listener, Origin
@@ -92,7 +93,10 @@ def apply_greedily(op: Operation, patterns: PatternSource, **options: Any) -> Gr
     """Rewrite what is inside `op`. `patterns` may be a function of the kind of op; `options` are `GreedyOptions`."""
     listed = [] if callable(patterns) else list(patterns)
     source = patterns if callable(patterns) else lambda _: listed
-    settings = GreedyOptions(**options)
+    return on_deep_stack(lambda: _apply(op, source, GreedyOptions(**options)))
+
+
+def _apply(op: Operation, source: Callable[[OpDefinition], list[Pattern]], settings: GreedyOptions) -> GreedyResult:
     rewrites: dict[OpDefinition, _Rewrites] = {}
     # Isolated ops cannot affect one another, so each is finished while it is in the processor's cache.
     levels = [[op]]
@@ -217,10 +221,10 @@ class _Driver:
             if culprit is None:
                 culprit = self.apply(op, shape, rewrites.matchers)
                 applied += culprit is not None
-            if culprit is not None and self.options.watch_for_cycles:
+            if culprit is not None:
                 steps += 1
                 self.is_wary = self.is_wary or steps > size * _SUSPICIOUS_REWRITES
-                if steps > size * _ENDLESS_REWRITES:
+                if self.options.watch_for_cycles and steps > size * _ENDLESS_REWRITES:
                     self.note_endless(op, culprit)
 
     def gather(self, definition: OpDefinition) -> _Rewrites:

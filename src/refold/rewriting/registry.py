@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from importlib import import_module
 from typing import Any, Generic, TypeVar, overload
 
 from refold.ir.dialect import Dialect
+from refold.ir.loading import load
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.rewriter import Rewriter
 from refold.rewriting.rule import Rule
@@ -22,7 +22,7 @@ canonical_patterns: list[Pattern] = []
 def load_rules(dialect: Dialect | None) -> None:
     """Import the module of rules that the dialect names."""
     if dialect is not None and dialect.rules is not None:
-        import_module(dialect.rules)
+        load(dialect.rules)
 
 
 class Decorator(Generic[Function]):

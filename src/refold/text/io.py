@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeVar
 from refold.ir.base import Attribute, Parametric, Type
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError, UnknownOpError
+from refold.ir.interned import parts_of
 from refold.ir.locations import Location
-from refold.ir.stack import on_deep_stack
+from refold.ir.stack import on_deep_stack, with_room_for
 from refold.ir.verifier import is_valid, verify
 from refold.text.attribute_printer import AttributePrinter
 from refold.text.lexer import END
@@ -95,6 +96,10 @@ def describe(item: Operation | Parametric | Location) -> str:
     """What `str` gives."""
     if isinstance(item, Operation):
         return to_text(item).removesuffix("\n")
+    return with_room_for(item, parts_of, lambda: _describe(item))
+
+
+def _describe(item: Parametric | Location) -> str:
     printer = AttributePrinter(PrintOptions(local_scope=True))
     if isinstance(item, Location):
         printer.write("loc(")
