@@ -16,6 +16,7 @@ COMPILED = {
     "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
         builtin_types dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements
         op_format parameter_format parser printer repeats""",
+    "bytecode": "builtin_reader container decoder reader wire",
     "semantics": "interpreter lifting meaning operators program",
     "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder
         folding greedy listeners operand_shapes pattern region_branch regions rewriter rule rule_instance worklist""",

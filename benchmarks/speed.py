@@ -1,11 +1,12 @@
 """Time refold-opt beside mlir-opt, as whole processes that take turns, and write a table and a chart.
 
 Each figure is the best of several runs. mlir-opt runs on one thread.
-Other tools are compared on the smaller inputs only.
+The plain build and xDSL are left out where they would take minutes.
 """
 
 import argparse
 import random
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -17,29 +18,68 @@ from measuring import Cost, measure
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 import programs
 
-SIMPLIFY = "canonicalize,cse"
+UPSTREAM = "/usr/lib/llvm-22/bin"
+SIMPLIFY = "--canonicalize --cse"
 
 
-def weights() -> str:
+def weights() -> bytes:
     """A model's parameters: 32 MB of f32 in hex, and 200,000 decimal numbers."""
     rng = random.Random(1)
     blobs = [(f'"0x{rng.randbytes(4 << 20).hex().upper()}"', "tensor<1024x1024xf32>") for _ in range(8)]
     table = f"[{', '.join(f'{rng.uniform(-9, 9):.6e}' for _ in range(200_000))}]", "tensor<200000xf32>"
     function = "func.func @w{0}() -> {2} {{\n  %w = arith.constant dense<{1}> : {2}\n  return %w : {2}\n}}\n"
-    return "".join(function.format(number, *constant) for number, constant in enumerate([*blobs, table]))
+    return "".join(function.format(number, *constant) for number, constant in enumerate([*blobs, table])).encode()
 
 
-WORKLOADS: dict[str, tuple[Callable[[], str], str]] = {
-    "tiny": (lambda: programs.module(1, 1, 8), SIMPLIFY),
-    "mid": (lambda: programs.module(1, 40, 90), SIMPLIFY),
-    "wide": (lambda: programs.module(1, 400, 90), SIMPLIFY),
-    "deep": (lambda: programs.module(1, 1, 36_000), SIMPLIFY),
-    "print": (lambda: programs.module(1, 400, 90), ""),
-    "lower": (lambda: programs.module(1, 400, 90), "convert-scf-to-cf"),
+C_FUNCTION = """
+struct s{0} {{ int id; double weight; char name[{1}]; struct s{0} *next; }};
+double f{0}(struct s{0} *list, int *table, int n) {{
+  double total = {0};
+  for (struct s{0} *item = list; item; item = item->next) {{
+    int bucket = (item->id * {1} + item->name[1]) % n;
+    switch (bucket & 3) {{
+      case 0: table[bucket] += {0}; break;
+      case 1: total += item->weight * table[bucket]; break;
+      default: if (total > {1}) total /= 2;
+    }}
+  }}
+  for (int i = 0; i < n; i++) total -= table[i] >> 1;
+  return total;
+}}
+"""
+
+
+def piped(data: bytes, *commands: str) -> bytes:
+    for command in commands:
+        data = subprocess.run(command.split(), input=data, stdout=subprocess.PIPE, check=True).stdout
+    return data
+
+
+def clang() -> bytes:
+    """600 C functions, compiled with debug information and imported to the llvm dialect."""
+    source = "".join(C_FUNCTION.format(number, 4 + number % 29) for number in range(600))
+    translate = f"{UPSTREAM}/mlir-translate --import-llvm --mlir-print-debuginfo"
+    return piped(source.encode(), f"{UPSTREAM}/clang -x c -g -O0 -S -emit-llvm -o - -", translate)
+
+
+def generated(functions: int, statements: int) -> bytes:
+    return programs.module(1, functions, statements).encode()
+
+
+WORKLOADS: dict[str, tuple[Callable[[], bytes], str]] = {
+    "tiny": (lambda: generated(1, 8), SIMPLIFY),
+    "mid": (lambda: generated(40, 90), SIMPLIFY),
+    "wide": (lambda: generated(400, 90), SIMPLIFY),
+    "deep": (lambda: generated(1, 36_000), SIMPLIFY),
+    "print": (lambda: generated(400, 90), ""),
+    "lower": (lambda: generated(400, 90), "--convert-scf-to-cf"),
     "weights": (weights, SIMPLIFY),
-    "huge": (lambda: programs.module(1, 4000, 90), SIMPLIFY),
+    "huge": (lambda: generated(4000, 90), SIMPLIFY),
+    "clang": (clang, f"{SIMPLIFY} --mlir-print-debuginfo"),
+    "bytecode": (lambda: piped(generated(400, 90), f"{UPSTREAM}/mlir-opt --emit-bytecode"), ""),
 }
-SMALL = ("tiny", "mid")
+PLAIN = ("tiny", "mid", "wide", "deep", "print", "lower", "weights")
+XDSL = ("tiny", "mid")
 
 
 def chart(ratios: dict[str, float]) -> str:
@@ -61,7 +101,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(WORKLOADS), help=" ".join(WORKLOADS))
     parser.add_argument("--tool", default="refold-opt")
-    parser.add_argument("--mlir-opt", default="/usr/lib/llvm-22/bin/mlir-opt")
     parser.add_argument("--plain", help="the refold-opt of a plain Python build")
     parser.add_argument("--xdsl", help="xdsl-opt")
     parser.add_argument("--runs", type=int, default=3)
@@ -71,18 +110,18 @@ def main() -> None:
     ratios = {}
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.names:
-            make, passes = WORKLOADS[name]
-            Path(scratch, "in.mlir").write_text(make())
+            make, flags = WORKLOADS[name]
+            Path(scratch, "in.mlir").write_bytes(make())
             files = f"{scratch}/in.mlir -o {scratch}/out.mlir"
-            job = f"{files} --pass-pipeline=builtin.module({passes})"
+            job = f"{files} {flags}"
             commands = {
                 "ours": f"{arguments.tool} {job}",
-                "theirs": f"{arguments.mlir_opt} --mlir-disable-threading {job}",
+                "theirs": f"{UPSTREAM}/mlir-opt --mlir-disable-threading {job}",
             }
-            if arguments.plain and name in SMALL:
+            if arguments.plain and name in PLAIN:
                 commands["plain"] = f"{arguments.plain} {job}"
-            if arguments.xdsl and name in SMALL:
-                commands["xdsl"] = f"{arguments.xdsl} {files} -p {passes}"
+            if arguments.xdsl and name in XDSL:
+                commands["xdsl"] = f"{arguments.xdsl} {files} -p canonicalize,cse"
             runs = [{tool: measure(command) for tool, command in commands.items()} for _ in range(arguments.runs)]
             best: dict[str, Cost] = {tool: min(run[tool] for run in runs) for tool in commands}
             ours, theirs = best["ours"], best["theirs"]

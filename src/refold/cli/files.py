@@ -29,7 +29,7 @@ def is_bytecode(data: bytes) -> bool:
 def decoded(data: bytes, file: str) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:2]:
         raise DiagnosticError(FileLineColLoc(file, 1, 1), "the file is in UTF-16; save it as UTF-8")
-    return data.decode("utf-8-sig", "surrogateescape")
+    return data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "surrogateescape")
 
 
 def read_module(path: str, allow_unregistered: bool = False) -> Operation:

@@ -123,6 +123,8 @@ class Builder:
         value = as_value(source)
         if value.defining_op is not None and not value.defining_op.is_live:
             self.insert(value.defining_op)
+        elif value.defining_op is None and value.block is None:
+            raise ValueError(f"{value!r} is in no block: its op may have been erased")
         return value
 
     @final
@@ -148,6 +150,8 @@ def _isolated_region(block: Block | None) -> Region | None:
 
 def _check_operands(op: Operation, block: Block) -> None:
     """Report at once, where the mistake is made, what the verifier would find later."""
+    if op.regions and op.contains(block.parent_op):
+        raise ValueError(f"cannot put {op!r} inside itself")
     home = _isolated_region(block)
     for use in op.uses:
         origin = _isolated_region(use.value.block)

@@ -13,6 +13,8 @@ AnyOp = TypeVar("AnyOp", bound=Operation)
 
 def clone(op: AnyOp, mapping: dict[Value, Value] | None = None) -> AnyOp:
     """An inert copy. Operands are replaced through `mapping`, which gains the copy of every value."""
+    if op.is_erased:
+        raise ValueError(f"{op!r} has been erased")
     mapping = {} if mapping is None else mapping
     copy = _shell(op, mapping)
     _fill([(op, copy, None)], list(zip(op.regions, copy.regions, strict=True)), mapping)

@@ -170,6 +170,8 @@ class Operation:
     @final
     def set_attribute(self, name: str, value: Attribute | None) -> None:
         """Set a property or a discardable attribute; None removes it."""
+        if value is not None and not isinstance(value, Attribute):
+            raise TypeError(f"expected an attribute, not {value!r}")
         self.set_attributes({name: value})
 
     @final

@@ -64,11 +64,12 @@ class Dialect:
         return function
 
 
-class QualifiedName(NamedTuple):
+class QualifiedName:
     """What `dialect / "mnemonic"` gives."""
 
-    dialect: Dialect
-    mnemonic: str
+    def __init__(self, dialect: Dialect, mnemonic: str) -> None:
+        self.dialect = dialect
+        self.mnemonic = mnemonic
 
     def __str__(self) -> str:
         return f"{self.dialect.name}.{self.mnemonic}"

@@ -81,7 +81,9 @@ def enumeration(
         described = _syntaxes[cls] = EnumSyntax(cls, spellings)
         described.storage, described.separator = storage, separator
         if name is not None:
-            body = {"__annotations__": {"value": cls}, "__module__": cls.__module__, "__doc__": cls.__doc__}
+            body: dict[str, Any] = {"__annotations__": {"value": cls}, "__module__": cls.__module__}
+            body["__doc__"] = cls.__doc__
+            body["normalize"] = staticmethod(lambda value: (cls(value),))  # raises for what is no member
             described.attribute = type(f"{cls.__name__}Attr", (Attribute,), body, name=name, syntax=syntax)
         return cls
 

@@ -134,12 +134,16 @@ class OperandField(Field):
     def flatten(self, given: Any) -> list[Value]:
         """The values in what a user gave for this field."""
         if self.arity == VARIADIC:
+            if isinstance(given, (Value, Operation)):
+                raise TypeError(f"'{self.name}' takes a list of values, not {given!r}")
             return [as_value(item) for item in given]
         if self.arity == GROUPED:
             return [as_value(item) for group in given for item in group]
         return [] if given is None and self.arity == OPTIONAL else [as_value(given)]
 
     def write(self, op: Operation, value: Any) -> None:
+        if op.is_erased:
+            raise ValueError(f"{op!r} has been erased")
         start, count = self.span(op, len(op.uses))
         values = self.flatten(value)
         op.splice_operands(start, count, values)

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from refold.text.attribute_printer import AttributePrinter
 
 
+def _require(value: Any, cls: type, wanted: str) -> Any:
+    if not isinstance(value, cls):
+        raise TypeError(f"expected {wanted}, not {value!r}")
+    return value
+
+
 class Codec:
     """An attribute of `storage`, a class or a union of classes, kept as it is. `where` narrows what is valid."""
 
@@ -37,9 +43,8 @@ class Codec:
         return self.fits(attribute) and (self.where is None or self.where(self.decode(attribute)))
 
     def encode(self, value: Any) -> Attribute | None:
-        if not isinstance(value, Attribute):
-            raise TypeError(f"expected an attribute, not {value!r}")
-        return value
+        attribute: Attribute = _require(value, Attribute, "an attribute")
+        return attribute
 
     def decode(self, attribute: Any) -> Any:
         return attribute
@@ -102,7 +107,7 @@ class StringCodec(Codec):
         super().__init__(StringAttr, description, where)
 
     def encode(self, value: Any) -> Attribute:
-        return StringAttr(value, None)
+        return StringAttr(_require(value, str, "a string"), None)
 
     def decode(self, attribute: Any) -> Any:
         return attribute.value
@@ -140,7 +145,7 @@ class FlatSymbolRefCodec(Codec):
         return isinstance(attribute, SymbolRefAttr) and not attribute.nested
 
     def encode(self, value: Any) -> Attribute:
-        return SymbolRefAttr(value, ())
+        return SymbolRefAttr(_require(value, str, "the name of a symbol"), ())
 
     def decode(self, attribute: Any) -> Any:
         return attribute.root
@@ -158,7 +163,7 @@ class TypeCodec(Codec):
         return isinstance(attribute, TypeAttr) and isinstance(attribute.value, self.type_class)
 
     def encode(self, value: Any) -> Attribute:
-        return TypeAttr(value)
+        return TypeAttr(_require(value, Type, "a type"))
 
     def decode(self, attribute: Any) -> Any:
         return attribute.value

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import Any, Literal
 
 from refold.ir.core import Operation
 from refold.ir.definition import find_definition
+from refold.ir.loading import load
 from refold.ir.stack import on_deep_stack
 from refold.ir.verifier import verify
 from refold.passes.base import Pass
@@ -61,7 +61,7 @@ class Pipeline:
     ) -> None:
         """`trace`, such as `print`, is called with each entry of the log that --print-rewrites writes."""
         if trace is not None:
-            instruments = [import_module("refold.checking.trace").RewriteTrace(trace), *instruments]
+            instruments = [load("refold.checking.trace").RewriteTrace(trace), *instruments]
         steps = self.anchored(op).steps
         token = erases_constant_locations.set(constant_locations == "erase")
         try:
@@ -78,6 +78,8 @@ def _check_anchors(steps: Sequence[Pass[Any] | Nested]) -> None:
             if step.anchor != "any" and (definition is None or not definition.is_isolated):
                 raise PipelineError(f"passes cannot run on '{step.anchor}': it is not a known op isolated from above")
             _check_anchors(step.steps)
+        elif not isinstance(step, Pass):
+            raise TypeError(f"expected an instance of a pass, or text, not {step!r}")
 
 
 class _Run:

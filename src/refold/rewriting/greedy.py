@@ -11,7 +11,7 @@ from refold.ir.core import Operation, Region
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dominance import has_ssa_dominance
-from refold.ir.effects import is_trivially_dead
+from refold.ir.effects import is_trivially_dead, would_be_dead
 from refold.ir.stack import on_deep_stack
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.folding import IN_PLACE, Folding, folding_of, values_of
@@ -267,10 +267,19 @@ class _Driver:
         self.is_endless = True
         if len(self.recent) == _FEWEST_OPS:
             culprits = [repr(origin) for origin in dict.fromkeys(self.recent)]
-            used = [inner for inner in self.scope.walk() if not is_trivially_dead(inner)]  # a cycle leaves litter
-            if len(used) > 2 * self.initial_size + _FEWEST_OPS:
+            if _needed_ops(self.scope) > 2 * self.initial_size + _FEWEST_OPS:
                 raise DiagnosticError(op.location, f"rewrites keep growing the IR: {', '.join(culprits)}")
             raise DiagnosticError(op.location, f"rewrites cycle: {' -> '.join([*culprits, self.recent[0].name])}")
+
+
+def _needed_ops(scope: Region) -> int:
+    """How many ops are not the litter that a cycle leaves, which may use more litter."""
+    litter: set[Operation] = set()
+    ops = scope.walk()
+    for op in reversed(ops):
+        if would_be_dead(op) and all(user in litter for result in op.results for user in result.users):
+            litter.add(op)
+    return len(ops) - len(litter)
 
 
 def _merge_blocks(regions: list[Region], rewriter: Rewriter) -> None:

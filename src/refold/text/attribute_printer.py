@@ -243,7 +243,7 @@ class AttributePrinter:
             item.print(self)
             pieces = self.out[mark:]
             first, last = next((piece for piece in pieces if piece), ""), self.out[-1]
-            dialect, mnemonic = item.qualified_name
+            dialect, mnemonic = item.qualified_name.dialect, item.qualified_name.mnemonic
             sigil = "!" if isinstance(item, Type) else "#"
             if not first or (first[0] == "<" and (last or "".join(pieces))[-1] == ">"):
                 self.out[mark] = f"{sigil}{dialect.name}.{mnemonic}"

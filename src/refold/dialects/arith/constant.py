@@ -31,6 +31,8 @@ class Constant(
     def of(cls, value: float, type_: ir.Type = ir.index) -> "Constant":
         """A number of `type_`, or a splat if that is shaped."""
         element = ir.element_type(type_)
+        if not isinstance(element, ir.FloatType) and int(value) != value:
+            raise ValueError(f"{value!r} is not a value of type '{element}'")
         scalar = (
             ir.FloatAttr.of(value, element)
             if isinstance(element, ir.FloatType)
