@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Final, final
 
+from mypy_extensions import mypyc_attr
+
 MAGIC: Final = b"ML\xefR"
 PRODUCER: Final = "refold"
 
@@ -155,6 +157,7 @@ class Input:
             raise ValueError(f"{self.remaining()} bytes are left over after {what}")
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Output:
     """The counterpart of `Input`. `alignment` is what the start of `data` needs in the file."""
 

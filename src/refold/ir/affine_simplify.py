@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from math import gcd
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Final
 
 from refold.ir.affine_expr import (
     ADD,

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final, final
 
-from mypy_extensions import mypyc_attr
-
 from refold.ir import services
 
 if TYPE_CHECKING:
     from refold.ir.base import Attribute
 
 
-@mypyc_attr(acyclic=True)
 class Location:
     def children(self) -> tuple[Location, ...]:
         return ()
@@ -54,7 +51,6 @@ UNKNOWN_LOCATION: Final[Location] = UnknownLoc()
 
 
 @final
-@mypyc_attr(acyclic=True)
 class FileLineColLoc(Location):
     """A point or a range in a file. An end of -1 is absent."""
 
