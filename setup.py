@@ -15,7 +15,7 @@ COMPILED = {
         locations signatures symbols traits values verifier""",
     "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
         builtin_types dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements
-        op_format parameter_format parser printer repeats""",
+        op_format parameter_format parser printer repeats source_file stencils""",
     "bytecode": "builtin_reader container decoder reader wire",
     "semantics": "interpreter lifting meaning operators program",
     "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder

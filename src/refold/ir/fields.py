@@ -213,6 +213,7 @@ class PropertyField(Field):
         self.stores_default = False
         self.is_hidden = False  # segment sizes, which syntax implies
         # The members of enums are few, live for ever, and are slow to convert and to hash.
+        self._holds_enum = codec.holds_enum
         self._members: dict[Attribute, object] = {}
         self._encoded_members: dict[int, Attribute | None] = {}
 
@@ -224,18 +225,18 @@ class PropertyField(Field):
             return None if self.default is REQUIRED else self.default
         if self.decode is None:
             return stored
+        if not self._holds_enum:
+            return self.decode(stored)
         value = self._members.get(stored)
         if value is None:
-            value = self.decode(stored)
-            if isinstance(value, Enum):
-                self._members[stored] = value
+            value = self._members[stored] = self.decode(stored)
         return value
 
     def encode(self, value: Any) -> Attribute | None:
-        stored = self._encoded_members.get(id(value))
+        stored = self._encoded_members.get(id(value)) if self._holds_enum else None
         if stored is None and value is not None:
             stored = self.codec.encode(value)
-            if isinstance(value, Enum):
+            if self._holds_enum and isinstance(value, Enum):
                 self._encoded_members[id(value)] = stored
         return None if stored is self.default_attribute and not self.stores_default else stored
 

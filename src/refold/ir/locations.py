@@ -124,7 +124,7 @@ class FusedLoc(_Composite):
 
     def __init__(self, parts: Sequence[Location], metadata: Attribute | None = None) -> None:
         self._parts = tuple(parts)
-        self._is_flat = False
+        self._is_flat = len(self._parts) == 1 and not isinstance(self._parts[0], FusedLoc)
         self.metadata = metadata
 
     @property
@@ -135,6 +135,8 @@ class FusedLoc(_Composite):
 
     def members(self) -> tuple[Location, ...]:
         """`locations`, perhaps with repeats."""
+        if self._is_flat:
+            return self._parts
         flat: list[Location] = []
         opened: set[int] = set()
         pending = list(reversed(self._parts))

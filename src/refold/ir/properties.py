@@ -29,6 +29,8 @@ def _require(value: Any, cls: type, wanted: str) -> Any:
 class Codec:
     """An attribute of `storage`, a class or a union of classes, kept as it is. `where` narrows what is valid."""
 
+    holds_enum = False
+
     def __init__(self, storage: Any, description: str = "", where: Callable[[Any], bool] | None = None) -> None:
         self.storage = storage
         self.description = description or getattr(storage, "__name__", "attribute of the declared kind")
@@ -223,16 +225,19 @@ class ArrayCodec(Codec):
 class EnumCodec(Codec):
     """An enum member stored as an integer, and written as its keyword."""
 
+    holds_enum = True
+
     def __init__(self, cls: type[enum.Enum]) -> None:
         self.syntax = enum_syntax(cls)
         super().__init__(IntegerAttr, f"one of: {', '.join(self.syntax.members)}")
         self.members = {member.value: member for member in self.syntax.spellings}
+        self.all_flags = sum(flag.value for flag in cls) if issubclass(cls, enum.Flag) else 0
 
     def fits(self, attribute: Any) -> bool:
         if not isinstance(attribute, IntegerAttr) or attribute.type is not self.syntax.storage:
             return False
         if issubclass(self.syntax.cls, enum.Flag):
-            return not attribute.unsigned & ~sum(flag.value for flag in self.syntax.cls)
+            return not attribute.unsigned & ~self.all_flags
         return attribute.unsigned in self.members
 
     def encode(self, value: Any) -> Attribute:
@@ -252,7 +257,9 @@ class EnumCodec(Codec):
 
 
 class WrappedCodec(Codec):
-    """The one parameter of a dialect attribute, such as an enum member."""
+    """An enum member, stored as the one parameter of a dialect attribute."""
+
+    holds_enum = True
 
     def encode(self, value: Any) -> Attribute:
         wrapped: Attribute = self.storage(value)

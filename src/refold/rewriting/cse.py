@@ -6,7 +6,7 @@ from typing import Final, final
 
 from refold.ir.core import Block, Operation, Region
 from refold.ir.dominance import DominatorTree, has_ssa_dominance
-from refold.ir.effects import effects_of, is_effect_free, is_trivially_dead, own_effects
+from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead, own_effects
 from refold.ir.equivalence import equivalent_regions
 from refold.ir.locations import UNKNOWN_LOCATION
 from refold.rewriting.listeners import Origin
@@ -53,13 +53,7 @@ def _key(op: Operation) -> Key:
     return tuple(parts)
 
 
-def _only_reads(op: Operation) -> bool:
-    effects = None if op.definition.has_recursive_effects else own_effects(op)
-    return effects is not None and all(effect.kind == "read" for effect in effects)
-
-
-def _may_write(op: Operation) -> bool:
-    effects = effects_of(op)
+def _may_write(effects: list[Effect] | None) -> bool:
     return effects is None or any(effect.kind == "write" for effect in effects)
 
 
@@ -106,14 +100,23 @@ class _Scope:
                 continue
             if is_trivially_dead(op):
                 self.doomed.append(op)
+            elif not op.regions:
+                self.plain_op(op, is_graph, reads)
             elif is_effect_free(op):
                 self.pure_op(op, is_graph)
-            elif not op.regions and _only_reads(op):
-                earlier = reads.setdefault(_key(op), op)
-                if earlier is not op:
-                    self.replace(op, earlier, is_graph)
-            elif reads and _may_write(op):
+            elif reads and _may_write(effects_of(op)):
                 reads.clear()
+
+    def plain_op(self, op: Operation, is_graph: bool, reads: dict[Key, Operation]) -> None:
+        effects = own_effects(op)
+        if effects is not None and not effects:
+            self.pure_op(op, is_graph)
+        elif effects is not None and all(effect.kind == "read" for effect in effects):
+            earlier = reads.setdefault(_key(op), op)
+            if earlier is not op:
+                self.replace(op, earlier, is_graph)
+        elif reads and _may_write(effects):
+            reads.clear()
 
     def pure_op(self, op: Operation, is_graph: bool) -> None:
         if op.regions and any(region.first is not region.last for region in op.regions):

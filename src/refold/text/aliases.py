@@ -56,7 +56,8 @@ class Aliases:
                     self._used.append(alias)
                 alias.is_used = True
                 alias.is_deferred = deferred
-                pending.extend(reversed(alias.children))
+                for child in reversed(alias.children):
+                    pending.append(child)
 
     def definitions(self) -> tuple[str, str]:
         """Name the aliases in use, and return the lines that go before the IR and after it."""

@@ -227,11 +227,11 @@ class AttributeParser(Lexer):
     @final
     def _dialect_attribute(self, type_: Type | None) -> Attribute:
         if self._at_alias():
-            if self.token in self.location_aliases:
-                return LocationAttr(self.location_aliases[self.advance()])
-            if self.token not in self.attribute_aliases:
+            if self.token in self.attribute_aliases:
+                return self.attribute_aliases[self.advance()]
+            if self.token not in self.location_aliases:
                 raise self.error(f"undefined symbol alias id '{self.token[1:]}'")
-            return self.attribute_aliases[self.advance()]
+            return LocationAttr(self.location_aliases[self.advance()])
         parsed: Attribute | None = self._registered_symbol("attribute")
         if parsed is not None:
             return parsed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sys import intern
 from typing import TYPE_CHECKING, Final
 
 from refold.ir.attributes import (
@@ -181,14 +182,16 @@ def parse_parenthesized_location(p: AttributeParser) -> Location:
 def parse_location(p: AttributeParser) -> Location:
     """What stands inside `loc(...)`."""
     if p.kind == HASH_NAME:
-        if p.token in p.location_aliases:
-            return p.location_aliases[p.advance()]
-        return p.attribute_of(LocationAttr).location
+        aliased = p.location_aliases.get(p.token)
+        if aliased is None:
+            return p.attribute_of(LocationAttr).location
+        p.advance()
+        return aliased
     if p.accept("unknown"):
         return UNKNOWN_LOCATION
     p.descend()
     if p.kind == STRING:
-        location = _file_or_name(p, p.string())
+        location = _file_or_name(p, intern(p.string()))
     elif p.accept("callsite"):
         p.expect("(")
         callee = parse_location(p)
@@ -200,17 +203,23 @@ def parse_location(p: AttributeParser) -> Location:
         if p.accept("<"):
             metadata = p.attribute()
             p.expect(">")
-        location = fuse(p.delimited("[", lambda: parse_location(p)), metadata)
+        location = fuse(_locations(p), metadata)
     else:
         raise p.expected("location instance")
     p.ascend()
     return location
 
 
+def _locations(p: AttributeParser) -> list[Location]:
+    return p.delimited("[", lambda: parse_location(p))
+
+
 def _position(p: AttributeParser) -> int:
-    if p.kind != INTEGER or len(p.token) > 10 or parse_integer(p.token) >> 32:
+    number = parse_integer(p.token) if p.kind == INTEGER and len(p.token) <= 10 else -1
+    if number >> 32:
         raise p.error("expected a line or column number")
-    return parse_integer(p.advance())
+    p.advance()
+    return number
 
 
 def _file_or_name(p: AttributeParser, name: str) -> Location:

@@ -52,6 +52,8 @@ def from_source(text: str) -> str:
 
 
 def quoted(value: str) -> str:
+    if value.isascii() and value.isprintable() and '"' not in value and "\\" not in value:
+        return f'"{value}"'
     return '"' + value.encode("utf-8", "surrogateescape").decode("latin-1").translate(_ESCAPED) + '"'
 
 

@@ -56,7 +56,7 @@ class OpFormat:
         self.definition = definition
         self.elements = elements
         self.spelled = spelled
-        self.is_plain = not definition.custom_directives  # so that equal text gives an equal op
+        self.is_plain = not definition.custom_directives  # so that text and signature decide each other
         self.typed_properties = [field for field in definition.property_fields if field.has_related_type]
 
     def print(self, p: Printer, op: Operation) -> None:

@@ -7,14 +7,16 @@ from typing import Any, Final, final
 
 from refold.ir.base import Attribute
 from refold.ir.core import Block, Operation, Region
+from refold.ir.signatures import Signature, signature_of
 from refold.ir.values import BlockArgument, Value
 from refold.text.attribute_printer import AttributePrinter
 from refold.text.builtin_printer import print_location
 from refold.text.literals import quoted
 from refold.text.naming import Names
-from refold.text.op_format import format_of
+from refold.text.op_format import OpFormat, format_of
 from refold.text.options import ExternalResources, PrintOptions
 from refold.text.resource_printer import resource_section
+from refold.text.stencils import Stencil, cut_stencil
 
 _PIECES_PER_CHUNK: Final = 20_000
 _LONG_PIECE: Final = 1 << 16
@@ -32,6 +34,7 @@ class Printer(AttributePrinter):
         self._indent = ""
         self._default_dialect = "builtin"
         self._chunks: list[str] = []
+        self._stencils: dict[Signature, Stencil | None] = {}
         # If set, this is called in place of printing a region, with whether its arguments are still to be shown.
         self.region_hook: Callable[[Region, bool], None] | None = None
 
@@ -70,7 +73,10 @@ class Printer(AttributePrinter):
         self.write("\n" + self._indent + " " * extra_indent)
 
     def operand(self, value: Value) -> None:
-        self.out.append(self.names.values.get(value, "<<UNKNOWN SSA VALUE>>"))
+        self.out.append(self._name(value))
+
+    def _name(self, value: Value) -> str:
+        return self.names.values.get(value, "<<UNKNOWN SSA VALUE>>")
 
     def operands(self, values: Sequence[Value]) -> None:
         for index, value in enumerate(values):
@@ -192,9 +198,27 @@ class Printer(AttributePrinter):
         else:
             self.out.append(definition.short_name if definition.prefix == self._default_dialect else definition.name)
             if definition.print_hook is None:
-                format_of(definition).print(self, op)
+                self._by_format(op, format_of(definition))
             else:
                 definition.print_hook(op, self)
+
+    def _by_format(self, op: Operation, format_: OpFormat) -> None:
+        if not format_.is_plain or op.regions or op.successors or op.has_attributes():
+            format_.print(self, op)
+            return
+        signature = signature_of(op)
+        stencil = self._stencils.get(signature)
+        if stencil is not None:
+            for index, place in enumerate(stencil.places):
+                self.out.append(stencil.pieces[index])
+                self.operand(op.uses[place].value)
+            self.out.append(stencil.pieces[-1])
+            return
+        start = len(self.out)
+        format_.print(self, op)
+        if signature in self._stencils:  # many occur just once
+            stencil = cut_stencil(self.out[start:], [self._name(use.value) for use in op.uses])
+        self._stencils[signature] = stencil
 
     def _result_groups(self, op: Operation) -> None:
         sizes: dict[str, int] = {}

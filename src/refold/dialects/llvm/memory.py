@@ -184,6 +184,9 @@ class _Instruction(MemoryAccess):
             raise self.error("ordering must be at least 'monotonic'")
 
 
+_UNORDERED = Ordering.not_atomic, Ordering.unordered
+
+
 class LoadOrStore(_Instruction):
     """A read or a write of one value."""
 
@@ -209,7 +212,7 @@ class LoadOrStore(_Instruction):
 
     def with_synchronization(self, effect: ir.Effect) -> list[ir.Effect]:
         """A volatile or ordered access keeps its place among all others."""
-        if self.is_volatile or self.ordering.value > Ordering.unordered.value:
+        if self.is_volatile or self.ordering not in _UNORDERED:
             return [effect, ir.Effect("write"), ir.Effect("read")]
         return [effect]
 
@@ -229,7 +232,7 @@ class Load(
     invariant: bool = False
     dereferenceable: DereferenceableAttr | None = None
 
-    def verify(self) -> None:
+    def verify_signature(self) -> None:
         self.check_ordering(self.type, Ordering.release)
         if self.dereferenceable is not None and not is_pointer(self.type):
             raise self.error("expected op to return a single LLVM pointer type")
@@ -249,7 +252,7 @@ class Store(
     value: ir.Operand[Loadable]
     addr: ir.Operand[Pointer]
 
-    def verify(self) -> None:
+    def verify_signature(self) -> None:
         self.check_ordering(self.value.type, Ordering.acquire)
 
     def effects(self) -> Iterable[ir.Effect]:
