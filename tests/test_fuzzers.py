@@ -1,0 +1,58 @@
+"""A short, seeded run of each fuzzer in fuzz/, without coverage guidance."""
+
+import random
+import sys
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).parent.parent / "fuzz"))
+
+import campaigns
+import properties
+import seeds
+from findings import BrokenPropertyError
+from mutations import Mutator
+
+import refold as ir
+
+
+@pytest.fixture(scope="module")
+def mutator():
+    texts = [text for text in seeds.texts() if len(text) < 600]
+    return Mutator(random.Random(0).sample(texts, 120))
+
+
+def test_text_of_all_dialects_with_changed_structure(mutator):
+    rng, valid = random.Random(1), 0
+    for _ in range(250):
+        mutator.data = rng.choice(mutator.valid_texts).encode()
+        mutator.mutate(rng)
+        properties.check_text(mutator.data)
+        valid += seeds.parsed(mutator.data.decode()) is not None
+    assert 30 < valid < 220
+
+
+def test_bytecode_of_all_dialects_spliced(mutator):
+    rng, valid = random.Random(2), 0
+    for text in mutator.valid_texts:
+        data = campaigns.bytecode_of(text, rng)
+        for _ in range(4):
+            target, source, size = rng.randrange(len(data)), rng.randrange(len(data)), rng.randint(1, 3)
+            valid += properties.check_bytecode(data[:target] + data[source : source + size] + data[target + size :])
+    assert 10 < valid < 2 * len(mutator.valid_texts)
+
+
+def test_random_pipelines_keep_the_result():
+    for data in islice(campaigns.programs(random.Random(3)), 12):
+        properties.check_pipeline(data)
+
+
+def test_a_pass_that_changes_the_result_is_found(monkeypatch):
+    def break_constants(self, module, **options):
+        module.walk()[2].set_attribute("value", ir.IntegerAttr(2))
+
+    monkeypatch.setattr(ir.Pipeline, "run", break_constants)
+    with pytest.raises(BrokenPropertyError, match="cse changes the result"):
+        properties.check_pipeline(b"// cse\nfunc.func @main() -> i64 { %0 = arith.constant 1\n return %0 : i64 }")
