@@ -16,7 +16,7 @@ from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dialect import find_dialect
 from refold.ir.locations import Location
 from refold.ir.stack import MAX_NESTING
-from refold.text.alias_limits import MAX_EXPANDED_PARTS
+from refold.text.alias_limits import BYTES_IN_A_PART, MAX_EXPANDED_PARTS
 from refold.text.attribute_parser import AttributeParser
 from refold.text.lexer import END
 
@@ -38,7 +38,7 @@ class _Entry:
         self.is_text = is_text
         self.value: object = None
         self.is_open = False
-        self.parts = 1
+        self.parts = 1 + (end - start) // BYTES_IN_A_PART
         self.depth = 1
 
 
@@ -53,6 +53,7 @@ class Decoder:
         self._open: list[_Entry] = []
         table, values = file.section(wire.ENTRY_SIZE_SECTION), file.section(wire.ENTRY_SECTION)
         self._data = values.data
+        self._most_parts = MAX_EXPANDED_PARTS + len(self._data)  # `data` is the whole file
         attribute_count, type_count = table.count(), table.count()
         self._attributes = self._entries(table, values, attribute_count)
         self._types = self._entries(table, values, type_count)
@@ -70,6 +71,12 @@ class Decoder:
 
     def over(self, source: Input) -> EntryInput:
         return EntryInput(self, source.data, source.position, source.end)
+
+    def string(self, index: int) -> str:
+        string = self.file.string(index)
+        if self._open:
+            self._open[-1].parts += len(string) // BYTES_IN_A_PART
+        return string
 
     def attribute_or_location(self, index: int) -> object:
         return self._value(self._attributes[in_range(index, len(self._attributes), "attribute")], False)
@@ -113,7 +120,7 @@ class Decoder:
         self._open.pop()
         if entry.depth > MAX_NESTING:
             raise ValueError(_TOO_DEEP)
-        if entry.parts > MAX_EXPANDED_PARTS:
+        if entry.parts > self._most_parts:
             raise ValueError(f"{noun} expands to more than {MAX_EXPANDED_PARTS} parts")
         if isinstance(value, Location) or (isinstance(value, Parametric) and value.alias_name() is not None):
             entry.parts = 1
@@ -153,7 +160,7 @@ class EntryInput(Input):
         self.decoder = decoder
 
     def string(self) -> str:
-        return self.decoder.file.string(self.number())
+        return self.decoder.string(self.number())
 
     def attribute(self) -> Attribute:
         return self.decoder.attribute(self.number())

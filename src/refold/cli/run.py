@@ -14,11 +14,13 @@ from refold.ir.base import Type
 from refold.ir.core import Operation
 from refold.ir.floats import from_host
 from refold.ir.interfaces import Function
+from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import symbol_name
 from refold.ir.types import FloatType
 from refold.semantics.faults import ExecutionError
 from refold.semantics.refinement import member_type
 from refold.semantics.runtime_values import POISON, RuntimeValue
+from refold.text.literals import integer_text, parse_integer
 
 _WORDS = {"true": True, "false": False, "poison": POISON}
 _MAX_LIST_DEPTH = 64
@@ -53,6 +55,8 @@ def parse_argument(text: str) -> object:
 
 
 def _number(token: str) -> object:
+    if re.fullmatch("-?[0-9]+", token):  # of any length
+        return -parse_integer(token[1:]) if token[0] == "-" else parse_integer(token)
     for read in (int, lambda text: int(text, 0), float, complex):
         try:
             return read(token)
@@ -74,7 +78,7 @@ def shown(value: Any, type_: Type) -> str:
         return repr(next(near for near in shorter if from_host(type_.format, near) == from_host(type_.format, value)))
     if isinstance(value, Operation):
         return f"@{symbol_name(value)}"
-    return str(int(value) if isinstance(value, bool) else value)
+    return integer_text(int(value)) if isinstance(value, int) else str(value)
 
 
 def _run_compiled(module: Operation, function: Function, values: Sequence[RuntimeValue]) -> Iterator[RuntimeValue]:
@@ -87,6 +91,10 @@ def _run_compiled(module: Operation, function: Function, values: Sequence[Runtim
 
 
 def run(arguments: argparse.Namespace) -> int:
+    return on_deep_stack(lambda: _run(arguments))  # arguments and results may be as deep as their types
+
+
+def _run(arguments: argparse.Namespace) -> int:
     if arguments.max_steps < 1 or arguments.vscale < 1:
         raise UsageError("--max-steps and --vscale must be positive")
     module = read_module(arguments.file, arguments.allow_unregistered_dialect)

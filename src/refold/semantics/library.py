@@ -11,6 +11,7 @@ from refold.semantics.interpreter import Interpreter
 from refold.semantics.meaning import bit_width
 from refold.semantics.operators import signed
 from refold.semantics.runtime_values import POISON, RuntimeValue
+from refold.text.literals import integer_text
 
 _PUNCTUATION = {"printOpen": "( ", "printClose": " )", "printComma": ", ", "printNewline": "\n"}
 
@@ -24,7 +25,7 @@ def printed(scalar: RuntimeValue, type_: Type, *, unsigned: bool = False) -> str
     if isinstance(type_, FloatType):
         return f"{to_host(type_.format, scalar):g}"
     is_signed = type_.is_signed or (type_.is_signless and type_.width > 1) if isinstance(type_, IntegerType) else False
-    return str(signed(scalar, bit_width(type_)) if is_signed and not unsigned else scalar)
+    return integer_text(signed(scalar, bit_width(type_)) if is_signed and not unsigned else scalar)
 
 
 @library_function("printI64", "printU64", "printF16", "printBF16", "printF32", "printF64", *_PUNCTUATION)

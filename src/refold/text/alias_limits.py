@@ -9,20 +9,22 @@ from refold.ir.interned import Interned
 from refold.ir.locations import Location
 from refold.ir.stack import MAX_NESTING
 
-MAX_EXPANDED_PARTS: Final = 10_000_000
+MAX_EXPANDED_PARTS: Final = 10_000_000  # beyond those that the file spells out
+BYTES_IN_A_PART: Final = 16
 
 
 @final
 class AliasLimits:
     def __init__(self) -> None:
         self._known: dict[int, tuple[int, int]] = {}  # by identity: the aliases keep their values alive
+        self._spelled = 0
 
     def fault(self, value: object) -> str:
         """What is wrong with defining an alias for `value`; empty if nothing is."""
         parts, depth = self._measure(value)
         if depth > MAX_NESTING:
             return f"nesting is limited to {MAX_NESTING} levels, through aliases too"
-        if parts > MAX_EXPANDED_PARTS:
+        if parts > MAX_EXPANDED_PARTS + self._spelled:
             return f"the alias expands to more than {MAX_EXPANDED_PARTS} parts"
         keeps_alias = isinstance(value, Location) or (isinstance(value, Parametric) and value.alias_name() is not None)
         self._known[id(value)] = (1 if keeps_alias else parts, depth)
@@ -35,15 +37,24 @@ class AliasLimits:
         if isinstance(value, tuple):
             children = value
         elif isinstance(value, Location):
-            children = value.children()
+            children = (*value.key(), *value.children())
         elif isinstance(value, Interned):
             children = value.parameters
         else:
-            return 0, 0
+            size = _size_in_parts(value)
+            self._spelled += size
+            return size, 0
         own = 0 if isinstance(value, tuple) else 1
+        self._spelled += own
         parts = depth = 0
         for child in children:
             child_parts, child_depth = self._measure(child)
             parts += child_parts
             depth = max(depth, child_depth)
         return parts + own, depth + own
+
+
+def _size_in_parts(leaf: object) -> int:
+    if isinstance(leaf, (str, bytes)):
+        return len(leaf) // BYTES_IN_A_PART
+    return 1 + leaf.bit_length() // (8 * BYTES_IN_A_PART) if isinstance(leaf, int) else 0

@@ -1,6 +1,7 @@
 """Splitting a transfer into one for each of its rows."""
 
 from functools import partial
+from math import prod
 
 import refold as ir
 from refold.conversions.vector_to_scf import rows
@@ -8,18 +9,23 @@ from refold.conversions.vector_to_scf.rows import Scope, Values
 from refold.dialects import vector
 from refold.dialects.vector.transfers import Transfer
 
+_MOST_ROWS = 1 << 12
+
 
 def unrolling_patterns(scope: Scope) -> list[ir.Pattern]:
     onto_padding: set[ir.Operation] = set()  # the reads of rows that are inserted where there is padding so far
 
+    def unrolls(op: Transfer) -> bool:
+        return scope.splits(op) and prod(op.vector_type.shape[: op.vector_type.rank - scope.target_rank]) <= _MOST_ROWS
+
     @ir.pattern
     def unroll_read(op: vector.TransferRead, rw: ir.Rewriter) -> None:
-        if scope.splits(op):
+        if unrolls(op):
             _unroll_read(op, rw, onto_padding)
 
     @ir.pattern
     def unroll_write(op: vector.TransferWrite, rw: ir.Rewriter) -> None:
-        if scope.splits(op):
+        if unrolls(op):
             _unroll_write(op, rw)
 
     return [unroll_read, unroll_write]

@@ -147,14 +147,14 @@ class For(
         p.argument(self.region.arguments[0], with_type=False)
         _print_bound(p, " = ", self.lower_bound, "max")
         _print_bound(p, " to ", self.upper_bound, "min")
-        if self.step != 1:
+        if self.step != 1 and self.step >= 0:  # `step` does not take a negative one, which goes among the attributes
             p.emit(" step ", self.step)
         for position, (argument, init) in enumerate(zip(self.iter_args, self.inits, strict=True)):
             p.emit(", " if position else " iter_args(", argument, " = ", init)
         if self.inits:
             p.emit(") -> (", self.result_types, ")")
         self.print_region(p, " ", self.region)
-        p.attr_dict(self, ("lower_bound_map", "upper_bound_map", "step"))
+        p.attr_dict(self, ("lower_bound_map", "upper_bound_map", *["step"] * (self.step >= 0)))
 
 
 def _with_constant_results(bound: AppliedMap, choose: Callable[[Iterable[int]], int]) -> AppliedMap:

@@ -17,14 +17,17 @@ class _Ranges:
     def __init__(self, applied: AppliedMap) -> None:
         loops = {leaf: loop_of(value) for leaf, value in applied.bindings.items()}
         self.known = {leaf: loop.induction_range() for leaf, loop in loops.items() if loop is not None}
+        # Remembered, or nested divisions would take quadratic time.
+        self._intervals: dict[ir.AffineExpr, _Interval] = {}
+        self._is_linear: dict[ir.AffineExpr, bool] = {}
 
     def interval(self, expr: ir.AffineExpr) -> _Interval:
         """The least and the greatest value that `expr` can have."""
         divisions = []
-        while isinstance(expr, ir.AffineBinary) and expr.kind not in (ADD, MUL):
+        while isinstance(expr, ir.AffineBinary) and expr.kind not in (ADD, MUL) and expr not in self._intervals:
             divisions.append(expr)
             expr = expr.lhs
-        low, high = self._linear_bound(expr, upper=False), self._linear_bound(expr, upper=True)
+        low, high = self._intervals.get(expr) or (self._linear_bound(expr, False), self._linear_bound(expr, True))
         for division in reversed(divisions):
             divisor = constant_value(division.rhs) or 0
             if divisor < 1:
@@ -35,10 +38,11 @@ class _Ranges:
                 low, high = low % divisor, high % divisor
             else:
                 low, high = 0, divisor - 1
+            self._intervals[division] = low, high
         return low, high
 
     def _linear_bound(self, expr: ir.AffineExpr, upper: bool) -> int | None:
-        if (linear := linear_terms(expr)) is None:
+        if not expr.reduce(lambda _: True, _may_be_linear, self._is_linear) or (linear := linear_terms(expr)) is None:
             return None
         coefficients, total = linear
         for leaf, coefficient in coefficients.items():
@@ -90,6 +94,10 @@ class _Ranges:
         if expr.kind is FLOORDIV:
             return _ZERO if self.is_remainder(dividend, divisor) else None
         return _ZERO if expr.kind is MOD and self.divisor(dividend) % divisor == 0 else None
+
+
+def _may_be_linear(expr: ir.AffineBinary, lhs: bool, rhs: bool) -> bool:
+    return lhs and rhs and (expr.kind in (ADD, MUL) or linear_terms(expr) is not None)
 
 
 def _quotient(division: ir.AffineBinary, dividend: int | None, divisor: int) -> int | None:

@@ -1,6 +1,6 @@
 """Which values may be the dimensions and the symbols of an affine map."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import refold as ir
@@ -73,24 +73,28 @@ def is_valid_dim(value: ir.Value, scope: ir.Region | None = None) -> bool:
 
 
 def verify_dims_and_symbols(op: ir.Operation, operands: Sequence[ir.Value], num_dims: int) -> None:
-    scope = affine_scope(op)
     for position, value in enumerate(operands):
-        if not _is_valid(value, scope, as_dim=position < num_dims):
+        as_dim = position < num_dims
+        if not _follows_from(value, as_dim, is_top_level) and not _is_valid(value, affine_scope(op), as_dim):
             raise op.error(f"operand cannot be used as a {'dimension id' if position < num_dims else 'symbol'}")
 
 
 def _is_valid(root: ir.Value, scope: ir.Region | None, as_dim: bool) -> bool:
     if scope is None:
-        if is_top_level(root):
-            return root.type is ir.index
+        if _follows_from(root, as_dim, is_top_level):  # nearly always, which saves a walk up to the scope
+            return True
         scope = None if root.defining_op is None else affine_scope(root.defining_op)
+    return _follows_from(root, as_dim, lambda value: _is_fixed_in(value, scope))
+
+
+def _follows_from(root: ir.Value, as_dim: bool, is_fixed: Callable[[ir.Value], bool]) -> bool:
     pending = [(root, as_dim)]
     seen = set(pending)
     while pending:
         value, as_dim = pending.pop()
         if value.type is not ir.index:
             return False
-        if _is_fixed_in(value, scope) or (as_dim and loop_of(value) is not None):
+        if is_fixed(value) or (as_dim and loop_of(value) is not None):
             continue
         op = value.defining_op
         inputs = None if op is None else _inputs(op)

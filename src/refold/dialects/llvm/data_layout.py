@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import refold as ir
 from refold.dialects import dlti
@@ -31,7 +32,9 @@ class DataLayout:
     def __init__(self, *specs: dlti.DataLayoutSpec) -> None:
         """A later spec overrides an earlier one."""
         self.entries = {entry.key: entry.value for spec in specs for entry in spec.entries}
-        self._structs: dict[StructType, tuple[tuple[int, ...], int, int]] = {}
+        # Weak, as a layout outlives the modules that use it.
+        self._structs: WeakKeyDictionary[StructType, tuple[tuple[int, ...], int, int]] = WeakKeyDictionary()
+        self._arrays: WeakKeyDictionary[ArrayType, tuple[int, int]] = WeakKeyDictionary()
 
     @staticmethod
     def of(op: ir.Operation) -> DataLayout:
@@ -58,7 +61,7 @@ class DataLayout:
         if isinstance(type_, StructType):
             return 8 * self._struct(type_)[1]
         if isinstance(type_, ArrayType):
-            return 8 * type_.size * self.stride(type_.element_type)
+            return 8 * self._array(type_)[0]
         if isinstance(type_, ir.VectorType) and not type_.is_scalable:
             *outer, inner = type_.shape or (1,)
             return 8 * math.prod(outer) * _next_power_of_two(inner) * self.size(type_.element_type)
@@ -81,7 +84,7 @@ class DataLayout:
         if isinstance(type_, StructType):
             return self._struct(type_)[2]
         if isinstance(type_, ArrayType):
-            return self.alignment(type_.element_type)
+            return self._array(type_)[1]
         if isinstance(type_, PointerType):
             return max(self._pointer(type_)[1] // 8, 1)
         if isinstance(type_, ir.IndexType):
@@ -114,6 +117,12 @@ class DataLayout:
 
     def _pointer(self, type_: PointerType) -> tuple[int, ...]:
         return tuple(self._numbers(type_) or self._numbers(ptr)) or _DEFAULT_POINTER
+
+    def _array(self, array: ArrayType) -> tuple[int, int]:
+        """The size and the alignment."""
+        if array not in self._arrays:
+            self._arrays[array] = array.size * self.stride(array.element_type), self.alignment(array.element_type)
+        return self._arrays[array]
 
     def _struct(self, struct: StructType) -> tuple[tuple[int, ...], int, int]:
         """The offsets of the fields, the size and the alignment."""

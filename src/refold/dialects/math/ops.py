@@ -358,9 +358,14 @@ class CtPop(IntegerUnary, name=dialect / "ctpop"):
         return x.count_ones()
 
 
+_WIDEST_POWER = 4096  # the time for a power grows with the cube of the width
+
+
 class IPowI(IntegerBinary, name=dialect / "ipowi", traits=[ir.Pure, ir.FoldsPoison]):
     """A signed integer to the power of another, rounded toward zero."""
 
-    def semantics(self, base: Bits, exponent: Bits) -> Bits:
+    def semantics(self, base: Bits, exponent: Bits) -> Bits | None:
+        if base.width > _WIDEST_POWER:
+            return None
         vanishes = exponent.slt(0) & (base != 1) & (base != -1)
         return vanishes.select(base.zero(), base.power(exponent)).ub_if(exponent.slt(0) & (base == 0))

@@ -12,14 +12,14 @@ from refold.semantics.faults import AbortError, UndefinedBehaviorError
 from refold.semantics.handlers import interprets
 from refold.semantics.interpreter import Frame
 from refold.semantics.operators import signed
-from refold.semantics.runtime_values import INDEX_MASK, POISON, Aggregate, Array, RuntimeValue
+from refold.semantics.runtime_values import INDEX_MASK, POISON, Aggregate, Array, RuntimeValue, element_count
 
 Extents = list[int]
 
 
 def _as_runtime_value(result: Extents | int | None) -> RuntimeValue:
     if isinstance(result, list):
-        return Array([len(result)], [extent & INDEX_MASK for extent in result])
+        return Array([element_count([len(result)])], [extent & INDEX_MASK for extent in result])
     return POISON if result is None else result & INDEX_MASK
 
 

@@ -13,6 +13,8 @@ from refold.ir.shaped import compatible_shapes
 
 _Broadcasting = shape.Broadcast | shape.CstrBroadcastable
 
+_MOST_WITNESSES = 1024  # flattening may double their number at each step
+
 
 def _replace_shape(rw: ir.Rewriter, op: ir.Expr, value: ir.Value) -> None:
     """Replace `op` with the same shape in another type, if one op can convert it."""
@@ -135,7 +137,7 @@ def flatten_assuming_all(op: shape.AssumingAll, rw: ir.Rewriter) -> None:
     for witness in op.inputs:
         inner = witness.defining_op
         inputs += inner.inputs if isinstance(inner, shape.AssumingAll) and inner is not op else [witness]
-    if len(inputs) != len(op.inputs):
+    if len(op.inputs) != len(inputs) <= _MOST_WITNESSES:
         rw.replace(op, shape.AssumingAll(inputs))
 
 

@@ -22,7 +22,8 @@ RankedVector = Annotated[ir.VectorType, ir.Constraint("vector of any type values
 FixedVector = Annotated[ir.VectorType, ir.Constraint("fixed-length vector", lambda t: not t.is_scalable)]
 BoolVector = Annotated[ir.VectorType, ir.Constraint("vector of i1 values", lambda t: t.element_type is ir.i1)]
 MaskVector = Annotated[
-    ir.VectorType, ir.Constraint("vector of i1 values, of rank 1 or more", lambda t: t.rank and t.element_type is ir.i1)
+    ir.VectorType,
+    ir.Constraint("vector of i1 values, of rank 1 or more", lambda t: t.rank > 0 and t.element_type is ir.i1),
 ]
 
 

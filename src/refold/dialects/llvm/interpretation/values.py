@@ -1,7 +1,7 @@
 """Constants, aggregates, vectors, and the arithmetic on pointers that `semantics` cannot state."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import cycle, repeat
 from math import prod
 
@@ -158,7 +158,7 @@ def convert_address(op: ir.Expr, frame: Frame) -> RuntimeValue:
     return each_lane(lambda address: address & mask, frame[op.operand(0)])
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _integer_comparison(predicate: llvm.ICmpPredicate, width: int) -> llvm.ICmp:
     operand = ir.Value(ir.IntegerType(width))
     return llvm.ICmp(predicate, operand, operand)
