@@ -38,6 +38,7 @@ def living(*classes):
 
 def test_no_ir_and_no_data_is_left_of_a_thousand_modules():
     kinds = ir.Operation, ir.Block, ir.Value, ir.DenseElementsAttr, ir.OpaqueAttr
+    ir.opt(distinct_module(1000), "canonicalize", allow_unregistered=True)  # rules hold ops of their own
     before = living(*kinds)
     for n in range(1000):
         ir.opt(distinct_module(n), "canonicalize", allow_unregistered=True)
