@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from refold import preload  # noqa: F401
 from refold.catalog import register_built_ins
 from refold.ir.affine_expr import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
 from refold.ir.affine_map import AffineMap, IntegerSet

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.locations import FileLineColLoc
-from refold.text import parse
+from refold.text.io import parse_source
 
 
 def display_name(path: str) -> str:
@@ -26,10 +26,11 @@ def is_bytecode(data: bytes) -> bool:
     return data.startswith(b"ML\xefR")
 
 
-def decoded(data: bytes, file: str) -> str:
+def without_mark(data: bytes, file: str) -> bytes:
+    """UTF-8 text without its byte order mark."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:2]:
         raise DiagnosticError(FileLineColLoc(file, 1, 1), "the file is in UTF-16; save it as UTF-8")
-    return data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "surrogateescape")
+    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def read_module(path: str, allow_unregistered: bool = False) -> Operation:
@@ -39,7 +40,7 @@ def read_module(path: str, allow_unregistered: bool = False) -> Operation:
         from refold.bytecode.reader import read_source
 
         return read_source(data, file, allow_unregistered=allow_unregistered).op
-    return parse(decoded(data, file), file, allow_unregistered=allow_unregistered)
+    return parse_source(without_mark(data, file), file, allow_unregistered=allow_unregistered).op
 
 
 def _write(file: BinaryIO, pieces: Iterable[str | bytes]) -> None:

@@ -1,32 +1,34 @@
 """One run of `refold-opt` over its input."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import Any
 
-from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, write_text
+from refold.cli.files import display_name, is_bytecode, read_bytes, without_mark, write_text
 from refold.cli.flags import CommandLine
 from refold.cli.reporting import report
 from refold.ir.core import Operation
 from refold.ir.diagnostics import Diagnostic, DiagnosticError, handle_diagnostics
 from refold.passes.pipeline import Instrument, Pipeline
 from refold.passes.pipeline_syntax import Nested
-from refold.text.io import Source, parse_source, print_pieces
+from refold.text.io import Source, decoded, parse_source, print_pieces
 from refold.text.options import PrintOptions
 
 
-def _chunks(text: str, marker: str | None) -> Iterator[tuple[str, int]]:
+def _chunks(text: bytes, marker: bytes) -> Iterator[tuple[bytes, int]]:
     """Each part of the input, with the number of its first line."""
-    line, pending = 1, ""
+    line, pending = 1, b""
     parts = text.split(marker) if marker else [text]
-    for part, following in zip(parts, [*parts[1:], ""], strict=True):
-        if marker and following[:1] == marker[-1] == "-":  # a longer rule of dashes is only a comment
+    for part, following in zip(parts, parts[1:], strict=False):
+        if following[:1] == marker[-1:] == b"-":  # a longer rule of dashes is only a comment
             pending += part + marker
             continue
         yield pending + part, line
-        line, pending = line + (pending + part).count("\n"), ""
+        line, pending = line + (pending + part).count(b"\n"), b""
+    yield pending + parts[-1], line
 
 
 def _instruments() -> Any:
@@ -41,7 +43,7 @@ class Job:
         self.file = display_name(command.input)
         data = read_bytes(command.input)
         self.bytecode = data if is_bytecode(data) else None
-        self.text = "" if self.bytecode else decoded(data, self.file)
+        self.text = b"" if self.bytecode else without_mark(data, self.file)
         self.options = PrintOptions(
             generic=command["mlir-print-op-generic"],
             debug_info=command["mlir-print-debuginfo"],
@@ -77,20 +79,22 @@ class Job:
     def run(self) -> int:
         pieces: list[str | bytes] = []
         try:
-            for number, (chunk, first_line) in enumerate(_chunks(self.text, self.command["split-input-file"])):
+            marker = os.fsencode(self.command["split-input-file"] or "")
+            for number, (chunk, first_line) in enumerate(_chunks(self.text, marker)):
                 pieces += [f"{self.command['output-split-marker']}\n"] * bool(number)
                 pieces += self._process(chunk, first_line)
         finally:
             for instrument in self.instruments:
                 instrument.finish()
+        sources = {self.file: decoded(self.text)} if self.diagnostics else {}
         for diagnostic in self.diagnostics:
-            report(diagnostic, {self.file: self.text})
+            report(diagnostic, sources)
         failed = any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
         if not failed or self.command["o"] == "-":
             write_text(self.command["o"], pieces)
         return int(failed)
 
-    def _process(self, chunk: str, first_line: int) -> list[str | bytes]:
+    def _process(self, chunk: bytes, first_line: int) -> list[str | bytes]:
         diagnostics: list[Diagnostic] = []
         pieces: list[str | bytes] = []
         try:
@@ -105,14 +109,14 @@ class Job:
         if self.command["verify-diagnostics"]:
             from refold.cli.expectations import mismatches
 
-            diagnostics = mismatches(chunk, self.file, first_line, diagnostics)
+            diagnostics = mismatches(decoded(chunk), self.file, first_line, diagnostics)
         self.diagnostics += diagnostics
         return pieces
 
     def _phase(self, name: str) -> AbstractContextManager[None]:
         return self.timing.phase(name) if self.timing else nullcontext()
 
-    def _read(self, chunk: str, first_line: int) -> Source:
+    def _read(self, chunk: bytes, first_line: int) -> Source:
         settings = {
             "allow_unregistered": self.command["allow-unregistered-dialect"],
             "implicit_module": not self.command["no-implicit-module"],

@@ -1,6 +1,5 @@
 """`refold-opt`: read MLIR, run passes, and print the result."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -41,7 +40,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    gc.disable()  # the process is short-lived, and what it allocates stays in use
     status = run(sys.argv[1:])
     sys.stderr.flush()
     os._exit(status)  # freeing a large module would only take time

@@ -9,7 +9,6 @@ from typing import Any, Final, final
 
 _creating: Final = RLock()
 _allocate: Final[Callable[[Any], Any]] = object.__new__
-_assign: Final[Callable[[Any, str, Any], None]] = object.__setattr__
 
 
 @final
@@ -72,9 +71,10 @@ class Table:
             instance = self._find(parameters)
             if instance is None:
                 instance = _allocate(self.cls)
+                fields: dict[str, Any] = instance.__dict__
                 for index, name in enumerate(self.names):
-                    _assign(instance, name, parameters[index])
-                _assign(instance, "parameters", parameters)
+                    fields[name] = parameters[index]
+                fields["parameters"] = parameters
                 if self.verify is not None:
                     self.verify(instance)
                 self.references[parameters] = ref(instance, _Forget(self.references, parameters))

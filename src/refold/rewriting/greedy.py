@@ -7,7 +7,7 @@ from typing import Any, Final, Literal, final
 
 from mypy_extensions import i64
 
-from refold.ir.core import Operation, Region
+from refold.ir.core import Operation, Region, next_in_walk
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dominance import has_ssa_dominance
@@ -132,6 +132,7 @@ class _Driver:
         self.rewrites = rewrites
         self.finished = finished  # isolated ops whose insides need no more work
         self.branching: list[Region] = []
+        self.has_graphs = False
         self.initial_size = 0
         self.is_wary = False
         self.is_endless = False
@@ -147,7 +148,7 @@ class _Driver:
                 before = rewriter.changes
                 self.tidy(_UNREACHABLE, erase_unreachable_blocks, self.branching)
                 self.drain()
-                if options.region_simplify != "disabled":
+                if options.region_simplify != "disabled" and (rewriter.changes != before or self.may_have_cycles()):
                     self.simplify_regions()
                 self.worklist.clear()
                 if rewriter.changes == before:
@@ -155,6 +156,10 @@ class _Driver:
         finally:
             self.worklist.clear()
         return GreedyResult(False, rewriter.changes > 0)
+
+    def may_have_cycles(self) -> bool:
+        """If not, dead code ends in an unused op, which draining the worklist would have erased."""
+        return self.has_graphs or len(self.branching) > 1 or not self.scope.has_one_block or self.options.max_rewrites == 0
 
     def simplify_regions(self) -> None:
         isolated: list[Operation] = []
@@ -178,15 +183,20 @@ class _Driver:
         gathers = options.hoist_constants and owner is not None and self.rewriter.begin(_GATHERING, owner)
         folder = OperationFolder(self.rewriter, options.discovery_order)
         self.branching = [self.scope]
+        self.has_graphs = not has_ssa_dominance(self.scope)
+        sower = folder if gathers else None
         for top in self.scope.ops:
             if not top.regions or top in self.finished:
-                self.sow(top, folder if gathers else None)
-                continue
-            for op in top.walk() if options.top_down else top.walk_post_order():
-                self.sow(op, folder if gathers else None)
-                for region in op.regions:
-                    if region.first is not region.last:
-                        self.branching.append(region)
+                self.sow(top, sower)
+            elif options.top_down:
+                op: Operation | None = top
+                while op is not None:
+                    following = next_in_walk(op, top, True)
+                    self.sow(op, sower)
+                    op = following
+            else:
+                for inner in top.walk_post_order():
+                    self.sow(inner, sower)
         if options.top_down:
             worklist.ops.reverse()
         if gathers:
@@ -199,6 +209,11 @@ class _Driver:
             self.worklist.push(op)
         else:
             self.worklist.push_with_ancestors(op)
+        if op.regions and op not in self.finished:
+            self.has_graphs = self.has_graphs or op.definition.has_graph_regions
+            for region in op.regions:
+                if region.first is not region.last:
+                    self.branching.append(region)
 
     def drain(self) -> None:
         rewriter = self.rewriter

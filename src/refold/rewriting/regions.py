@@ -59,7 +59,8 @@ def _is_present(region: Region) -> bool:
 def erase_dead_code(listed: list[Region], rewriter: Rewriter) -> None:
     """Erase what nothing observable depends on, cycles included. All uses of the regions' values must be in them."""
     regions = [region for region in listed if _is_present(region)]
-    if not any(_may_hold_dead_code(region) for region in regions):
+    if not any(_may_hold_cycles(region) for region in regions):
+        rewriter.erase_together(_unneeded_ops(regions))
         return
     liveness = _Liveness(regions)
     for region in regions:
@@ -74,17 +75,33 @@ def erase_dead_code(listed: list[Region], rewriter: Rewriter) -> None:
                 rewriter.modified(region.parent)
 
 
-def _may_hold_dead_code(region: Region) -> bool:
-    """Without cycles, dead code ends in an op that has no uses."""
-    if not region.has_one_block:
-        return not region.is_empty
-    is_graph = not has_ssa_dominance(region)
-    op = region.entry.first
-    while op is not None:
-        if is_trivially_dead(op) or (is_graph and op.results):
-            return True
-        op = op.next
-    return False
+def _may_hold_cycles(region: Region) -> bool:
+    if region.is_empty:
+        return False
+    return not region.has_one_block or (not has_ssa_dominance(region) and any(op.results for op in region.ops))
+
+
+def _unneeded_ops(regions: list[Region]) -> list[Operation]:
+    """Without cycles, dead code ends in an op that has no uses, and can be traced back from there."""
+    dead: list[Operation] = []
+    for region in regions:
+        op = None if region.first is None else region.first.first
+        while op is not None:
+            if is_trivially_dead(op):
+                dead.append(op)
+            op = op.next
+    inside = set(regions) if dead else set()
+    live_uses: dict[Operation, int] = {}
+    for user in dead:
+        for use in user.uses:
+            definer = use.value.defining_op
+            if definer is not None and definer.parent_region in inside:
+                if definer not in live_uses:
+                    live_uses[definer] = sum([len(result.uses) for result in definer.results])
+                live_uses[definer] -= 1
+                if not live_uses[definer] and would_be_dead(definer):
+                    dead.append(definer)
+    return dead
 
 
 def _stop_passing_dead_arguments(block: Block, liveness: _Liveness, rewriter: Rewriter) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from refold.semantics.operators import OPERATORS
 from refold.semantics.terms import Term, constant_bits
 
@@ -46,6 +48,8 @@ class _Step:
     def __init__(self, term: Term, arguments: list[int]) -> None:
         self.term = term
         self.arguments = arguments
+        self.first: i64 = arguments[0] if arguments else 0
+        self.second: i64 = arguments[1] if len(arguments) > 1 else 0
         self.kind = _KINDS.get(term.operator, _OPERATOR)
         self.mask = (1 << term.width) - 1
         self.function: Callable[..., int] | None = OPERATORS[term.operator] if self.kind == _OPERATOR else None
@@ -56,11 +60,11 @@ class _Step:
 class Outcome:
     """The unsigned bits of each result, which results are poison, and whether anything undefined was met."""
 
-    def __init__(self) -> None:
-        self.bits: list[int] = []
-        self.poison: list[bool] = []
-        self.is_undefined = False
-        self.is_foldable = True
+    def __init__(self, bits: list[int], poison: list[bool], is_undefined: bool, is_foldable: bool) -> None:
+        self.bits = bits
+        self.poison = poison
+        self.is_undefined = is_undefined
+        self.is_foldable = is_foldable
 
 
 @final
@@ -73,35 +77,42 @@ class Program:
         numbers = {id(term): number for number, term in enumerate(order)}
         self._steps = [_Step(term, [numbers[id(argument)] for argument in term.args]) for term in order]
         self._outputs = [numbers[id(term)] for term in results]
+        self._makes_poison = any(step.kind == _POISON_IF for step in self._steps)
+        self._zeros = [0] * len(order)
+        self._no_poison = [False] * len(order)
 
     def run(self, inputs: list[int], poisoned: list[bool] | None = None) -> Outcome:
-        outcome = Outcome()
-        bits: list[int] = []
-        poison: list[bool] = []
-        for step in self._steps:
-            arguments, kind = step.arguments, step.kind
+        bits = self._zeros.copy()
+        tracks_poison = self._makes_poison or poisoned is not None
+        poison = self._no_poison.copy() if tracks_poison else self._no_poison
+        is_undefined, is_foldable = False, True
+        for number, step in enumerate(self._steps):
+            kind, is_poison = step.kind, False
             if step.function is not None:
-                if len(arguments) == 2:
-                    value = step.function(step.term, bits[arguments[0]], bits[arguments[1]])
-                    is_poison = poison[arguments[0]] or poison[arguments[1]]
+                if len(step.arguments) == 2:
+                    value = step.function(step.term, bits[step.first], bits[step.second])
+                elif len(step.arguments) == 1:
+                    value = step.function(step.term, bits[step.first])
                 else:
-                    value = step.function(step.term, *[bits[argument] for argument in arguments])
-                    is_poison = any(poison[argument] for argument in arguments)
+                    value = step.function(step.term, *[bits[argument] for argument in step.arguments])
+                if tracks_poison:
+                    for argument in step.arguments:
+                        is_poison = is_poison or poison[argument]
             elif kind == _INPUT:
                 value, is_poison = inputs[step.number], poisoned is not None and poisoned[step.number]
             elif kind == _CONSTANT:
-                value, is_poison = step.number, False
+                value = step.number
             elif kind == _SELECT:
-                chosen = arguments[1 if bits[arguments[0]] else 2]
-                value, is_poison = bits[chosen], poison[chosen] or poison[arguments[0]]
+                chosen = step.arguments[1 if bits[step.first] else 2]
+                value, is_poison = bits[chosen], poison[chosen] or poison[step.first]
             else:
-                value, is_poison = bits[arguments[0]], poison[arguments[0]]
-                if bits[arguments[1]] or poison[arguments[1]]:
+                value, is_poison = bits[step.first], poison[step.first]
+                if bits[step.second] or poison[step.second]:
                     is_poison = is_poison or kind == _POISON_IF
-                    outcome.is_undefined = outcome.is_undefined or kind == _UB_IF
-                    outcome.is_foldable = outcome.is_foldable and kind == _POISON_IF
-            bits.append(value & step.mask)
-            poison.append(is_poison)
-        outcome.bits = [bits[output] for output in self._outputs]
-        outcome.poison = [poison[output] for output in self._outputs]
-        return outcome
+                    is_undefined = is_undefined or kind == _UB_IF
+                    is_foldable = is_foldable and kind == _POISON_IF
+            bits[number] = value if 0 <= value <= step.mask else value & step.mask
+            if is_poison:
+                poison[number] = True
+        outputs = self._outputs
+        return Outcome([bits[output] for output in outputs], [poison[output] for output in outputs], is_undefined, is_foldable)

@@ -20,7 +20,11 @@ from refold.text.source_file import parse_file
 T = TypeVar("T")
 
 
-def _read(text: str, file: str, first_line: int, allow_unregistered: bool, read: Callable[[Parser], T]) -> T:
+def decoded(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _read(text: str | bytes, file: str, first_line: int, allow_unregistered: bool, read: Callable[[Parser], T]) -> T:
     def work() -> T:
         p = Parser(text, file, first_line, allow_unregistered)
         result = read(p)
@@ -35,7 +39,7 @@ def _read(text: str, file: str, first_line: int, allow_unregistered: bool, read:
             from refold.ir.suggestions import hint_for_op
 
             error.diagnostics[0].message += hint_for_op(error.name)
-        error.sources[file] = "\n" * (first_line - 1) + text
+        error.sources[file] = "\n" * (first_line - 1) + (text if isinstance(text, str) else decoded(text))
         raise
 
 
@@ -47,7 +51,7 @@ class Source(NamedTuple):
 
 
 def parse_source(
-    text: str, file: str = "-", *, allow_unregistered: bool = False, first_line: int = 1, implicit_module: bool = True
+    text: str | bytes, file: str = "-", *, allow_unregistered: bool = False, first_line: int = 1, implicit_module: bool = True
 ) -> Source:
     def read(p: Parser) -> Source:
         op = parse_file(p, implicit_module)

@@ -52,12 +52,12 @@ def _is_hex_digit(c: i64) -> bool:
 class Lexer:
     """`kind` and `token` describe the current token, which spans `text[start:end]`.
 
-    `text` has one character for each byte of the source, so that columns count bytes.
+    `text` has one character for each byte of `data`, so that columns count bytes. `data` is far quicker to index.
     """
 
-    def __init__(self, source: str, file: str = "-", first_line: int = 1) -> None:
-        self.text = source if source.isascii() else source.encode("utf-8", "surrogateescape").decode("latin-1")
-        self.data = self.text.encode("latin-1")  # the same, but far quicker to index
+    def __init__(self, source: str | bytes, file: str = "-", first_line: int = 1) -> None:
+        self.data = source if isinstance(source, bytes) else source.encode("utf-8", "surrogateescape")
+        self.text = source if isinstance(source, str) and source.isascii() else self.data.decode("latin-1")
         self.size: i64 = len(self.text)
         self.file = file
         self.kind: i64 = END

@@ -67,7 +67,7 @@ class _Scope:
 
 @final
 class Parser(AttributeParser):
-    def __init__(self, source: str, file: str = "-", first_line: int = 1, allow_unregistered: bool = False) -> None:
+    def __init__(self, source: str | bytes, file: str = "-", first_line: int = 1, allow_unregistered: bool = False) -> None:
         super().__init__(source, file, first_line, allow_unregistered)
         self._values: dict[str, Value] = {}
         self._awaited_values: dict[str, int] = {}
@@ -244,6 +244,9 @@ class Parser(AttributeParser):
     def _leave_scope(self) -> None:
         for position in self._scope.awaited_blocks.values():
             raise self.error("reference to an undefined block", position)
+        if len(self._scope.values) == len(self._values):
+            self._values.clear()
+            return
         for name in self._scope.values:
             del self._values[name]
 

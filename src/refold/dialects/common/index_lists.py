@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeAlias
 import refold as ir
 from refold.text.parser import Reference
 
-MixedIndex: TypeAlias = "int | ir.Value"
+MixedIndex: TypeAlias = int | ir.Value
 
 
 def merge(static: Iterable[int], dynamic: Iterable[ir.Value]) -> list[MixedIndex]:

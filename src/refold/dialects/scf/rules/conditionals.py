@@ -57,7 +57,7 @@ def _append_branch(region: ir.Region, sequel: ir.Region, rw: ir.Rewriter) -> Non
 @ir.canonical_pattern
 def combine_nested_ifs(op: If, rw: ir.Rewriter) -> None:
     """One that holds just another becomes one on both conditions, if neither does anything otherwise."""
-    inner = op.then_region.entry.first
+    inner = op.regions[0].entry.first
     if not isinstance(inner, If) or inner.next is not op.then_block.last:
         return
     if not only_terminates(op.else_block) or not only_terminates(inner.else_block):
