@@ -12,8 +12,8 @@ from setuptools.command.build_ext import build_ext
 # Modules whose classes are subclassed with keywords or annotated fields must stay interpreted.
 COMPILED = {
     ".": "preload",
-    "ir": """assembly builder cloning constants core declaration definition dominance edges effects equivalence fields floats interning
-        locations signatures symbols traits values verifier""",
+    "ir": """assembly builder cloning constants core declaration definition dominance edges effects equivalence fields
+        floats interning locations signatures symbols traits values verifier""",
     "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
         builtin_types dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements
         op_format parameter_format parser printer repeats source_file stencils""",
@@ -34,7 +34,9 @@ def extensions() -> list:
         return []
     from mypyc.build import mypycify
 
-    paths = [str(Path("src/refold", package, f"{name}.py")) for package, names in COMPILED.items() for name in names.split()]
+    paths = [
+        str(Path("src/refold", package, f"{name}.py")) for package, names in COMPILED.items() for name in names.split()
+    ]
     options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
     return mypycify([*options, *paths], opt_level="2", debug_level="0", multi_file=True, group_name="refold")
 

@@ -61,6 +61,10 @@ def interpret(
     run ends early.
     """
     function = find_entry(parse(module) if isinstance(module, str) else module, entry)
+    return on_deep_stack(lambda: _interpret(function, arguments, max_steps, vscale))
+
+
+def _interpret(function: Function, arguments: Sequence[object], max_steps: int, vscale: int) -> tuple[Any, ...]:
     values = runtime_arguments(function, arguments)
     buffers: dict[int, MemRef] = {}
     for number, (argument, value) in enumerate(zip(arguments, values, strict=True)):

@@ -19,6 +19,7 @@ from refold.ir.core import Operation
 from refold.ir.interfaces import Function
 from refold.passes.base import Pass
 from refold.rewriting.listeners import Origin
+from refold.text.output import write_file
 
 _SCRIPTS = ("trace_history.js", "trace_diff.js", "trace_graph.js", "trace_page.js")
 _INSTALLED_IN = f"{Path(__file__).parents[2]}{os.sep}"
@@ -90,7 +91,7 @@ class TracePage(Recorder):
         )
 
     def finish(self) -> None:
-        Path(self.path).write_bytes(self.html().encode())
+        write_file(self.path, [self.html()])
 
 
 def _asset(name: str) -> str:

@@ -1,16 +1,14 @@
-"""Reading the input, and writing the output so that a failure leaves an existing file whole."""
+"""The files that commands name; `-` is standard input or output."""
 
 import codecs
-import os
-import stat
 import sys
 from collections.abc import Iterable
-from typing import BinaryIO
 
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.locations import FileLineColLoc
 from refold.text.io import parse_source
+from refold.text.output import write_file, write_pieces
 
 
 def display_name(path: str) -> str:
@@ -33,6 +31,10 @@ def without_mark(data: bytes, file: str) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8)
 
 
+def decoded(data: bytes, file: str) -> str:
+    return without_mark(data, file).decode("utf-8", "surrogateescape")
+
+
 def read_module(path: str, allow_unregistered: bool = False) -> Operation:
     """The verified module in a file of text or bytecode; `-` is standard input."""
     data, file = read_bytes(path), display_name(path)
@@ -43,29 +45,8 @@ def read_module(path: str, allow_unregistered: bool = False) -> Operation:
     return parse_source(without_mark(data, file), file, allow_unregistered=allow_unregistered).op
 
 
-def _write(file: BinaryIO, pieces: Iterable[str | bytes]) -> None:
-    file.writelines(piece.encode("utf-8", "surrogateescape") if isinstance(piece, str) else piece for piece in pieces)
-    file.flush()
-
-
 def write_text(path: str, pieces: Iterable[str | bytes]) -> None:
     if path == "-":
-        _write(sys.stdout.buffer, pieces)
-        return
-    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe cannot be replaced
-        with open(path, "wb") as file:
-            _write(file, pieces)
-        return
-    target = os.path.realpath(path)
-    partial = f"{target}.{os.getpid()}.tmp"
-    try:
-        with open(partial, "xb") as file:
-            _write(file, pieces)
-        if os.path.exists(target):
-            os.chmod(partial, stat.S_IMODE(os.stat(target).st_mode))
-        os.replace(partial, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from None
-    finally:
-        if os.path.exists(partial):
-            os.remove(partial)
+        write_pieces(sys.stdout.buffer, pieces)
+    else:
+        write_file(path, pieces)

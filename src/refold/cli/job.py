@@ -5,16 +5,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
-from refold.cli.files import display_name, is_bytecode, read_bytes, without_mark, write_text
+from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, without_mark, write_text
 from refold.cli.flags import CommandLine
 from refold.cli.reporting import report
 from refold.ir.core import Operation
 from refold.ir.diagnostics import Diagnostic, DiagnosticError, handle_diagnostics
 from refold.passes.pipeline import Instrument, Pipeline
 from refold.passes.pipeline_syntax import Nested
-from refold.text.io import Source, decoded, parse_source, print_pieces
+from refold.text.io import Source, parse_source, print_pieces
 from refold.text.options import PrintOptions
 
 
@@ -22,7 +23,7 @@ def _chunks(text: bytes, marker: bytes) -> Iterator[tuple[bytes, int]]:
     """Each part of the input, with the number of its first line."""
     line, pending = 1, b""
     parts = text.split(marker) if marker else [text]
-    for part, following in zip(parts, parts[1:], strict=False):
+    for part, following in pairwise(parts):
         if following[:1] == marker[-1:] == b"-":  # a longer rule of dashes is only a comment
             pending += part + marker
             continue
@@ -86,7 +87,7 @@ class Job:
         finally:
             for instrument in self.instruments:
                 instrument.finish()
-        sources = {self.file: decoded(self.text)} if self.diagnostics else {}
+        sources = {self.file: decoded(self.text, self.file)} if self.diagnostics else {}
         for diagnostic in self.diagnostics:
             report(diagnostic, sources)
         failed = any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
@@ -109,7 +110,7 @@ class Job:
         if self.command["verify-diagnostics"]:
             from refold.cli.expectations import mismatches
 
-            diagnostics = mismatches(decoded(chunk), self.file, first_line, diagnostics)
+            diagnostics = mismatches(decoded(chunk, self.file), self.file, first_line, diagnostics)
         self.diagnostics += diagnostics
         return pieces
 

@@ -37,6 +37,8 @@ def reported(program: str, work: Callable[[], int]) -> int:
         return 141
     except OSError as error:
         print(f"{program}: error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
+    except MemoryError:
+        print(f"{program}: error: out of memory", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return 1

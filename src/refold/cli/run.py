@@ -8,7 +8,7 @@ from typing import Any
 
 from refold.checking.python_values import from_python, to_lists, to_python
 from refold.checking.running import MAX_STEPS, execute, find_entry, runtime_arguments
-from refold.cli.files import display_name, is_bytecode, read_bytes, read_module, without_mark
+from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module
 from refold.cli.reporting import UsageError
 from refold.ir.base import Type
 from refold.ir.core import Operation
@@ -108,7 +108,7 @@ def _run(arguments: argparse.Namespace) -> int:
             results = execute(function, values, arguments.max_steps, arguments.vscale)
     except ExecutionError as error:
         if arguments.file != "-" and not is_bytecode(data := read_bytes(arguments.file)):
-            error.sources[display_name(arguments.file)] = decoded(without_mark(data, arguments.file))
+            error.sources[display_name(arguments.file)] = decoded(data, arguments.file)
         raise
     for result, type_ in zip(results, types, strict=True):
         print(shown(to_lists(result, type_), type_))

@@ -2,11 +2,10 @@
 
 import argparse
 
-from refold.cli.files import display_name, is_bytecode, read_bytes, read_module, without_mark, write_text
+from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module, write_text
 from refold.ir.diagnostics import DiagnosticError
 from refold.targets.llvm_ir import to_llvm_ir
 from refold.targets.lowering import lowered
-from refold.text.io import decoded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
         text = to_llvm_ir(lowered(module) if arguments.lower else module, line_tables=not arguments.no_line_tables)
     except DiagnosticError as error:
         if arguments.file != "-" and not is_bytecode(data := read_bytes(arguments.file)):
-            error.sources[display_name(arguments.file)] = decoded(without_mark(data, arguments.file))
+            error.sources[display_name(arguments.file)] = decoded(data, arguments.file)
         raise
     write_text(arguments.output, [text])
     return 0

@@ -28,8 +28,10 @@ class IntegerAttr(Attribute):
             raise ValueError(f"an integer attribute needs an integer or index type, not '{type_}'")
         width = type_.width
         if value.bit_length() >= width or value < 0:
-            value &= (1 << width) - 1
             is_unsigned = type_ is i1 or (isinstance(type_, IntegerType) and type_.is_unsigned)
+            if value.bit_length() < width and not is_unsigned:  # wrapping would leave it as large as its type
+                return int(value), type_
+            value &= (1 << width) - 1
             if width and value >> (width - 1) and not is_unsigned:
                 value -= 1 << width
         return int(value), type_

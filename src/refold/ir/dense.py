@@ -12,6 +12,10 @@ from refold.ir.types import ComplexType, FloatType, IndexType, IntegerType, i1
 
 ScalarType = IntegerType | IndexType | FloatType
 
+# A digit can stand for a very wide integer, so a constant of such has a limit on its size.
+WIDEST_ORDINARY: Final = 128
+MAX_WIDE_BITS: Final = 1 << 28
+
 _STRUCT_CODES: Final = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from refold.ir.locations import Location, UnknownLoc
 
 _MAX_QUOTED_COLUMNS = 400
+_MAX_SHOWN_LOCATIONS = 1000
 _COLOURS = {"error": 31, "warning": 35, "remark": 34, "note": 36}
 
 
@@ -34,7 +35,10 @@ class Diagnostic:
 
 
 def _unplaced(location: Location) -> str:
-    return "<unknown>:0" if isinstance(location, UnknownLoc) else str(location)
+    parts = [location]
+    for part in parts:  # which grows; through aliases, perhaps without practical end
+        parts += part.children() if len(parts) <= _MAX_SHOWN_LOCATIONS else ()
+    return "<unknown>:0" if isinstance(location, UnknownLoc) or len(parts) > _MAX_SHOWN_LOCATIONS else str(location)
 
 
 def _quote(source: str, line: int, column: int) -> list[str]:

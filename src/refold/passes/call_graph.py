@@ -22,13 +22,15 @@ def referenced_symbols(user: Operation, tables: SymbolTables) -> list[Operation]
         return []
     # A table's own attributes may mean what is in it or what is beside it.
     scopes = [user, parent] if user.definition.is_symbol_table and (parent := user.parent_op) else [user]
-    found = [
-        tables.lookup(scope, SymbolRefAttr(reference.root, reference.nested[:length]))
-        for reference in references
-        for length in range(len(reference.nested) + 1)
-        for scope in scopes
-    ]
-    return [symbol for symbol in found if symbol is not None]
+    return [symbol for reference in references for scope in scopes for symbol in _on_the_way(scope, reference, tables)]
+
+
+def _on_the_way(user: Operation, reference: SymbolRefAttr, tables: SymbolTables) -> Iterator[Operation]:
+    for length in range(len(reference.nested) + 1):
+        symbol = tables.lookup(user, SymbolRefAttr(reference.root, reference.nested[:length]))
+        if symbol is None:
+            return
+        yield symbol
 
 
 def _is_symbol(op: Operation) -> bool:

@@ -32,6 +32,9 @@ _RECURSION_BUDGET: Final = 20_000
 # So a body of this many ops that has moved this often waits, and goes to the top of the chain in one step.
 _LARGE_BODY: Final = 16
 _MOST_MOVES: Final = 16
+# Functions that each call the next one twice would double at every step. A body that has outgrown the whole module by
+# this many ops is not copied any more.
+_MOST_GROWTH: Final = 20_000
 
 
 class Inline(Pass, name="inline"):
@@ -126,6 +129,7 @@ class _Inliner:
         self.waiting: dict[Function, None] | None = {}  # callers that put a call off; None once that is over
         self.dead: dict[Function, None] = {}
         self.budget = 0
+        self.largest_copy = len(root.walk()) + _MOST_GROWTH
 
     def run(self) -> None:
         for component in self.graph.components():
@@ -190,6 +194,8 @@ class _Inliner:
         if function.contains(call) or site.repeats_a_callee():
             return False
         callee = self.callees.get(function) or self.callees.setdefault(function, Callee(function))
+        if len(callee.ops) > self.largest_copy and not self.uses.has_only(function, 1):
+            return False
         return callee.fits_at(call) and self.options.is_profitable(self.sizes[caller], len(callee.ops))
 
     def can_wait(self, site: _Site) -> bool:

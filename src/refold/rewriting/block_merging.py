@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from refold.ir.base import Type
 from refold.ir.core import Block, Operation, Region
+from refold.ir.fields import OPTIONAL
 from refold.ir.interfaces import Branch
 from refold.ir.values import Value
 from refold.rewriting.regions import regions_in
@@ -71,7 +73,8 @@ def _merge(blocks: list[Block], rewriter: Rewriter) -> None:
     varying = [
         position for position, use in enumerate(uses) if use.value.block is not kept and len(set(choices[position])) > 1
     ]
-    if varying and not all(isinstance(branch, Branch) for block in blocks for branch in block.branches):
+    types = {uses[position].value.type for position in varying}
+    if not all(_can_pass(branch, type_) for type_ in types for block in blocks for branch in block.branches):
         return
     arguments: dict[tuple[Value, ...], Value] = {}
     for position in varying:
@@ -85,6 +88,11 @@ def _merge(blocks: list[Block], rewriter: Rewriter) -> None:
             rewriter.modified(branch)
     for block in blocks[1:]:
         rewriter.erase_block(block)
+
+
+def _can_pass(branch: Operation, type_: Type) -> bool:
+    lists = [field for field in branch.definition.operand_fields if field.arity > OPTIONAL]
+    return isinstance(branch, Branch) and all(f.constraint is None or f.constraint.holds(type_) for f in lists)
 
 
 def _redirect(branch: Operation, old: Block, new: Block, extra: list[Value]) -> None:

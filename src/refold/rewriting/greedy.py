@@ -159,7 +159,9 @@ class _Driver:
 
     def may_have_cycles(self) -> bool:
         """If not, dead code ends in an unused op, which draining the worklist would have erased."""
-        return self.has_graphs or len(self.branching) > 1 or not self.scope.has_one_block or self.options.max_rewrites == 0
+        return (
+            self.has_graphs or len(self.branching) > 1 or not self.scope.has_one_block or self.options.max_rewrites == 0
+        )
 
     def simplify_regions(self) -> None:
         isolated: list[Operation] = []

@@ -9,7 +9,7 @@ from typing import Final
 from refold.ir.attributes import FloatAttr, IntegerAttr
 from refold.ir.base import Attribute, Type
 from refold.ir.core import Operation
-from refold.ir.dense import DenseElementsAttr
+from refold.ir.dense import MAX_WIDE_BITS, WIDEST_ORDINARY, DenseElementsAttr
 from refold.ir.shaped import ShapedType, element_type
 from refold.ir.signatures import signature_of
 from refold.ir.types import FloatType, IndexType, IntegerType, Signedness
@@ -104,6 +104,9 @@ def evaluate_constants(op: Operation, operands: Sequence[Attribute]) -> list[Att
             count = len(columns[-1])
         else:
             return None
+    widest = max([bit_width(type_) for type_ in op.result_types], default=0)
+    if widest > WIDEST_ORDINARY and widest * count > MAX_WIDE_BITS:
+        return None
     outputs: list[list[int]] = [[] for _ in op.results]
     for row in range(count):
         outcome = program.run([column[0 if len(column) == 1 else row] for column in columns])

@@ -115,4 +115,6 @@ class Program:
             if is_poison:
                 poison[number] = True
         outputs = self._outputs
-        return Outcome([bits[output] for output in outputs], [poison[output] for output in outputs], is_undefined, is_foldable)
+        return Outcome(
+            [bits[output] for output in outputs], [poison[output] for output in outputs], is_undefined, is_foldable
+        )

@@ -28,7 +28,9 @@ _LONGEST_CACHED_TYPE: Final = 200
 class AttributeParser(Lexer):
     """`scratch` is for a dialect to keep state for the length of one parse."""
 
-    def __init__(self, source: str | bytes, file: str = "-", first_line: int = 1, allow_unregistered: bool = False) -> None:
+    def __init__(
+        self, source: str | bytes, file: str = "-", first_line: int = 1, allow_unregistered: bool = False
+    ) -> None:
         super().__init__(source, file, first_line)
         self.allow_unregistered = allow_unregistered
         self.type_aliases: dict[str, Type] = {}

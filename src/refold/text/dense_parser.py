@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Final, final
 
 from refold.ir.base import Attribute, Type
 from refold.ir.dense import (
+    MAX_WIDE_BITS,
+    WIDEST_ORDINARY,
     DenseArrayAttr,
     DenseElementsAttr,
     DenseStringElementsAttr,
@@ -274,6 +276,7 @@ class _ScalarReader:
         self.format: FloatFormat | None = scalar.format if isinstance(scalar, FloatType) else None
         self.is_unsigned = isinstance(scalar, IntegerType) and scalar.is_unsigned
         self.is_signed = isinstance(scalar, IndexType) or (isinstance(scalar, IntegerType) and scalar.is_signed)
+        self.wide_bits = 0
 
     def element(self, p: Lexer) -> int:
         if self.is_unsigned and p.at("-"):
@@ -287,6 +290,10 @@ class _ScalarReader:
         return self._scalar(p)
 
     def _scalar(self, p: Lexer) -> int:
+        if self.width > WIDEST_ORDINARY:
+            self.wide_bits += self.width
+            if self.wide_bits > MAX_WIDE_BITS:
+                raise p.error(f"a constant of integers this wide is limited to {MAX_WIDE_BITS} bits")
         negative = p.accept("-")
         bits = self._integer(p, negative) if self.format is None else self._float(p, self.format, negative)
         p.advance()

@@ -20,10 +20,6 @@ from refold.text.source_file import parse_file
 T = TypeVar("T")
 
 
-def decoded(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
-
-
 def _read(text: str | bytes, file: str, first_line: int, allow_unregistered: bool, read: Callable[[Parser], T]) -> T:
     def work() -> T:
         p = Parser(text, file, first_line, allow_unregistered)
@@ -39,7 +35,8 @@ def _read(text: str | bytes, file: str, first_line: int, allow_unregistered: boo
             from refold.ir.suggestions import hint_for_op
 
             error.diagnostics[0].message += hint_for_op(error.name)
-        error.sources[file] = "\n" * (first_line - 1) + (text if isinstance(text, str) else decoded(text))
+        source = text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")
+        error.sources[file] = "\n" * (first_line - 1) + source
         raise
 
 
@@ -51,7 +48,12 @@ class Source(NamedTuple):
 
 
 def parse_source(
-    text: str | bytes, file: str = "-", *, allow_unregistered: bool = False, first_line: int = 1, implicit_module: bool = True
+    text: str | bytes,
+    file: str = "-",
+    *,
+    allow_unregistered: bool = False,
+    first_line: int = 1,
+    implicit_module: bool = True,
 ) -> Source:
     def read(p: Parser) -> Source:
         op = parse_file(p, implicit_module)

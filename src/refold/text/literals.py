@@ -4,6 +4,7 @@ from typing import Final
 
 _DIGIT_LIMIT: Final = 600  # Python refuses to convert longer decimals, under its lowest setting
 _BIT_LIMIT: Final = 1900
+_WORD_BYTES: Final = 128
 _ESCAPES: Final = {"n": "\n", "t": "\t", '"': '"', "\\": "\\"}
 _ESCAPED: Final = {
     **{code: f"\\{code:02X}" for code in range(256) if not 32 <= code < 127 or code == 34},
@@ -27,9 +28,22 @@ def integer_text(value: int) -> str:
         return str(value)
     if value < 0:
         return "-" + integer_text(-value)
-    half = value.bit_length() * 3 // 20
-    high, low = divmod(value, 10**half)
-    return integer_text(high) + integer_text(low).zfill(half)
+    import decimal  # its products take far less than quadratic time, unlike the quotients of `int`
+
+    with decimal.localcontext(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX):
+        parts = [decimal.Decimal(word) for word in _words(value)]
+        scale = decimal.Decimal(1 << 8 * _WORD_BYTES)
+        while len(parts) > 1:
+            parts = [
+                low + high * scale for low, high in zip(parts[::2], [*parts[1::2], decimal.Decimal()], strict=False)
+            ]
+            scale *= scale if len(parts) > 1 else 1
+        return str(parts[0])
+
+
+def _words(value: int) -> list[int]:
+    data = value.to_bytes(value.bit_length() // 8 + 1, "little")
+    return [int.from_bytes(data[start : start + _WORD_BYTES], "little") for start in range(0, len(data), _WORD_BYTES)]
 
 
 def unescape(body: str) -> str:

@@ -67,7 +67,9 @@ class _Scope:
 
 @final
 class Parser(AttributeParser):
-    def __init__(self, source: str | bytes, file: str = "-", first_line: int = 1, allow_unregistered: bool = False) -> None:
+    def __init__(
+        self, source: str | bytes, file: str = "-", first_line: int = 1, allow_unregistered: bool = False
+    ) -> None:
         super().__init__(source, file, first_line, allow_unregistered)
         self._values: dict[str, Value] = {}
         self._awaited_values: dict[str, int] = {}
