@@ -28,7 +28,7 @@ class OpDefinition:
 
     def __init__(self, name: str, dialect: Dialect | None, cls: type[Operation]) -> None:
         self.name = name
-        self.serial: i64 = next(_serials)
+        self.serial = next(_serials)
         self.prefix, _, mnemonic = name.partition(".")
         self.short_name = name if "." in mnemonic else mnemonic  # where its dialect is the default
         self.dialect = dialect
@@ -94,6 +94,7 @@ class OpDefinition:
         # What the layers above compile on first use.
         self.format: object = None
         self.folding: object = None
+        self.kind_bit: i64 = 0
 
     def __repr__(self) -> str:
         return f"OpDefinition({self.name!r})"

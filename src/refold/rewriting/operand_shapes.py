@@ -67,10 +67,10 @@ def _shape_of_number(bits: int) -> i64:
     return NUMBER if bits & (bits + 1) else NUMBER | ALL_ONES
 
 
-def kind_bit(definition: OpDefinition) -> i64:
-    first: i64 = _FIRST_KIND
-    kinds: i64 = _KINDS
-    return first << (definition.serial % kinds)
+def kind_bit(definition: OpDefinition) -> int:
+    """Only the kinds of op that rules look for get a bit, so that few share one."""
+    definition.kind_bit = _FIRST_KIND << definition.serial % _KINDS
+    return definition.kind_bit
 
 
 def shape_of(op: Operation) -> i64:
@@ -82,7 +82,7 @@ def shape_of(op: Operation) -> i64:
         own: i64 = 0
         constant: Constant | None = None
         if definer is not None:
-            own = kind_bit(definer.definition)
+            own = definer.definition.kind_bit
             constant = constant_of(definer) if definer.definition.is_constant else None
         if constant is not None and constant.value is not None:
             own |= constant.shape

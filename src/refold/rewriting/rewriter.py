@@ -143,7 +143,8 @@ class Rewriter(Builder):
 
     def _values_of(self, replacement: Replacement) -> list[Value | None]:
         if isinstance(replacement, Operation):
-            return [*(replacement if replacement.is_live else self.insert(replacement)).results]
+            results = (replacement if replacement.is_live else self.insert(replacement)).results
+            return [results[0]] if len(results) == 1 else list(results)
         if isinstance(replacement, (Value, ValueSource)):
             return [self.value(replacement)]
         return [None if item is None else self.value(item) for item in replacement]

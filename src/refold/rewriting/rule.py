@@ -136,7 +136,7 @@ class _Node:
         self.definition = definition
         self.result = result
         self.operands: list[_Node] = []
-        self.shape: i64 = 0 if kind == VALUE else NUMBER if definition is None else kind_bit(definition)
+        self.literal_shape: i64 = NUMBER
 
     def with_operands(self, operands: list[_Node]) -> _Node:
         node = _Node(_OP, self.slot, self.definition, self.result)
@@ -147,7 +147,10 @@ class _Node:
         """The bits that `shape_of` gives for any op that fits."""
         needs: i64 = 0
         for index, operand in enumerate(self.operands[:OPERANDS]):
-            needs |= operand.shape << (index * OPERAND_BITS)
+            if operand.definition is not None:
+                needs |= kind_bit(operand.definition) << index * OPERAND_BITS
+            elif operand.kind == LITERAL:
+                needs |= operand.literal_shape << index * OPERAND_BITS
         if len(self.operands) >= 2:
             first, second = self.operands[0], self.operands[1]
             if first.kind == second.kind == VALUE and first.slot == second.slot:
@@ -178,7 +181,7 @@ def _fits(node: _Node, op: Operation) -> bool:
         if definer is None:
             return False
         if operand.kind == LITERAL:
-            if not definer.definition.is_constant or operand.shape & ~constant_of(definer).shape:
+            if not definer.definition.is_constant or operand.literal_shape & ~constant_of(definer).shape:
                 return False
         elif (
             definer.definition is not operand.definition or value.index != operand.result or not _fits(operand, definer)
@@ -242,6 +245,8 @@ class RuleMatcher(Matcher):
         self._instances: dict[object, RuleInstance | None] = {}
         tree = self._node(source, 0)
         self._variants = tree.variants() if rule.commute else [tree]
+        self._no_values: list[Any] = [None] * self._slots
+        self._no_ops: list[Any] = [None] * len(self._ops)
         self.needs = self._variants[0].needs()
         for variant in self._variants:
             self.needs &= variant.needs()
@@ -268,7 +273,7 @@ class RuleMatcher(Matcher):
             self._slots += 1
             is_fixed = all(parameter.kind != PROPERTY for parameter in self.parameters)
             if is_fixed and term.operator == "constant" and isinstance(term, Bits) and -1 <= term.detail <= 1:
-                node.shape |= (ZERO, ONE, ALL_ONES)[term.detail]
+                node.literal_shape |= (ZERO, ONE, ALL_ONES)[term.detail]
         self._literal_slots.append(node.slot)
         return node
 
@@ -292,8 +297,7 @@ class RuleMatcher(Matcher):
     def match(self, op: Operation) -> Match | None:
         for variant in self._variants:
             if _fits(variant, op):
-                values: list[Any] = [None] * self._slots
-                ops: list[Any] = [None] * len(self._ops)
+                values, ops = self._no_values.copy(), self._no_ops.copy()
                 found = self._check(values, ops) if _bind(variant, op, values, ops) else None
                 if found is not None:
                     return found

@@ -18,6 +18,7 @@ from refold.ir.values import Value
 from refold.text.lexer import VALUE_NAME, Lexer
 
 _LONGEST_LINE: Final = 500
+_PERCENT: Final = 37
 _MAX_NODES: Final = 1 << 15
 
 
@@ -36,9 +37,25 @@ class _Model:
 
 @final
 class _Node:
-    def __init__(self) -> None:
+    """`latest` is the child that was taken last. The next line mostly takes it too, and that is quick to check."""
+
+    def __init__(self, piece: str) -> None:
+        self.piece = piece.encode("latin-1")
         self.children: dict[str, _Node] = {}
+        self.latest: _Node | None = None
         self.model: _Model | None = None
+
+    def spans(self, data: bytes, start: i64, line_end: i64) -> bool:
+        """Whether this piece is all that stands from `start` up to the next operand or `line_end`."""
+        piece = self.piece
+        size: i64 = len(piece)
+        if start + size > line_end or (start + size < line_end and data[start + size] != _PERCENT):
+            return False
+        while size:
+            size -= 1
+            if data[start + size] != piece[size]:
+                return False
+        return True
 
 
 @final
@@ -48,27 +65,32 @@ class Repeats:
     def __init__(self, text: str, values: dict[str, Value]) -> None:
         self.text = text
         self.values = values
-        self.root = _Node()
+        self.root = _Node("")
         self.size: i64 = 0
 
     def read(self, p: Lexer, start: i64) -> Operation | None:
         """The op whose name is at `start`, if it is a repeat. If not, nothing is consumed."""
         text, end = self.text, self._line_end(start)
-        node: _Node | None = self.root
+        node, position = self.root, start
         operands: list[Value] = []
-        position = start
-        while node is not None and end >= 0:
-            name_start: i64 = text.find("%", position, end)
-            if name_start < 0:
-                node = node.children.get(text[position:end])
-                return None if node is None or node.model is None else _copy(node.model, operands, p, start, end)
-            node = node.children.get(text[position:name_start])
-            if node is not None:
-                position = p.name_end(name_start + 1)
-                value = self.values.get(text[name_start:position])
-                if value is None:
+        while end >= 0:
+            child = node.latest
+            if child is None or not child.spans(p.data, position, end):
+                name_start: i64 = text.find("%", position, end)
+                child = node.children.get(text[position:end] if name_start < 0 else text[position:name_start])
+                if child is None:
                     break
-                operands.append(value)
+                node.latest = child
+            node = child
+            position += len(node.piece)
+            if position == end:
+                return None if node.model is None else _copy(node.model, operands, p, start, end)
+            name_end = p.name_end(position + 1)
+            value = self.values.get(text[position:name_end])
+            if value is None:
+                break
+            operands.append(value)
+            position = name_end
         return None
 
     def note(self, p: Lexer, start: i64, op: Operation) -> None:
@@ -103,7 +125,7 @@ class Repeats:
         for piece in pieces:
             child = node.children.get(piece)
             if child is None:
-                child = node.children[piece] = _Node()
+                child = node.children[piece] = _Node(piece)
                 self.size += 1
             node = child
         return node

@@ -11,7 +11,24 @@ __all__ = ["conditionals", "for_loops", "parallel_loops", "while_loops"]
 
 @ir.canonical_pattern
 def simplify_passed_values(op: ExecuteRegion | IndexSwitch | While, rw: ir.Rewriter) -> None:
-    simplify_inputs(op, rw)
+    if not isinstance(op, While) or not _needs_all_its_values(op):
+        simplify_inputs(op, rw)
+
+
+def _needs_all_its_values(op: While) -> bool:
+    """True of most loops, and far quicker to see than to work out: each value is used, and changes on its own."""
+    before, after = op.regions[0].entry, op.regions[1].entry
+    for argument in before.arguments + after.arguments:
+        if argument.first_use is None:
+            return False
+    passed, yielded = before.terminator.operands[1:], after.terminator.operands
+    for value in passed:
+        if value.block is not before:
+            return False
+    for value in yielded:
+        if value.defining_op is None or value.block is not after:
+            return False
+    return len({*passed, *yielded}) == len(passed) + len(yielded)
 
 
 @ir.canonical_pattern
