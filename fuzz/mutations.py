@@ -53,12 +53,28 @@ class Mutator:
             module = seeds.parsed(text)
             if module is None:
                 break
-            if rng.random() < 0.4:
+            if rng.random() < 0.15:
+                text = self._with_repeated_line(text)
+            elif rng.random() < 0.4:
                 text = self._with_other_token(text if rng.random() < 0.7 else generic_text(module))
             elif ops := module.walk()[1:]:
                 rng.choice(self._changes())(rng.choice([op for op in ops if not op.definition.is_constant] or ops))
                 text = generic_text(module)
             self.data = text.encode("utf-8", "surrogateescape")
+
+    def _with_repeated_line(self, text: str) -> str:
+        """A copy of a line, a little further on, with a new result and perhaps other operands or another token."""
+        lines, names = text.split("\n"), re.findall(r"%[\w#]+", text)
+        number = self.rng.randrange(len(lines))
+        head, equals, rest = (
+            lines[number].partition(" = ") if re.match(r" *%", lines[number]) else ("", "", lines[number])
+        )
+        rest = re.sub(r"%[\w#]+", lambda name: self.rng.choice([name[0], name[0], self.rng.choice(names)]), rest)
+        copy = re.sub(r"%(\w)", rf"%copy{len(lines)}_\1", head) + equals + rest
+        lines.insert(
+            number + self.rng.choice([1, 1, 2, 5]), self.rng.choice([copy, copy, self._with_other_token(copy)])
+        )
+        return "\n".join(lines)
 
     def _with_other_token(self, text: str) -> str:
         """Changing all equal tokens at once tends to keep the types consistent."""

@@ -6,6 +6,8 @@ import random
 import re
 import zlib
 from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
 
 from findings import BrokenPropertyError
 
@@ -13,16 +15,22 @@ import refold as ir
 from refold.bytecode.reader import read_source
 from refold.bytecode.writer import write_source
 from refold.catalog import PASSES
+from refold.checking.trials import Mismatch, Trials
+from refold.ir.symbols import symbol_name
+from refold.ir.verifier import is_valid
 from refold.text.io import Source, parse_source, print_pieces
 from refold.text.options import PrintOptions
 
+_GENERIC = PrintOptions(generic=True)
 _EXACT = PrintOptions(generic=True, debug_info=True)
 _PASSES = [name for name in PASSES if not name.startswith("test-")]
 _PASSES += ["canonicalize{top-down=false}", "canonicalize{region-simplify=aggressive}"]
 _PASSES += ["convert-vector-to-scf{full-unroll=true}"]
-# As in mlir-opt: lowering to LLVM before --lower-affine, LLVM attributes on arguments that they do not suit, and
+# As in mlir-opt: lowering around an affine op that stays, LLVM attributes on arguments that they do not suit, and
 # the address of a block that is unreachable.
-_LEFT_TO_THE_VERIFIER = r"""to-llvm: ('affine\.|'llvm.func' op "llvm\.)|'llvm.blockaddress' op expects an existing"""
+_LEFT_TO_THE_VERIFIER = (
+    r"""(to-llvm|lower-affine): ('affine\.|'llvm.func' op "llvm\.)|'llvm.blockaddress' op expects an existing"""
+)
 
 
 def _text(source: Source, options: PrintOptions = _EXACT) -> str:
@@ -39,11 +47,12 @@ def _refusal(error: ir.DiagnosticError) -> None:
 
 
 @contextlib.contextmanager
-def _must_succeed(what: str) -> Iterator[None]:
+def _must_succeed(what: str, unless: str | None = None) -> Iterator[None]:
     try:
         yield
     except ir.DiagnosticError as error:
-        raise BrokenPropertyError(f"{what}: {_gist(error)}") from error
+        if unless is None or unless not in error.diagnostics[0].message:
+            raise BrokenPropertyError(f"{what}: {_gist(error)}") from error
 
 
 def _require_same(what: str, expected: str, actual: str) -> None:
@@ -60,11 +69,27 @@ def _round_trips(source: Source) -> None:
     with _must_succeed("the generic form is not read back"):
         _require_same("the generic form", exact, _text(parse_source(exact, allow_unregistered=True)))
     custom = _text(source, PrintOptions(debug_info=True))
-    with _must_succeed("the custom form is not read back"):
+    with _must_succeed("the custom form is not read back", unless="failed to construct function type"):  # as mlir-opt
         again = parse_source(custom, allow_unregistered=True)
-    _require_same("the custom form", custom, _text(again, PrintOptions(debug_info=True)))
+        _require_same("the custom form", custom, _text(again, PrintOptions(debug_info=True)))
+        plain = parse_source(_text(source, PrintOptions()), allow_unregistered=True)
+        _require_same("the custom form without locations", _text(source, _GENERIC), _text(plain, _GENERIC))
     with _must_succeed("bytecode is not read back"):
         _require_same("bytecode", exact, _text(read_source(write_source(source), "-", allow_unregistered=True)))
+
+
+def _ignores_comments(text: str, source: Source | None) -> None:
+    """The reader copies ops whose lines repeat, and the comments make it read each line afresh."""
+    if re.search(r"(?m)[#!].*<[^>]*$", text):  # a comment would become part of an unknown dialect's type
+        return
+    try:
+        other = parse_source(text.replace("\n", " //\n"), allow_unregistered=True)
+    except ir.DiagnosticError:
+        other = None
+    if (source is None) != (other is None):
+        raise BrokenPropertyError("comments decide whether the text is valid")
+    if source is not None and other is not None:
+        _require_same("a comment", _text(source), _text(other))
 
 
 def _run(step: str, module: ir.Operation) -> bool:
@@ -85,8 +110,24 @@ def _run(step: str, module: ir.Operation) -> bool:
     return True
 
 
+def _functions(module: ir.Operation) -> dict[str | None, ir.Function]:
+    return {symbol_name(op): op for op in module.regions[0].ops if isinstance(op, ir.Function)}
+
+
+def _behaves_as_before(step: str, module: ir.Operation, trials: dict[str | None, Trials]) -> None:
+    for name, function in _functions(module).items():
+        is_comparable = name in trials and not function.is_declaration and trials[name].fits(function)
+        if is_comparable and isinstance(outcome := trials[name].repeat(function), Mismatch):
+            if "llvm" in step and re.search(
+                "aborts before|, and calls @", outcome.message
+            ):  # the op has become a call of a library
+                continue
+            dialects = sorted({op.definition.prefix for op in function.walk()} - {"func", "arith"})
+            raise BrokenPropertyError(f"{step} changes the behaviour of {' '.join(dialects)}", outcome.message)
+
+
 def check_text(data: bytes) -> None:
-    """Text is refused with a located error, or round-trips and stays valid under passes."""
+    """Text is refused with a located error, or round-trips, and keeps its validity and behaviour under passes."""
     text = data.decode("utf-8", "surrogateescape")
     try:
         source = parse_source(text, allow_unregistered=True)
@@ -94,13 +135,23 @@ def check_text(data: bytes) -> None:
         _refusal(error)
         if error.diagnostics[0].location.file_position() is None and "loc" not in text:
             raise BrokenPropertyError(f"no location: {_gist(error)}") from error
+        _ignores_comments(text, None)
         return
+    _ignores_comments(text, source)
     _round_trips(source)
     rng = random.Random(zlib.crc32(data))
+    is_exact = "fastmath<" not in text.replace("fastmath<none>", "")
+    trials = {name: Trials(function) for name, function in _functions(source.op).items() if is_exact}
     for steps in ["canonicalize", rng.choice(_PASSES)], [rng.choice(_PASSES), "convert-to-llvm"]:
         module = ir.clone(source.op)
-        if all(_run(step, module) for step in steps):
+        for step in takewhile(partial(_run, module=module), steps):
             ir.to_text(module)
+            if step == "remove-shape-constraints":  # which is meant to change what a function does
+                break
+            _behaves_as_before(step, module, trials)
+    if is_valid(module):
+        with contextlib.suppress(ir.DiagnosticError):
+            ir.to_llvm_ir(module)
 
 
 def check_bytecode(data: bytes) -> bool:

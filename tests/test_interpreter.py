@@ -203,6 +203,8 @@ def test_a_fault_has_its_op_and_the_calls_that_led_there():
         ("%r = arith.constant dense<1> : tensor<99999999999xi8>", LimitReachedError, "elements"),
         ('%no = arith.constant false  cf.assert %no, "too late"', AbortError, "too late"),
         ('llvm.inline_asm "nop", "" : () -> ()', UnsupportedError, "llvm.inline_asm"),
+        ("%r = arith.constant dense<1> : memref<2xi8>", UnsupportedError, "has no memory"),
+        ("%r = arith.constant 1 : i8  llvm.return %r : i8  ^b:", UnsupportedError, "returns other types"),
     ],
 )
 def test_other_endings_have_their_own_classes(body, error, message):

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Final, final
 
 from refold.ir.attributes import SymbolRefAttr
+from refold.ir.base import Type
 from refold.ir.constants import value_of_constant
 from refold.ir.core import Block, Operation, Region
 from refold.ir.interfaces import Branch, Call, Function
@@ -24,7 +25,7 @@ from refold.ir.values import Value
 from refold.semantics.faults import ExecutionError, LimitReachedError, UndefinedBehaviorError, UnsupportedError
 from refold.semantics.handlers import find_library_function, handler_of
 from refold.semantics.lifting import run_on_elements, run_on_scalars
-from refold.semantics.meaning import program_of
+from refold.semantics.meaning import bit_width, program_of
 from refold.semantics.memory import Buffer, MemRef
 from refold.semantics.operators import signed
 from refold.semantics.program import Program
@@ -174,6 +175,7 @@ class Interpreter:
             raise
         self.call_depth -= 1
         frame.release_stack(0)
+        _check_return(frame.terminator, function)
         return results
 
     def _call_external(self, function: Operation, arguments: list[RuntimeValue]) -> list[RuntimeValue]:
@@ -326,3 +328,16 @@ def _check_shape(array: Array, value: Value) -> None:
         return
     if len(array.shape) != type_.rank or any(0 <= size != array.shape[dim] for dim, size in enumerate(type_.shape)):
         raise UndefinedBehaviorError(f"the sizes {list(array.shape)} do not fit the type '{type_}'")
+
+
+def _check_return(terminator: Operation | None, function: Operation) -> None:
+    """No verifier compares the signature with a terminator of another dialect, as a partial conversion leaves."""
+    if terminator is None or terminator.definition.dialect is function.definition.dialect:
+        return
+    stated = function.signature.results if isinstance(function, Function) else terminator.operand_types
+    if [_representation(type_) for type_ in terminator.operand_types] != [_representation(type_) for type_ in stated]:
+        raise UnsupportedError(f"'{terminator.name}' returns other types than the function has")
+
+
+def _representation(type_: Type) -> object:
+    return type_ if isinstance(type_, ShapedType) or bit_width(type_) < 0 else bit_width(type_)

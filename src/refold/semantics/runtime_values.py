@@ -22,7 +22,7 @@ from typing import Any, Final, TypeAlias, final
 
 from refold.ir.attributes import ArrayAttr, FloatAttr, IntegerAttr
 from refold.ir.base import Attribute, Type
-from refold.ir.dense import DenseElementsAttr, SparseElementsAttr
+from refold.ir.dense import DenseElementsAttr, ElementsAttr, SparseElementsAttr
 from refold.ir.shaped import BaseMemRefType, ShapedType, VectorType
 from refold.ir.types import ComplexType
 from refold.semantics.faults import LimitReachedError, UndefinedBehaviorError, UnsupportedError
@@ -144,6 +144,8 @@ def poison_of(type_: Type, vscale: int = 1) -> RuntimeValue:
 
 def from_attribute(attribute: Attribute | None, type_: Type, vscale: int = 1) -> RuntimeValue:
     """The value of a constant of type `type_`."""
+    if isinstance(attribute, ElementsAttr) and isinstance(attribute.type, BaseMemRefType):
+        raise UnsupportedError(f"a constant of type '{attribute.type}', which has no memory")
     if isinstance(attribute, IntegerAttr):
         return attribute.value & ((1 << getattr(type_, "width", attribute.width)) - 1)
     if isinstance(attribute, FloatAttr):
