@@ -10,7 +10,7 @@ from pathlib import Path
 import seeds
 from findings import Check, Findings
 from mutations import Mutator
-from properties import check_bytecode, check_pipeline, check_text, with_pipeline
+from properties import check_bytecode, check_mutant, check_pipeline, check_text, with_pipeline
 
 from refold.bytecode.writer import write_source
 from refold.text.io import parse_source
@@ -18,7 +18,7 @@ from refold.text.io import parse_source
 CHECKS: dict[str, Check] = {
     "text": check_text,
     "bytecode": check_bytecode,
-    "structure": check_text,
+    "structure": check_mutant,
     "pipelines": check_pipeline,
 }
 _STARTING_INPUTS = 600  # libFuzzer runs them all before it begins

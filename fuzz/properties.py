@@ -126,20 +126,31 @@ def _behaves_as_before(step: str, module: ir.Operation, trials: dict[str | None,
             raise BrokenPropertyError(f"{step} changes the behaviour of {' '.join(dialects)}", outcome.message)
 
 
-def check_text(data: bytes) -> None:
-    """Text is refused with a located error, or round-trips, and keeps its validity and behaviour under passes."""
-    text = data.decode("utf-8", "surrogateescape")
+def _read(text: str) -> Source | None:
+    source = None
     try:
         source = parse_source(text, allow_unregistered=True)
     except ir.DiagnosticError as error:
         _refusal(error)
         if error.diagnostics[0].location.file_position() is None and "loc" not in text:
             raise BrokenPropertyError(f"no location: {_gist(error)}") from error
-        _ignores_comments(text, None)
-        return
+    else:
+        _round_trips(source)
     _ignores_comments(text, source)
-    _round_trips(source)
-    rng = random.Random(zlib.crc32(data))
+    return source
+
+
+def check_text(data: bytes) -> None:
+    """Text is refused with a located error, or round-trips and canonicalizes."""
+    if source := _read(data.decode("utf-8", "surrogateescape")):
+        _run("canonicalize", source.op)
+
+
+def check_mutant(data: bytes) -> None:
+    """As `check_text`, and passes keep its validity and behaviour. Its bytes decide which are tried."""
+    text, rng = data.decode("utf-8", "surrogateescape"), random.Random(zlib.crc32(data))
+    if (source := _read(text)) is None:
+        return
     is_exact = "fastmath<" not in text.replace("fastmath<none>", "")
     trials = {name: Trials(function) for name, function in _functions(source.op).items() if is_exact}
     for steps in ["canonicalize", rng.choice(_PASSES)], [rng.choice(_PASSES), "convert-to-llvm"]:

@@ -29,7 +29,7 @@ def test_text_of_all_dialects_with_changed_structure(mutator):
     for _ in range(250):
         mutator.data = rng.choice(mutator.valid_texts).encode()
         mutator.mutate(rng)
-        properties.check_text(mutator.data)
+        properties.check_mutant(mutator.data)
         valid += seeds.parsed(mutator.data.decode()) is not None
     assert 30 < valid < 220
 
