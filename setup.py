@@ -13,7 +13,7 @@ from setuptools.command.build_ext import build_ext
 COMPILED = {
     ".": "preload",
     "ir": """assembly builder cloning constants core declaration definition dominance edges effects equivalence fields
-        floats interning locations signatures symbols traits values verifier""",
+        floats interning locations signatures symbols traits use_search values verifier""",
     "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
         builtin_types dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements
         op_format parameter_format parser printer repeats source_file stencils""",

@@ -85,6 +85,7 @@ def main() -> None:
     parser.add_argument("--tool", default="refold-opt")
     parser.add_argument("--scale", type=float, default=1, help="a factor for all sizes")
     parser.add_argument("--timeout", type=float, default=60)
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     print(
         "| Shape | Size | CPU seconds at a tenth | At full size | MB at a tenth | At full size |\n" + "|---" * 6 + "|"
@@ -96,7 +97,8 @@ def main() -> None:
             try:
                 for count in size // 10, size:
                     source.write_text(make(count))
-                    costs.append(measure(f"{arguments.tool} {source} {flags} -o /dev/null", arguments.timeout))
+                    command = f"{arguments.tool} {source} {flags} -o /dev/null"
+                    costs.append(min(measure(command, arguments.timeout) for _ in range(arguments.runs)))
             except subprocess.CalledProcessError as error:
                 print(f"| {name} | {size:,} | failed with status {error.returncode} |")
                 continue

@@ -11,6 +11,7 @@ import refold.ir.declaration
 import refold.ir.edges
 import refold.ir.effects
 import refold.ir.symbols
+import refold.ir.use_search
 import refold.ir.verifier
 import refold.rewriting.rule
 import refold.rewriting.greedy

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Final, final
 
 from refold.ir.assembly import property_type
+from refold.ir.attributes import StringAttr
 from refold.ir.core import Operation
 from refold.ir.dense import ElementsAttr
 from refold.ir.fields import GROUPED, OPTIONAL, SINGLE, Field, PropertyField, sizes_in
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from refold.semantics.program import Program
 
 _MAX_SHARED: Final = 1 << 14
+_LONGEST_SHARED: Final = 256
 
 
 @final
@@ -85,10 +87,13 @@ def signature_of(op: Operation) -> Signature:
 
 
 def _share(key: object, signature: Signature) -> None:
+    """Not with a symbol, which is one of a kind, nor with data that may be huge and so must not outlive its ops."""
+    if signature.definition.is_symbol:
+        return
     for stored in signature.properties:
-        if isinstance(stored, ElementsAttr):  # it may be huge, and must not outlive its ops
+        if isinstance(stored, ElementsAttr) or (isinstance(stored, StringAttr) and len(stored.value) > _LONGEST_SHARED):
             return
-    if len(_shared) == _MAX_SHARED:
+    if len(_shared) >= _MAX_SHARED:
         _shared.clear()
     _shared[key] = signature
 
