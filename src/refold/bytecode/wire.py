@@ -170,7 +170,7 @@ class Output:
         self.data.append(value)
 
     @final
-    def raw(self, data: bytes) -> None:
+    def raw(self, data: bytes | bytearray) -> None:
         self.data.extend(data)
 
     @final
@@ -192,7 +192,7 @@ class Output:
         self.number(value << 1 | int(flag))
 
     @final
-    def blob(self, data: bytes) -> None:
+    def blob(self, data: bytes | bytearray) -> None:
         self.number(len(data))
         self.raw(data)
 
