@@ -58,7 +58,7 @@ def _must_succeed(what: str, unless: str | None = None) -> Iterator[None]:
 def _require_same(what: str, expected: str, actual: str) -> None:
     for old, new in zip(expected.split("\n"), actual.split("\n"), strict=False):
         if old != new:
-            if "affine" in old:  # reading simplifies an expression once more, as in mlir-opt
+            if re.search("affine|scf.forall", old):  # as in mlir-opt, expressions and constant bounds get simpler
                 return
             name = re.search(r"[a-z]+\.[a-z_.]+", old)
             raise BrokenPropertyError(f"{what} changes {name[0] if name else 'a line'}", old, new)

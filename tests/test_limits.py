@@ -46,6 +46,14 @@ CYCLE = """%a = "shape.assuming_all"(%b, %b, %w) : (!shape.witness, !shape.witne
 %b = "shape.assuming_all"(%a, %w) : (!shape.witness, !shape.witness) -> !shape.witness
 %w = "shape.assuming_all"(%w) : (!shape.witness) -> !shape.witness
 "other.use"(%a) : (!shape.witness) -> ()"""
+VAST = f"!llvm.struct<(i8, array<{2**62} x array<{2**62} x i8>>)>"
+SLOT = f"""llvm.func @f() -> i8 {{
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %slot = llvm.alloca %one x {VAST} : (i32) -> !llvm.ptr
+  %inner = llvm.getelementptr %slot[0, 1, 5] : (!llvm.ptr) -> !llvm.ptr, {VAST}
+  %r = llvm.load %inner : !llvm.ptr -> i8
+  llvm.return %r : i8
+}}"""
 WIDE = "i16777215"
 SUM = f"arith.addi %s, %s : {TENSOR}"
 
@@ -101,6 +109,7 @@ CASES = {
         "canonicalize",
         "floordiv 3",
     ),
+    "slot": (SLOT, "sroa", "llvm.alloca"),
     "witnesses": (CYCLE, "canonicalize", "shape.assuming_all"),
     "aliases of a long string": (aliases(f'"{"x" * 100_000}"', "[#p, #p]", 20), "", "-:12:1: error: the alias expands"),
     "aliases of a location": (aliases('loc("a")', "loc(callsite(#p at #p))", 60) + "module {} loc(#a60)", "", "#loc60"),
@@ -155,6 +164,21 @@ def test_bytecode_that_doubles_a_long_string_is_refused():
     module.set_attribute("a.b", attribute)
     with pytest.raises(ir.DiagnosticError, match="expands to more than"):
         read_source(write_source(Source(module, {})), "-")
+
+
+def test_calls_that_double_are_not_all_inlined(monkeypatch):
+    monkeypatch.setattr("refold.passes.inline._MOST_GROWTH", 100)
+    bodies = ['vector.print str "leaf"', *(f"call @f{n}() : () -> ()\n" * 2 for n in range(30))]
+    text = "".join(f"func.func @f{n}() {{\n{body}\nreturn\n}}\n" for n, body in enumerate(bodies))
+    inlined = ir.opt(text, "inline{default-pipeline=}")
+    assert inlined.count("leaf") == 2**9 - 1  # up to @f8, the first that is larger than the module by 100 ops
+    assert "call @f8" in inlined
+
+
+@pytest.mark.parametrize("type_", ["tensor<" + "1x" * 33 + "i8>", "memref<1x" * 33 + "i8" + ">" * 33])
+def test_results_that_numpy_cannot_hold(type_):
+    with pytest.raises(ir.UnsupportedError, match=r"-:1:1: error: .* at most 32 dimensions"):
+        ir.interpret(function(f"%r: {type_}", type_), "main", 1)
 
 
 def test_integers_of_thousands_of_digits_run():

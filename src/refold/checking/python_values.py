@@ -8,12 +8,14 @@ from refold.ir.base import Type
 from refold.ir.floats import from_host, to_host
 from refold.ir.shaped import DYNAMIC, BaseMemRefType, ShapedType
 from refold.ir.types import ComplexType, FloatType, IndexType, IntegerType, i1
+from refold.semantics.faults import UnsupportedError
 from refold.semantics.meaning import bit_width
 from refold.semantics.memory import MemRef
 from refold.semantics.operators import signed
 from refold.semantics.refinement import member_type, snapshot
 from refold.semantics.runtime_values import POISON, Aggregate, Array, RuntimeValue, poison_of
 
+_MOST_NUMPY_DIMENSIONS = 32
 _NUMPY_FLOATS = {"f16": "float16", "f32": "float32"}
 
 
@@ -102,6 +104,15 @@ def _dtype(element: Type) -> str:
     )
 
 
+def _check_fits_numpy(rank: int, type_: Type) -> None:
+    """NumPy frees arrays of arrays by unchecked recursion."""
+    depth = 0
+    while isinstance(type_, ShapedType):
+        type_, depth = type_.element_type, depth + 1
+    if max(rank, depth) > _MOST_NUMPY_DIMENSIONS:
+        raise UnsupportedError(f"a NumPy array has at most {_MOST_NUMPY_DIMENSIONS} dimensions, or levels of arrays")
+
+
 def to_python(value: RuntimeValue, type_: Type) -> Any:
     """An int, a bool, a float, `POISON`, a tuple, or a NumPy array, in which poison is masked."""
     value = snapshot(value)
@@ -110,6 +121,7 @@ def to_python(value: RuntimeValue, type_: Type) -> Any:
     import numpy
 
     element = member_type(type_, 0)
+    _check_fits_numpy(len(value.shape), type_)
     array = numpy.zeros(len(value.elements), _dtype(element))
     mask = [item is POISON for item in value.elements]
     for place, item in enumerate(value.elements):

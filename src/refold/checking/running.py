@@ -10,6 +10,7 @@ from refold.ir.diagnostics import DiagnosticError
 from refold.ir.interfaces import Function
 from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import symbol_name
+from refold.semantics.faults import ExecutionError
 from refold.semantics.interpreter import Interpreter
 from refold.semantics.memory import MemRef
 from refold.semantics.runtime_values import POISON, RuntimeValue, positions
@@ -76,7 +77,11 @@ def _interpret(function: Function, arguments: Sequence[object], max_steps: int, 
     for argument, value, before, type_ in zip(arguments, values, initial, function.signature.inputs, strict=True):
         if before is not None and value.buffer.is_live and hasattr(argument, "dtype"):
             _write_back(argument, value, before.elements, type_)
-    return tuple(map(to_python, results, function.signature.results))
+    try:
+        return tuple(map(to_python, results, function.signature.results))
+    except ExecutionError as error:
+        error.happened_at(function)
+        raise
 
 
 def _write_back(array: Any, memref: MemRef, before: list[RuntimeValue], type_: Any) -> None:

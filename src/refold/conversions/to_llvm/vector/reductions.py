@@ -55,7 +55,8 @@ def _combiners(type_: ir.Type) -> dict[CombiningKind, _Combiner]:
 
 
 def _declines_kind(emit: Emitter, kind: CombiningKind, type_: ir.Type) -> bool:
-    if kind not in _combiners(type_):
+    is_number = isinstance(ir.element_type(type_), ir.IntegerType | ir.IndexType | ir.FloatType)
+    if not is_number or kind not in _combiners(type_):
         emit.decline(f"'{ir.element_type(type_)}' cannot be combined by '{kind.name}'")
         return True
     return declines_floats(emit)
@@ -76,7 +77,7 @@ def lower_reduction(op: vector.Reduction, emit: Emitter, mask: ir.Value | None) 
     name = f"intr.vector.reduce.{combiner.reduction}"
     flags = flags_of(op) if isinstance(type_, ir.FloatType) else {}
     if combiner.reduction in ("fadd", "fmul"):
-        return [emit.value(name, [start or emit.constant(abs(neutral), type_), row], type_, **flags)]
+        return [emit.value(name, [start or emit.constant(neutral, type_), row], type_, **flags)]
     result = emit.value(name, [row], type_, **flags)
     return [result if start is None else _combine(emit, op.kind, start, result)]
 

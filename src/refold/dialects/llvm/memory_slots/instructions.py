@@ -103,9 +103,9 @@ class _GEP(LaidOutUser[llvm.GEP], of=[llvm.GEP]):
         return offset
 
     def _rest_of(self, type_: ir.Type, offset: int) -> list[Slot] | None:
-        """The bytes of a `type_` from `offset` on, at the op's result; None if there are none."""
+        """The bytes of a `type_` from `offset` on, at the op's result; None if there are none, or too many to count."""
         size = self.layout.size(type_)
-        return [Slot(self.op.res, ArrayType(size - offset, ir.i8))] if offset < size else None
+        return [Slot(self.op.res, ArrayType(size - offset, ir.i8))] if offset < size < 1 << 63 else None
 
     def stays_within(self, slot: Slot) -> Sequence[Slot] | None:
         return None if self.offset is None else self._rest_of(slot.type, self.offset)
