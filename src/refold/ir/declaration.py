@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from types import GenericAlias
 from typing import Any, ClassVar, Final, final, get_args, get_origin
 
 from refold.ir import annotations as annotated
@@ -78,7 +79,7 @@ class _DeclaredField:
     def __init__(self, name: str, annotation: Any, options: FieldOptions) -> None:
         self.name = name
         self.options = options
-        origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+        origin, arguments = _taken_apart(annotation)
         item = arguments[0] if origin is Sequence else annotation
         self.arity = VARIADIC if origin is Sequence else SINGLE
         self.constraint: Constraint | None = None
@@ -159,11 +160,20 @@ def declare(
     name.dialect.ops[definition.name] = definition
 
 
+def _taken_apart(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
+    """`Operand` and `(T,)` for `Operand[T]`."""
+    if type(annotation) is GenericAlias:  # most are, and `typing` is slow to see that
+        return annotation.__origin__, annotation.__args__
+    return (
+        (annotation, ()) if type(annotation) is type else (get_origin(annotation) or annotation, get_args(annotation))
+    )
+
+
 def _own_fields(cls: type) -> list[_DeclaredField]:
     fields = []
     for name, written in cls.__annotations__.items():
         annotation = annotated.resolve(written, cls)
-        if get_origin(annotation) is ClassVar:
+        if _taken_apart(annotation)[0] is ClassVar:
             continue
         if name in _RESERVED:
             raise TypeError(f"{cls.__name__}.{name}: every op has a '{name}'; give the field another name")

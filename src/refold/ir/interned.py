@@ -24,9 +24,9 @@ class Interned:
         own = [name for name, annotation in cls.__annotations__.items() if not _is_class_variable(annotation)]
         cls.parameter_names = tuple(dict.fromkeys([*cls.parameter_names, *own]))
         cls.parameter_defaults = cls.parameter_defaults | {name: vars(cls)[name] for name in own if name in vars(cls)}
-        overridden = {name for base in cls.__mro__ if base is not Interned for name in vars(base)}
+        normalizes = any("normalize" in vars(base) for base in cls.__mro__ if base is not Interned)
         cls._table = Table(
-            cls, cls.normalize if "normalize" in overridden else None, cls.verify if "verify" in overridden else None
+            cls, cls.normalize if normalizes else None, None if cls.verify is Interned.verify else cls.verify
         )
 
     if TYPE_CHECKING:

@@ -29,6 +29,8 @@ class Canonicalize(Pass, name="canonicalize"):
 
     def patterns(self, definition: OpDefinition) -> list[Pattern]:
         registry.load_rules(definition.dialect)
+        if not self.disable_patterns and not self.enable_patterns:
+            return list(registry.canonical_patterns)
         return [
             pattern
             for pattern in registry.canonical_patterns

@@ -13,18 +13,14 @@ if TYPE_CHECKING:
     from fractions import Fraction
 
 
-def _is_boolean(x: Value) -> bool:
-    return ir.element_type(x.type) is ir.i1
-
-
 @fold
 def compare_with_itself(predicate: CmpIPredicate, x: Value) -> Rewrite:
     return rewrite(CmpI(predicate, x, x), to=lit(int(predicate.is_reflexive)))
 
 
 @fold
-def boolean_is_true(predicate: CmpIPredicate, x: Value, wide: ir.Type) -> Iterator[Rewrite]:
-    is_ne, is_eq = (predicate is wanted and _is_boolean(x) for wanted in (CmpIPredicate.ne, CmpIPredicate.eq))
+def boolean_is_true(predicate: CmpIPredicate, x: Value[ir.BoolLike], wide: ir.Type) -> Iterator[Rewrite]:
+    is_ne, is_eq = predicate is CmpIPredicate.ne, predicate is CmpIPredicate.eq
     for extend in EXTENSIONS:
         yield rewrite(CmpI(predicate, extend(x, wide), lit(0)), to=x, when=is_ne)
     yield rewrite(CmpI(predicate, x, lit(0)), to=x, when=is_ne)
