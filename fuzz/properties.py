@@ -31,6 +31,8 @@ _PASSES += ["convert-vector-to-scf{full-unroll=true}"]
 _LEFT_TO_THE_VERIFIER = (
     r"""(to-llvm|lower-affine): ('affine\.|'llvm.func' op "llvm\.)|'llvm.blockaddress' op expects an existing"""
 )
+# As in mlir-opt, expressions and constant bounds get simpler, and lists of numbers lose their shape.
+_SIMPLIFIED_IN_TEXT = r"affine|scf\.forall|cf\.switch|shape\.const_shape"
 
 
 def _text(source: Source, options: PrintOptions = _EXACT) -> str:
@@ -58,7 +60,7 @@ def _must_succeed(what: str, unless: str | None = None) -> Iterator[None]:
 def _require_same(what: str, expected: str, actual: str) -> None:
     for old, new in zip(expected.split("\n"), actual.split("\n"), strict=False):
         if old != new:
-            if re.search("affine|scf.forall", old):  # as in mlir-opt, expressions and constant bounds get simpler
+            if re.search(_SIMPLIFIED_IN_TEXT, old):
                 return
             name = re.search(r"[a-z]+\.[a-z_.]+", old)
             raise BrokenPropertyError(f"{what} changes {name[0] if name else 'a line'}", old, new)
