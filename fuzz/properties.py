@@ -59,7 +59,7 @@ def _must_succeed(what: str, unless: str | None = None) -> Iterator[None]:
 
 def _require_same(what: str, expected: str, actual: str) -> None:
     for old, new in zip(expected.split("\n"), actual.split("\n"), strict=False):
-        if old != new:
+        if old != new and old != new.replace("unnamed_addr = 0 : i64, ", ""):  # the custom form states the default
             if re.search(_SIMPLIFIED_IN_TEXT, old):
                 return
             name = re.search(r"[a-z]+\.[a-z_.]+", old)

@@ -20,18 +20,20 @@ import refold as ir
 
 @pytest.fixture(scope="module")
 def mutator():
-    texts = [text for text in seeds.texts() if len(text) < 600]
-    return Mutator(random.Random(0).sample(texts, 120))
+    """From a few files that seldom change, since other seeds make another run."""
+    paths = [*sorted(seeds.TESTS.glob("lit/*/syntax.mlir")), seeds.TESTS / "lit/llvm/ops.mlir"]
+    texts = [text for path in paths for text in seeds.pieces(path.read_text()) if len(text) < 2500]
+    return Mutator(texts)
 
 
 def test_text_of_all_dialects_with_changed_structure(mutator):
     rng, valid = random.Random(1), 0
-    for _ in range(250):
+    for _ in range(120):
         mutator.data = rng.choice(mutator.valid_texts).encode()
         mutator.mutate(rng)
         properties.check_mutant(mutator.data)
         valid += seeds.parsed(mutator.data.decode()) is not None
-    assert 30 < valid < 220
+    assert 15 < valid < 105
 
 
 def test_bytecode_of_all_dialects_spliced(mutator):

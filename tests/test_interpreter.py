@@ -213,6 +213,14 @@ def test_other_endings_have_their_own_classes(body, error, message):
     assert str(caught.value).count("\n") < 20
 
 
+@pytest.mark.parametrize("name", ["llvm.sdiv", "llvm.srem", "arith.divsi"])
+def test_poison_divided_by_a_safe_divisor_is_poison(name):
+    text = f"func.func @main(%a: i8, %b: i8) -> i8 {{ %r = {name} %a, %b : i8  return %r : i8 }}"
+    assert ir.interpret(text, "main", ir.POISON, 7) == (ir.POISON,)
+    with pytest.raises(UndefinedBehaviorError):
+        ir.interpret(text, "main", ir.POISON, -1)
+
+
 @pytest.mark.parametrize(("endianness", "expected"), [("little", 0x04), ("big", 0x01)])
 def test_memory_follows_the_data_layout(endianness, expected):
     text = f"""module attributes {{dlti.dl_spec = #dlti.dl_spec<

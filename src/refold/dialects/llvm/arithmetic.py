@@ -124,10 +124,6 @@ class _Exact(IntegerBinary, syntax="(`exact` $is_exact^)? $lhs `,` $rhs attr-dic
         return unfolded(result.poison_if(amount.uge(a.width) | ((result << amount != a) & self.is_exact)))
 
 
-def _traps(a: ir.Bits, b: ir.Bits) -> ir.Bit:
-    return (b == 0) | ((a == a.signed_min()) & (b == -1))
-
-
 def _is_safe_divisor(divisor: ir.Value, *, signed: bool) -> bool:
     value = ir.constant(divisor)
     return value is not None and ir.IntegerAttr(value, ir.element_type(divisor.type)).signed not in (0, -signed)
@@ -161,7 +157,7 @@ class SDiv(_Exact, name=dialect / "sdiv"):
     """Signed quotient, rounded toward zero."""
 
     def semantics(self, a: ir.Bits, b: ir.Bits) -> ir.Bits:
-        return unfolded(a.sdiv(b).poison_if((a.srem(b) != 0) & self.is_exact).ub_if(_traps(a, b)))
+        return unfolded(a.sdiv(b).poison_if((a.srem(b) != 0) & self.is_exact).ub_if(a.sdiv_traps(b)))
 
     def can_speculate(self) -> bool:
         return _is_safe_divisor(self.rhs, signed=True)
@@ -181,7 +177,7 @@ class SRem(IntegerBinary, name=dialect / "srem"):
     """Remainder with the sign of the dividend."""
 
     def semantics(self, a: ir.Bits, b: ir.Bits) -> ir.Bits:
-        return unfolded(a.srem(b).ub_if(_traps(a, b)))
+        return unfolded(a.srem(b).ub_if(a.sdiv_traps(b)))
 
     def can_speculate(self) -> bool:
         return _is_safe_divisor(self.rhs, signed=True)
