@@ -281,6 +281,8 @@ class _Initialized(GlobalValue, traits=_HOLDS_VALUE):
         _require_module_level(self)
         if not self.initializer.is_empty and self.initial_value is None:
             raise self.error("initializer region cannot return void")
+        if any(argument.has_uses() for argument in self.initializer.arguments):  # the custom form has no place for one
+            raise self.error("initializer region cannot use arguments")
         for op in self.initializer.ops:
             if not ir.is_effect_free(op):
                 raise op.error("has side effects, which are not allowed in global initializers")

@@ -38,3 +38,11 @@ func.func @half_lowered(%c: i1, %a: index, %b: index) -> index {
 ^right:
   return %b : index
 }
+
+// -----
+
+// expected-error @+1 {{initializer region cannot use arguments}}
+"llvm.mlir.global"() <{global_type = i8, linkage = #llvm.linkage<private>, sym_name = "g"}> ({
+^bb0(%a: i8):
+  llvm.return %a : i8
+}) : () -> ()
