@@ -3,25 +3,32 @@
 import os
 import shutil
 import sysconfig
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import setup
 from setuptools.command.build_ext import build_ext
 
 # Modules whose classes are subclassed with keywords or annotated fields must stay interpreted.
-COMPILED = {
-    ".": "preload",
-    "ir": """assembly builder cloning constants core declaration definition dominance edges effects equivalence fields
-        floats interning locations signatures symbols traits use_search values verifier""",
-    "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
-        builtin_types dense_parser dense_printer float_literals format_syntax lexer literals naming op_elements
-        op_format parameter_format parser printer repeats source_file stencils""",
-    "bytecode": "builtin_reader container decoder reader wire",
-    "semantics": "interpreter lifting meaning operators program",
-    "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values cse folder
-        folding greedy listeners operand_shapes pattern region_branch regions rewriter rule rule_instance worklist""",
+# The hot ones run for every op. They form one unit of C, with mypyc's runtime, so that calls among them are inlined.
+HOT = {
+    "ir": "builder constants core definition effects locations signatures values verifier",
+    "text": "lexer naming parser printer repeats",
+    "semantics": "program",
+    "rewriting": "cse folder folding greedy operand_shapes regions rewriter rule worklist",
 }
+# These are optimized less, which halves the time to compile them.
+WARM = {
+    ".": "preload",
+    "ir": "assembly cloning declaration dominance edges equivalence fields floats interning symbols traits use_search",
+    "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
+        builtin_types dense_parser dense_printer float_literals format_syntax literals op_elements op_format
+        parameter_format source_file stencils""",
+    "bytecode": "builtin_reader container decoder reader wire",
+    "semantics": "interpreter lifting meaning operators",
+    "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values listeners pattern
+        region_branch rule_instance""",
+}
+WARM_UNITS = 4
 
 
 def can_compile() -> bool:
@@ -29,32 +36,52 @@ def can_compile() -> bool:
     return bool(shutil.which(compiler.split()[0])) and Path(sysconfig.get_path("include"), "Python.h").exists()
 
 
+def paths(modules: dict[str, str]) -> list[Path]:
+    return [Path("refold", package, name) for package, names in modules.items() for name in names.split()]
+
+
 def extensions() -> list:
     if os.environ.get("REFOLD_PURE") == "1" or not can_compile():
         return []
     from mypyc.build import mypycify
 
-    paths = [
-        str(Path("src/refold", package, f"{name}.py")) for package, names in COMPILED.items() for name in names.split()
-    ]
+    sources = [f"src/{path}.py" for path in paths(HOT) + paths(WARM)]
     options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-    return mypycify([*options, *paths], opt_level="2", debug_level="0", multi_file=True, group_name="refold")
+    return mypycify([*options, *sources], opt_level="2", debug_level="0", multi_file=True, group_name="refold")
 
 
-class ParallelBuild(build_ext):
-    """The core is one extension of many files, which setuptools would compile one by one."""
+def unit(name: str, sources: list[str]) -> str:
+    path = Path(sources[0]).with_name(name)
+    path.write_text("".join(f'#include "{Path(source).resolve().as_posix()}"\n' for source in sources))
+    return str(path)
+
+
+class UnitBuild(build_ext):
+    """The core is one extension of many files. This compiles them in a few large units, side by side."""
 
     def build_extensions(self) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
         compile_files = self.compiler.compile
+        warm_names = {f"__native_{'___'.join(path.parts)}.c" for path in paths(WARM)}
+        is_unix = self.compiler.compiler_type == "unix"
 
-        def compile_each(sources: list[str], **options: object) -> list[str]:
-            first = compile_files(sources[:1], **options)  # alone, as it sets the compiler up
+        def compile_in_units(sources: list[str], extra_postargs: list[str], **options: object) -> list[str]:
+            warm = [source for source in sources if Path(source).name in warm_names]
+            if not warm or not is_unix:
+                return compile_files(sources, extra_postargs=extra_postargs, **options)
+            units = {unit("hot.c", [source for source in sources if source not in warm]): "-O2"}
+            units |= {unit(f"warm{number}.c", warm[number::WARM_UNITS]): "-O1" for number in range(WARM_UNITS)}
+
+            def compile_unit(source: str) -> str:
+                return compile_files([source], extra_postargs=[*extra_postargs, units[source]], **options)[0]
+
             with ThreadPoolExecutor(os.cpu_count()) as pool:
-                rest = pool.map(lambda source: compile_files([source], **options), sources[1:])
-                return first + [path for paths in rest for path in paths]
+                return list(pool.map(compile_unit, units))
 
-        self.compiler.compile = compile_each
+        self.compiler.compile = compile_in_units
+        self.parallel = is_unix and os.cpu_count()  # each module also has a small extension that loads it
         super().build_extensions()
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})
+setup(ext_modules=extensions(), cmdclass={"build_ext": UnitBuild})
