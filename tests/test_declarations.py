@@ -1,11 +1,15 @@
 """A user's dialect, declared and rewritten through the public API."""
 
 import enum
+import subprocess
+import sys
 
 import pytest
 
 import refold as ir
 from refold import Bits, Lit, Operand, Result, Value, inferred, lit, rewrite
+from refold.ir.dialect import dialect_names, find_dialect
+from refold.rewriting import registry
 
 toy = ir.Dialect("toy")
 
@@ -199,3 +203,35 @@ def test_mistakes_in_declarations_are_reported():
 def test_a_term_has_no_truth_value():
     with pytest.raises(TypeError, match="no truth value"):
         bool(lit(1) == 1)
+
+
+def test_deferred_rules_are_rooted_at_deferred_ops():
+    """Otherwise the result for a common op would depend on what else the process has seen."""
+    checked = 0
+    for dialect in map(find_dialect, dialect_names()):
+        definitions = list(dialect.ops.values())
+        for definition in definitions:
+            registry.load_rules(dialect, definition)
+        deferred = {name for d in definitions for name in dialect.rule_modules(d)} - set(dialect.rule_modules())
+        for pattern in registry.fold_rules + registry.fold_functions + registry.canonical_patterns:
+            if pattern.function.__module__ in deferred:
+                roots = [d for d in definitions if any(matcher.is_rooted_at(d) for matcher in pattern.matchers())]
+                assert roots
+                assert all(pattern.function.__module__ in dialect.rule_modules(root) for root in roots), pattern
+                checked += 1
+    assert checked > 25
+
+
+def test_every_rule_module_is_named_by_its_dialect():
+    script = """
+import pkgutil, sys, refold.dialects
+from refold.ir.dialect import dialect_names, find_dialect
+from refold.rewriting.registry import load_rules
+for dialect in map(find_dialect, dialect_names()):
+    for definition in list(dialect.ops.values()):
+        load_rules(dialect, definition)
+loaded = set(sys.modules)
+names = [module.name for module in pkgutil.walk_packages(refold.dialects.__path__, "refold.dialects.")]
+print([name for name in names if ".rules" in name and name not in loaded])
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

@@ -18,7 +18,7 @@ from refold.checking.smt import Encoding
 from refold.dialects import arith, math
 from refold.dialects.arith import FastMath, Overflow, RoundingMode
 from refold.dialects.arith.expand import expand_signed_floor
-from refold.dialects.arith.rules import casts, floats, products, selects
+from refold.dialects.arith.rules import float_casts, floats, products, selects
 from refold.semantics.program import Program
 from refold.semantics.terms import term_for
 
@@ -111,7 +111,7 @@ def never(x: Value, c: Lit) -> Rewrite:
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
-        (casts.skip_contracted_rounding, "it is inexact, which the flags allow"),
+        (float_casts.skip_contracted_rounding, "it is inexact, which the flags allow"),
         (allow_anything, "it adds flags"),
         (sine_is_odd, "a function that z3 lacks"),
         (never, "it applies to none of"),

@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING
 
 from refold import preload  # noqa: F401
 from refold.catalog import register_built_ins
-from refold.ir.affine_expr import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
-from refold.ir.affine_map import AffineMap, IntegerSet
 from refold.ir.attributes import (
     ArrayAttr,
     DictionaryAttr,
@@ -193,6 +191,8 @@ if TYPE_CHECKING:
     from refold.checking.running import interpret
     from refold.checking.termination import check_terminates
     from refold.dialects.builtin import Module
+    from refold.ir.affine_expr import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
+    from refold.ir.affine_map import AffineMap, IntegerSet
     from refold.ir.arrays import from_numpy, to_numpy
     from refold.passes.conversion import Conversion
     from refold.plugins import load_plugin
@@ -214,6 +214,13 @@ __version__ = "0.1.0"
 
 # Names from the layers that are built on this API, imported on first use.
 _LAZY = {
+    "IntegerSet": "refold.ir.affine_map",
+    "AffineMap": "refold.ir.affine_map",
+    "AffineSymbol": "refold.ir.affine_expr",
+    "AffineExpr": "refold.ir.affine_expr",
+    "AffineDim": "refold.ir.affine_expr",
+    "AffineConstant": "refold.ir.affine_expr",
+    "AffineBinary": "refold.ir.affine_expr",
     "to_llvm_ir": "refold.targets.llvm_ir",
     "jit": "refold.targets.jit",
     "UnsupportedError": "refold.semantics.faults",
@@ -240,7 +247,7 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         if name not in _LAZY:
             raise AttributeError(f"module 'refold' has no attribute '{name}'")
-        return getattr(load(_LAZY[name]), name)
+        return globals().setdefault(name, getattr(load(_LAZY[name]), name))
 
 
 register_built_ins()

@@ -51,7 +51,7 @@ def _import_file(path: str) -> ModuleType:
 def _declarations() -> Iterator[OpDefinition | type[Parametric]]:
     """The ops, types and attributes that users have declared so far."""
     for dialect in loaded_dialects():
-        yield from (op for op in dialect.ops.values() if not op.cls.__module__.startswith("refold."))
+        yield from (op for op in dialect.declared_ops.values() if not op.cls.__module__.startswith("refold."))
         classes = (*dialect.types.values(), *dialect.attributes.values())
         yield from (cls for cls in classes if not cls.__module__.startswith("refold."))
 

@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections import Counter
-from importlib import import_module
 from typing import get_args
 
 from refold.checking.proofs import EFFORT, default_types, judge, provable_patterns
@@ -29,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _built_in_modules() -> list[object]:
     """All that may hold rules, loaded."""
     for dialect in map(find_dialect, dialect_names()):
-        if dialect is not None and dialect.rules is not None:
-            import_module(dialect.rules)
+        for definition in [] if dialect is None else list(dialect.ops.values()):
+            registry.load_rules(dialect, definition)
     return [sys.modules[cls.__module__] for cls in map(find_pass, pass_names()) if cls is not None]
 
 

@@ -157,7 +157,7 @@ def declare(
     for held in definition.property_fields:
         held.has_related_type = held.number in related
     _add_hooks(definition, cls, parts)
-    name.dialect.ops[definition.name] = definition
+    name.dialect.declared_ops[definition.name] = definition
 
 
 def _taken_apart(annotation: Any) -> tuple[Any, tuple[Any, ...]]:

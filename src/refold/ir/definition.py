@@ -152,7 +152,7 @@ _unregistered: Final[dict[str, OpDefinition]] = {}
 def find_definition(name: str) -> OpDefinition | None:
     """The registered op `dialect.mnemonic`."""
     dialect = find_dialect(name.partition(".")[0])
-    return None if dialect is None else dialect.ops.get(name)
+    return None if dialect is None else dialect.find_op(name)
 
 
 def unregistered_definition(name: str) -> OpDefinition:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING, Final
 
 from refold.ir.loading import load
@@ -43,7 +45,9 @@ class Dialect:
         self.bytecode = bytecode
         self.interpretation = interpretation
         self.allows_unknown = allows_unknown
-        self.ops: dict[str, OpDefinition] = {}
+        self.declared_ops: dict[str, OpDefinition] = {}  # so far
+        self._deferred: list[str] = []
+        self._deferred_rules: list[str] = []
         self.types: dict[str, type[Type]] = {}
         self.attributes: dict[str, type[Attribute]] = {}
         self.materialize: Materializer | None = None
@@ -54,6 +58,39 @@ class Dialect:
 
     def __repr__(self) -> str:
         return f"Dialect({self.name!r})"
+
+    @property
+    def ops(self) -> dict[str, OpDefinition]:
+        """All ops, by name."""
+        for module in self._deferred:
+            import_module(module)
+        return self.declared_ops
+
+    def find_op(self, name: str) -> OpDefinition | None:
+        found = self.declared_ops.get(name)
+        return found if found is not None and found.cls.__module__ not in self._deferred else self.ops.get(name)
+
+    def defer(self, package: str, modules: Sequence[str], rules: Sequence[str] = ()) -> Callable[[str], object]:
+        """Import these modules of `package` only once one of their ops or classes is asked for, to start faster.
+
+        All patterns of the modules `rules` must be rooted at their ops. Returns a `__getattr__` for the package.
+        """
+        self._deferred = [f"{package}.{module}" for module in modules]
+        self._deferred_rules = [f"{package}.{module}" for module in rules]
+
+        def find_class(name: str) -> object:
+            if name in sys.modules[package].__all__:
+                for module in map(import_module, self._deferred):
+                    if name in vars(module):
+                        return vars(sys.modules[package]).setdefault(name, vars(module)[name])
+            raise AttributeError(f"module '{package}' has no attribute '{name}'")
+
+        return find_class
+
+    def rule_modules(self, definition: OpDefinition | None = None) -> list[str]:
+        """The modules with rules for one of its ops; given none, for those that are not deferred."""
+        is_deferred = definition is not None and definition.cls.__module__ in self._deferred
+        return ([] if self.rules is None else [self.rules]) + (self._deferred_rules if is_deferred else [])
 
     def materializer(self, function: Materializer) -> Materializer:
         """Decorates the function that makes a constant op, of any dialect, for a value and a type.

@@ -14,8 +14,9 @@ def load(name: str) -> ModuleType:
 
     Python's own locks do not suffice: a thread that asks for a submodule does not wait for its package. A plugin is
     imported without the lock, since it may call refold as it loads, and so wait for a thread that needs it.
+    So is a module of this package, which a dialect may ask for while another thread waits for that dialect.
     """
     if name not in _loaded:
-        with _loading if name.startswith("refold.") else nullcontext():
+        with _loading if name.startswith("refold.") and not name.startswith("refold.ir.") else nullcontext():
             _loaded[name] = import_module(name)
     return _loaded[name]

@@ -28,7 +28,7 @@ class Canonicalize(Pass, name="canonicalize"):
     constant_order: Literal["upstream", "discovery"] = "upstream"
 
     def patterns(self, definition: OpDefinition) -> list[Pattern]:
-        registry.load_rules(definition.dialect)
+        registry.load_rules(definition.dialect, definition)
         if not self.disable_patterns and not self.enable_patterns:
             return list(registry.canonical_patterns)
         return [

@@ -29,7 +29,7 @@ class Folding:
     """How ops of one kind fold. `rule_count` says when the rules were gathered, as more may come later."""
 
     def __init__(self, definition: OpDefinition) -> None:
-        registry.load_rules(definition.dialect)
+        registry.load_rules(definition.dialect, definition)
         self.rule_count = _rule_count()
         self.matchers = [
             matcher

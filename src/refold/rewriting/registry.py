@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar, overload
 
+from refold.ir.definition import OpDefinition
 from refold.ir.dialect import Dialect
 from refold.ir.loading import load
 from refold.rewriting.pattern import Pattern
@@ -19,10 +20,10 @@ fold_functions: list[Pattern] = []
 canonical_patterns: list[Pattern] = []
 
 
-def load_rules(dialect: Dialect | None) -> None:
-    """Import the module of rules that the dialect names."""
-    if dialect is not None and dialect.rules is not None:
-        load(dialect.rules)
+def load_rules(dialect: Dialect | None, definition: OpDefinition | None = None) -> None:
+    """Import the modules of rules that the dialect names, and those that it has deferred for this op."""
+    for module in () if dialect is None else dialect.rule_modules(definition):
+        load(module)
 
 
 class Decorator(Generic[Function]):

@@ -24,7 +24,6 @@ from refold.ir.dense import DenseResourceAttr, Resource
 from refold.ir.locations import UNKNOWN_LOCATION, CallSiteLoc, FileLineColLoc, Location, NameLoc, fuse
 from refold.ir.shaped import DYNAMIC, ShapedType, StridedLayoutAttr
 from refold.ir.types import FloatType, IndexType, IntegerType, f64, i64, none
-from refold.text.affine import parse_affine_map, parse_integer_set
 from refold.text.dense_parser import parse_dense, parse_dense_array, parse_sparse
 from refold.text.float_literals import parse_float
 from refold.text.lexer import FLOAT, HASH_NAME, INTEGER, STRING, SYMBOL_NAME
@@ -74,10 +73,15 @@ def _after_keyword(p: AttributeParser, keyword: str, type_: Type | None) -> Attr
     if keyword == "dense_resource":
         return _dense_resource(p, type_)
     p.expect("<")
-    parsed = _strided(p) if keyword == "strided" else parse_affine_map(p) if keyword == "affine_map" else None
-    attribute = parse_integer_set(p) if parsed is None else parsed
+    attribute = _strided(p) if keyword == "strided" else _affine(p, keyword)
     p.expect(">")
     return attribute
+
+
+def _affine(p: AttributeParser, keyword: str) -> Attribute:
+    from refold.text.affine import parse_affine_map, parse_integer_set  # many inputs have neither
+
+    return parse_affine_map(p) if keyword == "affine_map" else parse_integer_set(p)
 
 
 def _number(p: AttributeParser, type_: Type | None) -> Attribute:

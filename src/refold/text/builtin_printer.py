@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from refold.ir.affine_map import AffineMap, IntegerSet
 from refold.ir.attributes import (
     ArrayAttr,
     DictionaryAttr,
@@ -44,7 +43,6 @@ from refold.ir.types import (
     i1,
     i64,
 )
-from refold.text.affine import affine_map_text, integer_set_text
 from refold.text.dense_printer import dense_array_text, dense_text, sparse_text
 from refold.text.float_literals import float_text
 from refold.text.literals import integer_text, keyword_or_quoted, quoted, symbol_text
@@ -184,10 +182,6 @@ def _attribute(p: AttributePrinter, attribute: Parametric) -> None:
         p.write("unit")
     elif isinstance(attribute, DenseArrayAttr):
         p.write(dense_array_text(attribute))
-    elif isinstance(attribute, AffineMap):
-        p.write(f"affine_map<{affine_map_text(attribute)}>")
-    elif isinstance(attribute, IntegerSet):
-        p.write(f"affine_set<{integer_set_text(attribute)}>")
     elif isinstance(attribute, StridedLayoutAttr):
         offset = f", offset: {size_text(attribute.offset)}" if attribute.offset else ""
         p.write(f"strided<[{', '.join([size_text(stride) for stride in attribute.strides])}]{offset}>")
@@ -198,6 +192,18 @@ def _attribute(p: AttributePrinter, attribute: Parametric) -> None:
         p.write("loc(")
         p.location(attribute.location)
         p.write(")")
+    else:
+        _affine(p, attribute)
+
+
+def _affine(p: AttributePrinter, attribute: Parametric) -> None:
+    from refold.ir.affine_map import AffineMap, IntegerSet  # many inputs have neither
+    from refold.text.affine import affine_map_text, integer_set_text
+
+    if isinstance(attribute, AffineMap):
+        p.write(f"affine_map<{affine_map_text(attribute)}>")
+    elif isinstance(attribute, IntegerSet):
+        p.write(f"affine_set<{integer_set_text(attribute)}>")
     else:
         raise TypeError(f"{type(attribute).__name__} has no name, so it cannot be printed")
 

@@ -50,13 +50,16 @@ if TYPE_CHECKING:
 
 @final
 class OpFormat:
-    """`spelled` has the fields of variable length whose types the syntax gives, and so are empty if it gives none."""
+    """`spelled` has the fields of variable length whose types the syntax gives, and so are empty if it gives none.
 
-    def __init__(self, definition: OpDefinition, elements: list[Element], spelled: list[Field]) -> None:
+    If it `is_plain`, no hand-written code sees the op's operands, so its text and its signature decide each other.
+    """
+
+    def __init__(self, definition: OpDefinition, elements: list[Element], spelled: list[Field], is_plain: bool) -> None:
         self.definition = definition
         self.elements = elements
         self.spelled = spelled
-        self.is_plain = not definition.custom_directives  # so that text and signature decide each other
+        self.is_plain = is_plain
         self.typed_properties = [field for field in definition.property_fields if field.has_related_type]
 
     def print(self, p: Printer, op: Operation) -> None:
@@ -145,6 +148,7 @@ class _Compiler:
         self.typed: set[Field] = set()
         self.dictionary: AttrDict | None = None
         self.is_optional = False
+        self.is_plain = True
 
     def compile(self) -> OpFormat:
         definition = self.definition
@@ -156,7 +160,8 @@ class _Compiler:
             if field not in self.placed and not isinstance(field, (ResultField, PropertyField)):
                 raise ValueError(f"${field.name} is missing")
         self.check_types()
-        return OpFormat(definition, elements, [f for f in definition.fields if f in self.typed and f.arity != SINGLE])
+        spelled = [field for field in definition.fields if field in self.typed and field.arity != SINGLE]
+        return OpFormat(definition, elements, spelled, self.is_plain)
 
     def check_types(self) -> None:
         definition = self.definition
@@ -216,6 +221,7 @@ class _Compiler:
             arguments.append(self.variable(argument.arguments[0] if is_reference else argument, "", False))
             if is_reference:
                 references.append(arguments[-1])
+        self.is_plain = self.is_plain and all(isinstance(item, (Types, PropertyVariable)) for item in arguments)
         return Custom(directive, arguments, references, self.spacing.element())
 
     def field(self, node: Node) -> Field:

@@ -1,26 +1,12 @@
 """Integer and float arithmetic."""
 
-from refold.dialects.arith.casts import (
-    Bitcast,
-    ExtF,
-    ExtSI,
-    ExtUI,
-    FPToSI,
-    FPToUI,
-    IndexCast,
-    IndexCastUI,
-    ScalingExtF,
-    ScalingTruncF,
-    SIToFP,
-    TruncF,
-    TruncI,
-    UIToFP,
-)
-from refold.dialects.arith.comparison import CmpF, CmpFPredicate, CmpI, CmpIPredicate, Select
+from typing import TYPE_CHECKING
+
+from refold.dialects.arith.casts import Bitcast, ExtSI, ExtUI, IndexCast, IndexCastUI, TruncI
+from refold.dialects.arith.comparison import CmpI, CmpIPredicate, Select
 from refold.dialects.arith.constant import Constant, dialect, materialize
 from refold.dialects.arith.division import CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, RemSI, RemUI
-from refold.dialects.arith.flags import AtomicRMWKind, FastMath, Overflow, RoundingMode
-from refold.dialects.arith.floating import AddF, DivF, MaximumF, MaxNumF, MinimumF, MinNumF, MulF, NegF, RemF, SubF
+from refold.dialects.arith.flags import Overflow
 from refold.dialects.arith.integer import (
     AddI,
     AddUIExtended,
@@ -39,6 +25,28 @@ from refold.dialects.arith.integer import (
     SubI,
     XOrI,
 )
+
+if TYPE_CHECKING:
+    from refold.dialects.arith.atomic_kinds import AtomicRMWKind
+    from refold.dialects.arith.float_casts import (
+        ExtF,
+        FPToSI,
+        FPToUI,
+        ScalingExtF,
+        ScalingTruncF,
+        SIToFP,
+        TruncF,
+        UIToFP,
+    )
+    from refold.dialects.arith.float_comparison import CmpF, CmpFPredicate
+    from refold.dialects.arith.float_flags import FastMath, RoundingMode
+    from refold.dialects.arith.floating import AddF, DivF, MaximumF, MaxNumF, MinimumF, MinNumF, MulF, NegF, RemF, SubF
+else:
+    __getattr__ = dialect.defer(
+        __name__,
+        ["atomic_kinds", "float_flags", "floating", "float_casts", "float_comparison"],
+        rules=["rules.floats", "rules.float_casts", "rules.float_comparisons"],
+    )
 
 __all__ = [
     "AddF",

@@ -6,9 +6,8 @@ import enum
 from typing import Self
 
 import refold as ir
-from refold import Bit, Bits, Float
+from refold import Bit, Bits
 from refold.dialects.arith.constant import dialect
-from refold.dialects.arith.flags import FastMath
 from refold.dialects.arith.integer import bool_like
 from refold.semantics.terms import Term
 
@@ -56,44 +55,6 @@ class CmpIPredicate(IntegerRelation):
     uge = 9
 
 
-class CmpFPredicate(enum.Enum):
-    """How `cmpf` compares. If an operand is NaN, those that start with `u` hold and those with `o` do not."""
-
-    false = 0
-    oeq = 1
-    ogt = 2
-    oge = 3
-    olt = 4
-    ole = 5
-    one = 6
-    ord = 7
-    ueq = 8
-    ugt = 9
-    uge = 10
-    ult = 11
-    ule = 12
-    une = 13
-    uno = 14
-    true = 15
-
-    @property
-    def orderings(self) -> str:
-        """Those of `<`, `=` and `>` between two numbers for which the predicate holds."""
-        by_suffix = {"eq": "=", "gt": ">", "ge": "=>", "lt": "<", "le": "<=", "ne": "<>", "rd": "<=>", "rue": "<=>"}
-        return by_suffix.get(self.name[1:], "")
-
-    @property
-    def holds_for_nan(self) -> bool:
-        return self.value >= CmpFPredicate.ueq.value
-
-    def holds(self, lhs: Float, rhs: Float) -> Bit:
-        is_unordered = lhs.is_nan() | rhs.is_nan()
-        outcome = is_unordered & int(self.holds_for_nan)
-        for ordering in self.orderings:
-            outcome |= {"<": lhs.lt(rhs), "=": lhs.eq(rhs), ">": rhs.lt(lhs)}[ordering]
-        return outcome
-
-
 class Comparison(
     ir.Expr, traits=[ir.Pure, ir.Elementwise, ir.TypesMatch("lhs", "rhs"), ir.TypeFrom("result", "lhs", bool_like)]
 ):
@@ -116,22 +77,6 @@ class CmpI(Comparison, name=dialect / "cmpi", syntax="$predicate `,` $lhs `,` $r
             return None
         self.predicate, self.lhs, self.rhs = self.predicate.swapped, self.rhs, self.lhs
         return self
-
-
-class CmpF(
-    Comparison,
-    name=dialect / "cmpf",
-    syntax="$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
-):
-    """Compares floats."""
-
-    predicate: CmpFPredicate
-    lhs: ir.Operand[ir.FloatLike]
-    rhs: ir.Operand[ir.FloatLike]
-    fastmath: FastMath = FastMath.none
-
-    def semantics(self, lhs: Float, rhs: Float) -> Bit:
-        return self.fastmath.applied(self.predicate.holds(lhs, rhs), lhs, rhs).unfolded_if(self.type is not ir.i1)
 
 
 class SelectTypes:

@@ -38,7 +38,7 @@ from refold.dialects.arith import (
     SubI,
     TruncF,
 )
-from refold.dialects.arith.casts import SCALE_TYPE
+from refold.dialects.arith.float_casts import SCALE_TYPE
 from refold.dialects.arith.small_floats import F4E2M1, can_hold_constants, expand_extension, expand_rounding
 from refold.rewriting.conversion import ConversionRules, apply_conversion
 from refold.semantics.meaning import bit_width

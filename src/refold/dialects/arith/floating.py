@@ -5,7 +5,7 @@ from typing import ClassVar
 import refold as ir
 from refold import Float
 from refold.dialects.arith.constant import dialect
-from refold.dialects.arith.flags import FastMath
+from refold.dialects.arith.float_flags import FastMath
 
 
 class FloatFunction(ir.Expr, traits=[ir.Pure, ir.SameType, ir.Elementwise, ir.FoldsPoison]):

@@ -5,7 +5,7 @@ from functools import cache
 
 import refold as ir
 from refold.dialects import arith
-from refold.dialects.arith.flags import AtomicRMWKind
+from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.common.execution import chosen
 from refold.semantics.faults import UnsupportedError
 from refold.semantics.handlers import interprets

@@ -21,7 +21,7 @@ from refold.dialects.arith import (
     TruncF,
     TruncI,
 )
-from refold.dialects.arith.casts import SCALE_TYPE
+from refold.dialects.arith.float_casts import SCALE_TYPE
 from refold.ir.floats import F32
 from refold.semantics.meaning import bit_width
 

@@ -1,14 +1,8 @@
 """Memory: allocating it, reading and writing it, and views of it."""
 
-from refold.dialects.memref.access import (
-    AtomicRMW,
-    AtomicYield,
-    Copy,
-    GenericAtomicRMW,
-    Load,
-    Prefetch,
-    Store,
-)
+from typing import TYPE_CHECKING
+
+from refold.dialects.memref.access import Copy, Load, Prefetch, Store
 from refold.dialects.memref.allocation import (
     Alloc,
     Alloca,
@@ -22,19 +16,26 @@ from refold.dialects.memref.allocation import (
 )
 from refold.dialects.memref.base import dialect
 from refold.dialects.memref.casts import Cast, MemorySpaceCast, fold_casts
-from refold.dialects.memref.dma import DmaStart, DmaWait
-from refold.dialects.memref.queries import Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank
-from refold.dialects.memref.views import (
-    AssumeAlignment,
-    CollapseShape,
-    DistinctObjects,
-    ExpandShape,
-    ReinterpretCast,
-    Reshape,
-    SubView,
-    Transpose,
-    View,
-)
+
+if TYPE_CHECKING:
+    from refold.dialects.memref.atomics import AtomicRMW, AtomicYield, GenericAtomicRMW
+    from refold.dialects.memref.dma import DmaStart, DmaWait
+    from refold.dialects.memref.queries import Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank
+    from refold.dialects.memref.views import (
+        AssumeAlignment,
+        CollapseShape,
+        DistinctObjects,
+        ExpandShape,
+        ReinterpretCast,
+        Reshape,
+        SubView,
+        Transpose,
+        View,
+    )
+else:
+    __getattr__ = dialect.defer(
+        __name__, ["atomics", "dma", "views", "queries"], rules=["rules.queries", "rules.views"]
+    )
 
 __all__ = [
     "Alloc",

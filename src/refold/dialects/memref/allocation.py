@@ -14,7 +14,7 @@ _Static = Annotated[ir.MemRefType, ir.Constraint("statically shaped memref", lam
 def _symbol_count(layout: ir.MemRefLayout | None) -> int:
     if isinstance(layout, ir.StridedLayoutAttr):
         return (*layout.strides, layout.offset).count(ir.DYNAMIC)
-    return layout.num_symbols if isinstance(layout, ir.AffineMap) else 0
+    return layout.num_symbols if layout is not None and isinstance(layout, ir.AffineMap) else 0
 
 
 class Allocation(

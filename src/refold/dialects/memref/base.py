@@ -18,6 +18,10 @@ dialect = ir.Dialect(
 dialect.materializer(arith.materialize)
 
 
+def could_be_equal(first: int, second: int) -> bool:
+    return first == second or ir.DYNAMIC in (first, second)
+
+
 def is_power_of_two(number: int) -> bool:
     return number > 0 and number.bit_count() == 1
 

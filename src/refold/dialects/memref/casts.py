@@ -3,8 +3,7 @@
 from typing import Any, TypeVar
 
 import refold as ir
-from refold.dialects.memref.base import Named, dialect
-from refold.dialects.memref.layouts import could_be_equal
+from refold.dialects.memref.base import Named, could_be_equal, dialect
 from refold.ir.shaped import compatible_shapes
 
 AnyOp = TypeVar("AnyOp", bound=ir.Operation)

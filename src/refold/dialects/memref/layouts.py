@@ -6,6 +6,7 @@ import refold as ir
 from refold.dialects.common.index_lists import static_part
 from refold.dialects.common.reshapes import Reassociation, collapsed_shape, has_identity_layout
 from refold.dialects.common.slices import Window, without
+from refold.dialects.memref.base import could_be_equal
 
 
 def _known(number: int) -> int:
@@ -19,10 +20,6 @@ def _times(lhs: int, rhs: int) -> int:
 
 def _plus(lhs: int, rhs: int) -> int:
     return ir.DYNAMIC if ir.DYNAMIC in (lhs, rhs) else _known(lhs + rhs)
-
-
-def could_be_equal(first: int, second: int) -> bool:
-    return first == second or ir.DYNAMIC in (first, second)
 
 
 def strides_and_offset(type_: ir.MemRefType) -> tuple[tuple[int, ...], int]:

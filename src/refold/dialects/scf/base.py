@@ -47,13 +47,15 @@ def only_block(op: ir.Operation, number: int) -> ir.Block:
 def parse_assignments(p: ir.Parser) -> tuple[list[Argument], list[Reference]]:
     """`(%argument = %value, ...)`. The arguments get their types from `resolve_assignments`."""
 
-    def assignment() -> tuple[Argument, Reference]:
-        argument = p.argument(ir.index)
+    arguments: list[Argument] = []
+    values: list[Reference] = []
+    p.expect("(")
+    while p.accept(",") if arguments else not p.at(")"):
+        arguments.append(p.argument(ir.index))
         p.expect("=")
-        return argument, p.operand()
-
-    pairs = p.delimited("(", assignment)
-    return [argument for argument, _ in pairs], [value for _, value in pairs]
+        values.append(p.operand())
+    p.expect(")")
+    return arguments, values
 
 
 def resolve_assignments(

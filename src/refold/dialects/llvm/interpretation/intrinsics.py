@@ -7,7 +7,7 @@ from typing import Any
 
 import refold as ir
 from refold.dialects import llvm, math
-from refold.dialects.arith.flags import AtomicRMWKind
+from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.arith.interpretation import combine
 from refold.dialects.common.execution import tabulated
 from refold.dialects.llvm.interpretation.address_space import UNWRITTEN, AddressSpace

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import refold as ir
 from refold.dialects import llvm
-from refold.dialects.arith.flags import AtomicRMWKind
+from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.arith.interpretation import combine, stand_in
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
 from refold.dialects.llvm.interpretation.values import constant_value, each_lane

@@ -1,5 +1,5 @@
 """The canonicalizations of memref."""
 
-from refold.dialects.memref.rules import allocation, queries, views
+from refold.dialects.memref.rules import allocation
 
-__all__ = ["allocation", "queries", "views"]
+__all__ = ["allocation"]

@@ -3,10 +3,10 @@
 import refold as ir
 from refold.dialects.scf.conditionals import ExecuteRegion, If, IndexSwitch
 from refold.dialects.scf.loops import For, While
-from refold.dialects.scf.rules import conditionals, for_loops, parallel_loops, while_loops
+from refold.dialects.scf.rules import conditionals, for_loops, while_loops
 from refold.rewriting.region_branch import simplify_inputs
 
-__all__ = ["conditionals", "for_loops", "parallel_loops", "while_loops"]
+__all__ = ["conditionals", "for_loops", "while_loops"]
 
 
 @ir.canonical_pattern

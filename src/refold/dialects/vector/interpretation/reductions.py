@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import refold as ir
 from refold.dialects import arith, math, vector
-from refold.dialects.arith.flags import AtomicRMWKind
+from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.arith.interpretation import combine, identity_of, stand_in
 from refold.dialects.common.execution import entries, tabulated
 from refold.dialects.common.slices import without
