@@ -150,7 +150,7 @@ def _obligations_in(
         if not isinstance(guard, Term) and not guard:
             continue
         source = _in_order(root)
-        instance = RuleInstance(root, target, dict(slots), {r: (0, 0) for op in source for r in op.results}, [])
+        instance = RuleInstance(root, target, dict(slots), {r: (0, 0) for op in source for r in op.results}, [], [])
         for value in [*instance.targets, *(value for op in source + instance.new_ops for value in op.operands)]:
             if isinstance(value, LiteralValue) and not isinstance(value.type, PlaceholderType):
                 leaves[value] = term_of(value, value.type)

@@ -1,7 +1,7 @@
 """Command lines in LLVM's style: one dash or two, `--flag=value` or `--flag value`, and passes in their order."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from refold.cli.reporting import UsageError
 from refold.passes.base import find_pass, option_value, pass_names
@@ -9,13 +9,14 @@ from refold.passes.pipeline import Pipeline
 from refold.passes.pipeline_syntax import Nested, make_pass
 
 
-class Flag(NamedTuple):
+class Flag:
     """`kind` is as for a pass's option. A flag with an `implied` value takes another only after `=`."""
 
-    help: str
-    kind: Any = bool
-    default: Any = False
-    implied: str | None = None
+    def __init__(self, help: str, kind: Any = bool, default: Any = False, implied: str | None = None) -> None:
+        self.help = help
+        self.kind = kind
+        self.default = default
+        self.implied = implied
 
 
 FLAGS = {

@@ -174,11 +174,13 @@ class Function(Symbol):
             ("res_attrs", "result", signature.results),
         ):
             dictionaries = getattr(self.attribute(name), "elements", None)
-            if dictionaries is not None and len(dictionaries) != len(types):
+            if dictionaries is None:
+                continue
+            if len(dictionaries) != len(types):
                 raise self.error(f"expects {len(types)} {noun} attribute dictionaries, but got {len(dictionaries)}")
-            if any("." not in key for dictionary in dictionaries or () for key in dictionary.mapping):
+            if any("." not in key for dictionary in dictionaries for key in dictionary.mapping):
                 raise self.error(f"{noun}s may only have dialect attributes")
-        if self.is_declaration:
+        if self.is_declaration or self.regions[0].entry.argument_types == signature.inputs:
             return
         arguments = self.regions[0].arguments
         if len(arguments) != len(signature.inputs):

@@ -129,7 +129,7 @@ def _verify_properties(op: Operation) -> None:
         stored = op.properties[field.position]
         if stored is None and field.arity == SINGLE:
             raise op.error(f"requires attribute '{field.text_name}'")
-        if stored is not None and not field.codec.accepts(stored):
+        if stored is not None and stored is not field.default_attribute and not field.codec.accepts(stored):
             raise op.error(f"attribute '{field.text_name}' failed to satisfy constraint: {field.codec.description}")
 
 

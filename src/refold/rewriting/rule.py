@@ -36,10 +36,10 @@ from refold.rewriting.operand_shapes import (
 )
 from refold.rewriting.pattern import Matcher, Pattern
 from refold.rewriting.rewriter import Rewriter
-from refold.rewriting.rule_instance import Match, RuleInstance, term_of
+from refold.rewriting.rule_instance import FixedBits, Match, RuleInstance, term_of
 from refold.rewriting.rule_syntax import FloatLit, Lit, Rewrite
 from refold.semantics.meaning import MAX_FOLDED_WIDTH, bit_width
-from refold.semantics.terms import Bits, Term
+from refold.semantics.terms import Bits, Term, constant_bits
 
 VALUE: Final = 0
 LITERAL: Final = 1
@@ -356,19 +356,23 @@ class RuleMatcher(Matcher):
         if not isinstance(guard, Term) and not guard:
             return None
         conditions: list[Term] = [guard] if isinstance(guard, Term) else []
+        fixed: list[FixedBits] = []
         for number, operand, slot in self._fixed:
             literal, type_ = stated[number].operand(operand), values[slot].type
             assert isinstance(literal, LiteralValue)
             wanted = term_of(literal, type_)
             if not 0 <= bit_width(type_) <= MAX_FOLDED_WIDTH or wanted.scalar_type is not element_type(type_):
                 return None
-            conditions.append(Bits("input", type_, detail=slot) == Bits("bitcast", type_, wanted))
+            if wanted.operator == "constant":
+                fixed.append(FixedBits(slot, constant_bits(wanted), wanted.width))
+            else:
+                conditions.append(Bits("input", type_, detail=slot) == Bits("bitcast", type_, wanted))
         leaves: dict[Value, int] = {}
         for parameter in self.parameters:
             if parameter.kind == VALUE and values[parameter.number] is not None:
                 leaves[arguments[parameter.number]] = parameter.number
         results = {result: (number, result.index) for number, op in enumerate(stated) for result in op.results}
-        return RuleInstance(ops[0], rewrite.target, leaves, results, conditions)
+        return RuleInstance(ops[0], rewrite.target, leaves, results, fixed, conditions)
 
 
 def _agrees(stated: Operation, actual: Operation) -> bool:

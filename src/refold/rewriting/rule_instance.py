@@ -28,6 +28,16 @@ def term_of(value: LiteralValue, implied: Type) -> Term:
 
 
 @final
+class FixedBits:
+    """The constant in `slot` must be this number."""
+
+    def __init__(self, slot: int, bits: int, width: int) -> None:
+        self.slot = slot
+        self.bits = bits
+        self.mask = (1 << width) - 1
+
+
+@final
 class RuleInstance:
     """`leaves` gives the slot in a match of each parameter's value; `reused` the op and result number of the source's.
 
@@ -40,10 +50,12 @@ class RuleInstance:
         target: Any,
         leaves: dict[Value, int],
         reused: dict[Value, tuple[int, int]],
+        fixed: list[FixedBits],
         conditions: list[Term],
     ) -> None:
         self.leaves = leaves
         self.reused = reused
+        self.fixed = fixed
         self.conditions = conditions
         self.targets: list[Value] = (
             list(target.results)
@@ -81,6 +93,9 @@ class RuleInstance:
 
     def constants(self, inputs: list[int]) -> dict[Value, Attribute] | None:
         """The target's constants for the matched ones; None if the rule does not apply to those."""
+        for wanted in self.fixed:
+            if inputs[wanted.slot] & wanted.mask != wanted.bits:
+                return None
         constants: dict[Value, Attribute] = {}
         if self.program is None:
             return constants

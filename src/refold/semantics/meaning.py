@@ -28,7 +28,7 @@ def bit_width(type_: Type) -> int:
 def apply_semantics(op: Operation, operands: Sequence[Term]) -> list[Term] | None:
     """The op's results as terms over `operands`; None if it has no semantics for its types."""
     hook = op.definition.semantics_hook
-    if hook is None or any(not 0 <= bit_width(t) <= MAX_FOLDED_WIDTH for t in op.operand_types + op.result_types):
+    if hook is None or any(not 0 <= bit_width(t) <= MAX_FOLDED_WIDTH for t in {*op.operand_types, *op.result_types}):
         return None
     results = hook(op, *operands)
     if results is None:

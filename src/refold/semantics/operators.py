@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from refold.semantics import ieee, transcendental
+from refold.semantics import ieee
 
 
 def signed(bits: int, width: int) -> int:
@@ -16,6 +16,8 @@ def _signed_quotient(term: Any, a: int, b: int) -> int:
 
 
 def _float_function(term: Any, *operands: int) -> int:
+    from refold.semantics import transcendental  # most programs never need it
+
     if term.detail in transcendental.FUNCTIONS:
         return transcendental.apply(term.detail, term.format, *operands)
     result: int = getattr(ieee, term.detail)(term.format, *operands)

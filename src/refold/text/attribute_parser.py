@@ -127,7 +127,11 @@ class AttributeParser(Lexer):
     @final
     def result_types(self) -> list[Type]:
         """What follows an arrow: one type, or any number in parentheses."""
-        return self.delimited("(", self.type) if self.token == "(" else [self.type()]
+        if not self.accept("("):
+            return [self.type()]
+        types = [] if self.token == ")" else self.types()
+        self.expect(")")
+        return types
 
     @final
     def arrow_types(self) -> list[Type]:

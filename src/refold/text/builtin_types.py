@@ -36,7 +36,7 @@ def starts_builtin_type(word: str) -> bool:
 
 def parse_builtin_type(p: AttributeParser) -> Type:
     if p.at("("):
-        inputs = p.delimited("(", p.type)
+        inputs = p.result_types()
         p.expect("->")
         return FunctionType(tuple(inputs), tuple(p.result_types()))
     if p.kind != WORD or not starts_builtin_type(p.token):

@@ -62,6 +62,8 @@ class Return(
         function = self.parent_op
         assert isinstance(function, Func)
         expected, name = function.function_type.results, function.sym_name
+        if self.operand_types == expected:
+            return
         if len(self.values) != len(expected):
             raise self.error(
                 f"has {len(self.values)} operands, but enclosing function (@{name}) returns {len(expected)}"
@@ -105,6 +107,8 @@ class Call(
         self._match("result", self.result_types, signature.results)
 
     def _match(self, noun: str, actual: Sequence[ir.Type], expected: Sequence[ir.Type]) -> None:
+        if actual == expected:
+            return
         if len(actual) != len(expected):
             raise self.error(f"incorrect number of {noun}s for callee")
         for index, (given, wanted) in enumerate(zip(actual, expected, strict=True)):

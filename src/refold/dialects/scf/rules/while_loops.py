@@ -10,11 +10,11 @@ from refold.dialects.scf.rules.bodies import only_terminates
 @ir.canonical_pattern
 def assume_condition_in_body(op: While, rw: ir.Rewriter) -> None:
     """The second region runs only if the condition held."""
-    condition, *passed = op.before.entry.terminator.operands
+    end = op.before.entry.terminator
+    condition, true = end.operand(0), None
     if condition.has_one_use():
         return
-    true = None
-    for value, argument in zip(passed, op.after.arguments, strict=True):
+    for value, argument in zip(end.operands[1:], op.after.arguments, strict=True):
         if value is condition and argument.has_uses():
             true = true or rw.value(arith.Constant.of(1, ir.i1))
             rw.replace_uses(argument, true)
