@@ -298,3 +298,13 @@ def test_a_cycle_through_a_fold_is_found_under_the_checker():
     assert message.startswith("rewrites cycle")
     assert cited("constant_first") in message
     assert "the traits of arith.muli" in message
+
+
+@pytest.mark.parametrize("pipeline", ["convert-to-llvm", "finalize-memref-to-llvm"])
+def test_lowering_a_global_raises_no_alarm(pipeline):
+    table = 'memref.global "private" @table : memref<2xi8> = dense<[1, 2]>\n'
+    body = """%m = memref.get_global @table : memref<2xi8>
+    %i = arith.constant 1 : index
+    %r = memref.load %m[%i] : memref<2xi8>
+    memref.store %x, %m[%i] : memref<2xi8>"""
+    assert check((table + function(body)).replace("i8", "i32"), pipeline).total() > 3

@@ -105,7 +105,8 @@ class RewriteChecker(Observer, Instrument):
                 self._catch_up(_units_of(op))
                 self._retest_callers(self._pass_origin(), None)
             for unit in self._units.values():
-                if unit.invalid is not None and not failed and _is_present(unit.op):
+                # A module whose symbols were converted first is mended by rewrites of other units, its functions.
+                if unit.invalid is not None and not failed and _is_present(unit.op) and invalidity(unit.op):
                     raise unit.invalid
         finally:
             self._passes.pop()

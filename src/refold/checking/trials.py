@@ -200,7 +200,8 @@ def _difference(before: Run, after: Run) -> str | None:
     if after.end != "defined":
         return f"{before.observations[-1]} before, and {after.observations[0]} after"
     pairs = list(zip(before.observations, after.observations, strict=False))  # each list ends as no other item does
-    pairs += [(seen, after.memory[name]) for name, seen in before.memory.items() if name in after.memory]
+    left = [(seen, after.memory[name]) for name, seen in before.memory.items() if name in after.memory]
+    pairs += [(old, new) for old, new in left if (old.types[0] is none) == (new.types[0] is none)]  # lowered: bytes
     return next((f"{old} before, and {new} after" for old, new in pairs if not new.refines(old)), None)
 
 
