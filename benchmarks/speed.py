@@ -79,7 +79,8 @@ WORKLOADS: dict[str, tuple[Callable[[], bytes], str]] = {
     "bytecode": (lambda: piped(generated(400, 90), f"{UPSTREAM}/mlir-opt --emit-bytecode"), ""),
 }
 PLAIN = ("tiny", "mid", "wide", "deep", "print", "lower", "weights")
-XDSL = ("tiny", "mid")
+SMALL = ("tiny", "mid")
+EXTRA_RUNS = 40  # a short run is the most disturbed by other work on the machine
 
 
 def chart(ratios: dict[str, float]) -> str:
@@ -120,10 +121,11 @@ def main() -> None:
             }
             if arguments.plain and name in PLAIN:
                 commands["plain"] = f"{arguments.plain} {job}"
-            if arguments.xdsl and name in XDSL:
+            if arguments.xdsl and name in SMALL:
                 commands["xdsl"] = f"{arguments.xdsl} {files} -p canonicalize,cse"
-            runs = [{tool: measure(command) for tool, command in commands.items()} for _ in range(arguments.runs)]
-            best: dict[str, Cost] = {tool: min(run[tool] for run in runs) for tool in commands}
+            turns = list(commands) * arguments.runs + ["ours", "theirs"] * (EXTRA_RUNS if name in SMALL else 0)
+            costs = [(tool, measure(commands[tool])) for tool in turns]
+            best: dict[str, Cost] = {tool: min(cost for ran, cost in costs if ran == tool) for tool in commands}
             ours, theirs = best["ours"], best["theirs"]
             ratios[name] = ours.seconds / theirs.seconds
             cells = [f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB" for cost in (ours, theirs)]
