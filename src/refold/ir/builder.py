@@ -150,8 +150,7 @@ def _isolated_region(block: Block | None) -> Region | None:
 
 def _check_operands(op: Operation, block: Block) -> None:
     """Report at once, where the mistake is made, what the verifier would find later."""
-    if op.regions and op.contains(block.parent_op):
-        raise ValueError(f"cannot put {op!r} inside itself")
+    op.require_not_around(block)
     home = _isolated_region(block)
     for use in op.uses:
         origin = _isolated_region(use.value.block)

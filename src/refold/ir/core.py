@@ -84,8 +84,7 @@ class Operation:
     @final
     @property
     def operand_types(self) -> tuple[Type, ...]:
-        uses = self.uses
-        return tuple([use.value.type for use in uses])
+        return tuple([use.value.type for use in self.uses])
 
     @final
     @property
@@ -233,6 +232,12 @@ class Operation:
         while other is not None and other is not self:
             other = other.parent_op
         return other is self
+
+    @final
+    def require_not_around(self, block: Block) -> None:
+        """Raise if putting this op in `block` would put it inside itself."""
+        if self.regions and self.contains(block.parent_op):
+            raise ValueError(f"cannot put {self!r} inside itself")
 
     @final
     def is_before(self, other: Operation) -> bool:

@@ -115,18 +115,13 @@ class OpDefinition:
     ) -> Operation:
         """An op of this kind from flat lists. Properties, segment sizes among them, are set afterwards."""
         op = self.allocate(location)
-        attach(op, list(operands), list(result_types))
+        attach_operands(op, list(operands))
+        attach_results(op, list(result_types))
         if regions:
             op.set_regions(regions)
         if successors:
             op.set_successors(successors)
         return op
-
-
-def attach(op: Operation, operands: list[Value], result_types: list[Type]) -> None:
-    """Give a new op its operands and results."""
-    attach_operands(op, operands)
-    attach_results(op, result_types)
 
 
 def attach_operands(op: Operation, operands: list[Value]) -> None:

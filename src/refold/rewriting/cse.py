@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import final
 
 from refold.ir.core import Block, Operation, Region
 from refold.ir.dominance import DominatorTree, has_ssa_dominance
 from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead, own_effects
 from refold.ir.equivalence import equivalent_regions
 from refold.ir.locations import UNKNOWN_LOCATION
-from refold.rewriting.listeners import Origin
+from refold.rewriting.listeners import DEAD_OP, Origin
 from refold.rewriting.rewriter import Rewriter
 
 Key = tuple[object, ...]
-
-_DEAD_OP: Final = Origin("erasing an unused op")
 
 
 def eliminate_common_subexpressions(root: Operation, rewriter: Rewriter, origin: Origin) -> None:
@@ -26,7 +24,7 @@ def eliminate_common_subexpressions(root: Operation, rewriter: Rewriter, origin:
     for region in root.regions:
         _Scope(rewriter, origin, doomed).region(region)
     for op in doomed:
-        if not op.is_erased and rewriter.begin(_DEAD_OP, op):
+        if not op.is_erased and rewriter.begin(DEAD_OP, op):
             rewriter.erase(op)
             rewriter.end()
 

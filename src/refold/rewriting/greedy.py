@@ -15,7 +15,7 @@ from refold.ir.effects import is_trivially_dead, would_be_dead
 from refold.ir.stack import on_deep_stack
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.folding import IN_PLACE, Folding, folding_of, values_of
-from refold.rewriting.listeners import Attempt, Listener, Origin
+from refold.rewriting.listeners import DEAD_OP, Attempt, Listener, Origin
 from refold.rewriting.operand_shapes import shape_of
 from refold.rewriting.pattern import Matcher, Pattern, matchers_for
 from refold.rewriting.regions import erase_dead_code, erase_unreachable_blocks, regions_in
@@ -31,7 +31,6 @@ _ENDLESS_REWRITES: Final = 100
 _FEWEST_OPS: Final = 200
 
 _GATHERING: Final = Origin("gathering constants")
-_DEAD_OP: Final = Origin("erasing an unused op")
 _UNREACHABLE: Final = Origin("erasing unreachable blocks")
 _DEAD_CODE: Final = Origin("erasing dead code")
 _MERGING: Final = Origin("merging blocks")
@@ -224,7 +223,7 @@ class _Driver:
         steps = applied = 0
         while applied != self.options.max_rewrites and (op := self.worklist.pop()) is not None:
             if is_trivially_dead(op):
-                if rewriter.begin(_DEAD_OP, op):
+                if rewriter.begin(DEAD_OP, op):
                     rewriter.erase(op)
                     rewriter.end()
                 continue

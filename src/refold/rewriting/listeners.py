@@ -42,6 +42,9 @@ class Origin:
         return self.name if place is None else f"{self.name} ({place.file}:{place.line})"
 
 
+DEAD_OP: Final = Origin("erasing an unused op")
+
+
 def definition_site(function: Any) -> Location:
     return FileLineColLoc(function.__code__.co_filename, function.__code__.co_firstlineno, 1)
 

@@ -100,8 +100,7 @@ class Rewriter(Builder):
         """Move `op` into `block`, before `before` or to the end."""
         if block is None:
             raise ValueError(f"cannot move {op!r} next to an op that is in no block")
-        if op.regions and op.contains(block.parent_op):
-            raise ValueError(f"cannot put {op!r} inside itself")
+        op.require_not_around(block)
         block.insert(op, before)
         self.inserted(op)
 
