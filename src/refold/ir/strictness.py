@@ -1,0 +1,5 @@
+"""Whether rewrites that mlir-opt gets wrong for rare values keep its text, or are right."""
+
+from contextvars import ContextVar
+
+strict_semantics: ContextVar[bool] = ContextVar("strict semantics", default=False)
