@@ -17,13 +17,14 @@ def opt(
     debug_info: bool = False,
     local_scope: bool = False,
     constant_locations: ConstantLocations = "fuse",
+    strict_semantics: bool = False,
 ) -> str:
     """What `refold-opt` prints for `text` after `pipeline`. Raises `DiagnosticError` for bad input."""
     steps = Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
 
     def work() -> str:
         module, external = parse_source(text, file, allow_unregistered=allow_unregistered)
-        steps.run(module, constant_locations=constant_locations)
+        steps.run(module, constant_locations=constant_locations, strict_semantics=strict_semantics)
         return "".join(print_pieces(module, PrintOptions(generic, debug_info, local_scope), external))
 
     try:

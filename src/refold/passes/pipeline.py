@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
+from refold.ir import strictness
 from refold.ir.core import Operation
 from refold.ir.definition import find_definition
 from refold.ir.loading import load
@@ -56,18 +57,24 @@ class Pipeline:
         *,
         verify_each: bool = True,
         constant_locations: ConstantLocations = "fuse",
+        strict_semantics: bool = False,
         instruments: Sequence[Instrument] = (),
         trace: Callable[[str], object] | None = None,
     ) -> None:
-        """`trace`, such as `print`, is called with each entry of the log that --print-rewrites writes."""
+        """`trace`, such as `print`, is called with each entry of the log that --print-rewrites writes.
+
+        `strict_semantics` is --strict-semantics. It also holds for the pipelines that a pass runs in turn.
+        """
         if trace is not None:
             instruments = [load("refold.checking.trace").RewriteTrace(trace), *instruments]
         steps = self.anchored(op).steps
         token = erases_constant_locations.set(constant_locations == "erase")
+        strictness_token = strictness.strict_semantics.set(strict_semantics or strictness.strict_semantics.get())
         try:
             with observing(*[instrument for instrument in instruments if isinstance(instrument, Observer)]):
                 on_deep_stack(lambda: _Run(verify_each, instruments).steps(steps, op))
         finally:
+            strictness.strict_semantics.reset(strictness_token)
             erases_constant_locations.reset(token)
 
 
