@@ -3,6 +3,7 @@
 from _thread import RLock
 from contextlib import nullcontext
 from importlib import import_module
+from importlib.machinery import PathFinder
 from types import ModuleType
 
 _loaded: dict[str, ModuleType] = {}
@@ -20,3 +21,12 @@ def load(name: str) -> ModuleType:
         with _loading if name.startswith("refold.") and not name.startswith("refold.ir.") else nullcontext():
             _loaded[name] = import_module(name)
     return _loaded[name]
+
+
+def load_if_present(package: str, name: str) -> ModuleType | None:
+    """The submodule `name`, if `package` is a package and has it."""
+    if f"{package}.{name}" not in _loaded:
+        path = getattr(load(package), "__path__", None)
+        if not name or path is None or PathFinder.find_spec(f"{package}.{name}", path) is None:
+            return None
+    return load(f"{package}.{name}")
