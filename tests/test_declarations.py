@@ -8,8 +8,9 @@ import pytest
 
 import refold as ir
 from refold import Bits, Lit, Operand, Result, Value, inferred, lit, rewrite
+from refold.ir import registry
 from refold.ir.dialect import dialect_names, find_dialect
-from refold.rewriting import registry
+from refold.rewriting.registry import load_rules
 
 toy = ir.Dialect("toy")
 
@@ -211,9 +212,11 @@ def test_deferred_rules_are_rooted_at_deferred_ops():
     for dialect in map(find_dialect, dialect_names()):
         definitions = list(dialect.ops.values())
         for definition in definitions:
-            registry.load_rules(dialect, definition)
+            load_rules(dialect, definition)
         deferred = {name for d in definitions for name in dialect.rule_modules(d)} - set(dialect.rule_modules())
-        for pattern in registry.fold_rules + registry.fold_functions + registry.canonical_patterns:
+        for pattern in (
+            registry.fold_rules.ordered() + registry.fold_functions.ordered() + registry.canonical_patterns.ordered()
+        ):
             if pattern.function.__module__ in deferred:
                 roots = [d for d in definitions if any(matcher.is_rooted_at(d) for matcher in pattern.matchers())]
                 assert roots

@@ -53,7 +53,9 @@ from refold.ir.dominance import Dominance
 from refold.ir.edges import Edge
 from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead
 from refold.ir.enums import enumeration
+from refold.ir.from_data import declare
 from refold.ir.inlining import InlinableFunction, RestrictsInlining
+from refold.ir.interface import Interface, implements
 from refold.ir.interfaces import Branch, Call, ConditionallySpeculatable, Function, Loop, RegionBranch, Symbol
 from refold.ir.loading import load
 from refold.ir.locations import (
@@ -91,6 +93,7 @@ from refold.ir.properties import (
     IndexProperty,
     SymbolName,
 )
+from refold.ir.registry import registry_scope
 from refold.ir.shaped import (
     DYNAMIC,
     BaseMemRefType,
@@ -342,6 +345,7 @@ __all__ = [
     "IntegerLike",
     "IntegerSet",
     "IntegerType",
+    "Interface",
     "Involution",
     "IsolatedFromAbove",
     "LimitReachedError",
@@ -436,6 +440,7 @@ __all__ = [
     "clone_region",
     "constant",
     "constant_attribute",
+    "declare",
     "effects_of",
     "element_type",
     "enumeration",
@@ -455,6 +460,7 @@ __all__ = [
     "i16",
     "i32",
     "i64",
+    "implements",
     "index",
     "inferred",
     "interpret",
@@ -470,6 +476,7 @@ __all__ = [
     "parse_type",
     "pattern",
     "prove",
+    "registry_scope",
     "rewrite",
     "rule",
     "scalar_of",

@@ -1,7 +1,6 @@
 """Where each built-in dialect and pass is defined, so that it can be imported on first use."""
 
-from refold.ir.dialect import register_dialect
-from refold.passes.base import register_pass
+from refold.ir import registry
 
 DIALECTS = [
     "affine",
@@ -58,7 +57,5 @@ PASSES = {
 
 
 def register_built_ins() -> None:
-    for name in DIALECTS:
-        register_dialect(name, f"refold.dialects.{name}")
-    for name, module in PASSES.items():
-        register_pass(name, f"refold.{module}")
+    registry.dialects.promised |= {name: f"refold.dialects.{name}" for name in DIALECTS}
+    registry.passes.promised |= {name: f"refold.{module}" for name, module in PASSES.items()}

@@ -1,4 +1,4 @@
-"""What a dialect says of its bytecode beyond its declarations, as `ENCODING` in the module `Dialect.bytecode`."""
+"""What a dialect says of its bytecode beyond its declarations, as `ENCODING` in its models on the topic `bytecode`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 from refold.ir.base import Attribute
 from refold.ir.core import Operation
 from refold.ir.dialect import Dialect
-from refold.ir.loading import load
 
 if TYPE_CHECKING:
     from refold.bytecode.decoder import EntryInput
@@ -78,7 +77,5 @@ _PLAIN: Final = DialectEncoding()
 
 
 def encoding_of(dialect: Dialect | None) -> DialectEncoding:
-    if dialect is None or dialect.bytecode is None:
-        return _PLAIN
-    encoding: DialectEncoding = load(dialect.bytecode).ENCODING
-    return encoding
+    modules = [] if dialect is None else dialect.load_models("bytecode")
+    return next((vars(module)["ENCODING"] for module in modules if "ENCODING" in vars(module)), _PLAIN)

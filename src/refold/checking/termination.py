@@ -8,6 +8,7 @@ from refold.checking.obligations import Obligation, obligations
 from refold.checking.proofs import default_types
 from refold.checking.samples import edge_bits
 from refold.dialects import func
+from refold.ir import registry
 from refold.ir.base import Type
 from refold.ir.builder import materialize
 from refold.ir.cloning import clone
@@ -16,7 +17,6 @@ from refold.ir.diagnostics import DiagnosticError
 from refold.ir.types import FunctionType
 from refold.ir.values import LiteralValue, Value
 from refold.passes.simplify import Canonicalize
-from refold.rewriting import registry
 from refold.rewriting.greedy import apply_greedily
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.rule import Rule
@@ -63,7 +63,10 @@ def check_terminates(
 
 
 def _rewrite_to_the_end(op: Operation, rules: Sequence[Pattern]) -> None:
-    canonical, others = Canonicalize().patterns, [rule for rule in rules if rule not in registry.canonical_patterns]
+    canonical, others = (
+        Canonicalize().patterns,
+        [rule for rule in rules if rule not in registry.canonical_patterns.ordered()],
+    )
     patterns = rules if len(others) == len(rules) else lambda definition: [*canonical(definition), *others]
     try:
         if not apply_greedily(clone(op), patterns, max_iterations=_MOST_ITERATIONS).converged:

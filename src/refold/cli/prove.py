@@ -8,11 +8,12 @@ from typing import get_args
 from refold.checking.proofs import EFFORT, default_types, judge, provable_patterns
 from refold.checking.prover import Status
 from refold.cli.reporting import UsageError
+from refold.ir import registry
 from refold.ir.dialect import dialect_names, find_dialect
 from refold.passes.base import find_pass, pass_names
 from refold.passes.conversion import Conversion
-from refold.rewriting import registry
 from refold.rewriting.pattern import Pattern
+from refold.rewriting.registry import load_rules
 from refold.rewriting.rule import Rule
 from refold.text import parse_type
 
@@ -29,7 +30,7 @@ def _built_in_modules() -> list[object]:
     """All that may hold rules, loaded."""
     for dialect in map(find_dialect, dialect_names()):
         for definition in [] if dialect is None else list(dialect.ops.values()):
-            registry.load_rules(dialect, definition)
+            load_rules(dialect, definition)
     return [sys.modules[cls.__module__] for cls in map(find_pass, pass_names()) if cls is not None]
 
 
@@ -38,7 +39,7 @@ def _rules(arguments: argparse.Namespace) -> dict[Pattern, Conversion | None]:
     plugins = arguments.plugins or arguments.installed_plugins
     in_plugins = [value for module in plugins for value in vars(module).values()]
     built_in = [] if arguments.plugins else [value for module in _built_in_modules() for value in vars(module).values()]
-    registered = (*registry.fold_rules, *registry.canonical_patterns, *built_in, *in_plugins)
+    registered = (*registry.fold_rules.ordered(), *registry.canonical_patterns.ordered(), *built_in, *in_plugins)
     rules: dict[Pattern, Conversion | None] = {rule: None for rule in registered if isinstance(rule, Rule)}
     rules |= {p: value for value in in_plugins if isinstance(value, Conversion) for p in provable_patterns(value)}
     if arguments.plugins:

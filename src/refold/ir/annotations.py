@@ -15,12 +15,13 @@ from refold.ir.properties import (
     Codec,
     DenseArrayCodec,
     EnumCodec,
+    FloatCodec,
     StringCodec,
     TypeCodec,
     UnitCodec,
     WrappedCodec,
 )
-from refold.ir.types import i1, i64
+from refold.ir.types import f64, i1, i64
 
 
 def resolve(annotation: Any, owner: Any) -> Any:
@@ -55,6 +56,8 @@ def is_kind_of(annotation: Any, base: type) -> bool:
 @cache
 def constraint_for(annotation: Any) -> Constraint | None:
     """The constraint that the `T` of `Operand[T]` or `Result[T]` stands for."""
+    if isinstance(annotation, Type):
+        return Constraint.exactly(annotation, f"'{annotation}'")
     classes, stated = split_metadata(annotation)
     if not is_kind_of(classes, Type):
         raise TypeError(f"{annotation!r} is not a class of types")
@@ -93,6 +96,7 @@ def codec_for(annotation: Any) -> Codec:
 _PLAIN_CODECS: dict[Any, Codec] = {
     bool: UnitCodec(),
     int: I64_CODEC,
+    float: FloatCodec(f64),
     str: StringCodec(),
     tuple[int, ...]: DenseArrayCodec(i64),
     tuple[bool, ...]: DenseArrayCodec(i1),

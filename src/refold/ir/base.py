@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from refold.ir import services
-from refold.ir.dialect import QualifiedName
+from refold.ir.dialect import QualifiedName, require_qualified
 from refold.ir.interned import Interned
 
 if TYPE_CHECKING:
@@ -24,15 +24,18 @@ class Parametric(Interned):
     def __init_subclass__(
         cls, name: QualifiedName | None = None, syntax: str | None = None, custom: Sequence[Any] = ()
     ) -> None:
+        require_qualified(name, cls)
         super().__init_subclass__()
         cls.qualified_name = name
         cls.custom_directives = (*cls.custom_directives, *custom)
         if syntax is not None:
             cls.assembly_format = syntax
+        if name is not None and hasattr(cls, "require_methods"):  # it inherits an interface
+            cls.require_methods()
         if name is not None and issubclass(cls, Type):
-            name.dialect.types[name.mnemonic] = cls
+            name.declare(name.dialect.types, name.mnemonic, cls)
         elif name is not None and issubclass(cls, Attribute):
-            name.dialect.attributes[name.mnemonic] = cls
+            name.declare(name.dialect.attributes, name.mnemonic, cls)
 
     @classmethod
     def parse(cls, p: AttributeParser) -> Self:

@@ -202,7 +202,8 @@ def materialize(dialect: Dialect | None, value: Attribute, type_: Type) -> Opera
 
 def _new_constant(dialect: Dialect, value: Attribute, type_: Type) -> Operation | None:
     if dialect.materialize is not None:
-        return dialect.materialize(value, type_)
+        made: Operation | None = dialect.materialize(value, type_)
+        return made
     for definition in dialect.ops.values():
         if definition.is_constant and (op := _constant_op(definition, value, type_)):
             return op

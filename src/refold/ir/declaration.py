@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from types import GenericAlias
 from typing import Any, ClassVar, Final, final, get_args, get_origin
 
 from refold.ir import annotations as annotated
+from refold.ir import registry
 from refold.ir.base import Attribute
 from refold.ir.constraints import Constraint
 from refold.ir.core import Block, Operation, Region
@@ -32,11 +32,10 @@ from refold.ir.properties import Codec, DenseArrayCodec
 from refold.ir.traits import SameVariadicSize, Trait
 from refold.ir.types import i32
 
-_FRAMES_TO_CLASS: Final = 2 if __file__.endswith(".py") else 1  # a compiled function has no frame
 _RESERVED: Final = {name for name in dir(Operation) if not name.startswith("_")} | {
     *("definition", "location", "uses", "results", "properties", "regions", "successors", "parent", "previous"),
     *("next", "order", "worklist", "known_signature", "is_live", "is_erased"),
-    *("parse", "print", "fold", "verify", "effects"),
+    *("parse", "print", "fold", "verify", "effects", "op_definition"),
 }
 _SIZES_CODEC: Final = DenseArrayCodec(i32, lambda sizes: all(size >= 0 for size in sizes))
 _TAKES_STAR_ARGS: Final = 4  # inspect.CO_VARARGS, without the cost of importing that
@@ -124,7 +123,7 @@ class _Declared:
         self.traits = list(traits)
         self.syntax = syntax
         self.custom = list(custom)
-        self.hooks = {name: hook for name, hook in vars(cls).items() if name in _HOOKS}
+        self.hooks = {name: hook for name, hook in vars(cls).items() if name in _HOOKS and _is_method(hook)}
 
 
 def declare(
@@ -144,8 +143,8 @@ def declare(
         if part.syntax is not None:
             definition.syntax = part.syntax
     definition.custom_directives = {directive.__name__: directive for part in parts for directive in part.custom}
-    caller = sys._getframe(_FRAMES_TO_CLASS)
-    definition.declared_at = FileLineColLoc(caller.f_code.co_filename, caller.f_lineno, 1)
+    site = registry.Site.of_caller()
+    definition.declared_at = FileLineColLoc(site.file, site.line, 1)
 
     all_traits = list({trait: None for part in parts for trait in part.traits})
     fields = {declared.name: declared for part in parts for declared in part.fields}
@@ -157,7 +156,37 @@ def declare(
     for held in definition.property_fields:
         held.has_related_type = held.number in related
     _add_hooks(definition, cls, parts)
-    name.dialect.declared_ops[definition.name] = definition
+    name.declare(name.dialect.declared_ops, definition.name, definition)
+
+
+def graft(model: Any, cls: Any) -> None:
+    """Make the abstract op `model` a base of `cls`, as if that had been declared with it."""
+    added = [
+        base._declared for base in reversed(model.__mro__) if "_declared" in vars(base) and base not in cls.__mro__
+    ]
+    if any(part.fields for part in added):
+        raise TypeError(f"{model.__name__} has fields, so an op must inherit from it")
+    bases = cls.__bases__
+    cls.__bases__ = (model, *bases)
+    registry.record_change(lambda: setattr(cls, "__bases__", bases))
+    pending = [cls]
+    while pending:
+        described = pending.pop()
+        pending.extend(described.__subclasses__())
+        if "op_definition" in vars(described):
+            _extend_definition(described.op_definition, added)
+
+
+def _extend_definition(definition: OpDefinition, parts: list[_Declared]) -> None:
+    checks = list(definition.checks)
+    registry.record_change(lambda: setattr(definition, "checks", checks))
+    for trait in [trait for part in parts for trait in part.traits if trait not in definition.traits]:
+        trait.apply(definition)
+    _add_hooks(definition, definition.cls, parts)
+
+
+def _is_method(member: object) -> bool:
+    return isinstance(member, classmethod) or (callable(member) and not isinstance(member, type))
 
 
 def _taken_apart(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
@@ -173,11 +202,13 @@ def _own_fields(cls: type) -> list[_DeclaredField]:
     fields = []
     for name, written in cls.__annotations__.items():
         annotation = annotated.resolve(written, cls)
-        if _taken_apart(annotation)[0] is ClassVar:
-            continue
-        if name in _RESERVED:
-            raise TypeError(f"{cls.__name__}.{name}: every op has a '{name}'; give the field another name")
+        if _taken_apart(annotation)[0] is ClassVar or (name == "op" and annotated.is_kind_of(annotation, Operation)):
+            continue  # the second says what a model describes
         given = vars(cls).get(name, REQUIRED)
+        if name in _RESERVED and _is_method(given):
+            given = REQUIRED
+        elif name in _RESERVED and given is not REQUIRED:
+            delattr(cls, name)
         try:
             fields.append(
                 _DeclaredField(name, annotation, given if isinstance(given, FieldOptions) else FieldOptions(given))
@@ -191,7 +222,11 @@ def _add_fields(definition: OpDefinition, declared: dict[str, _DeclaredField], s
     for name, stated in declared.items():
         field = stated.new_field()
         _add_field(definition, field)
-        setattr(definition.cls, name, property(field.read, field.write))  # a compiled `__set__` would be ignored
+        while field.accessor in _RESERVED or (field.accessor != name and field.accessor in declared):
+            field.accessor += "_"
+        setattr(
+            definition.cls, field.accessor, property(field.read, field.write)
+        )  # a compiled `__set__` would be ignored
     for operand in definition.operand_fields:
         if operand.arity == GROUPED:
             sizes_name = declared[operand.name].options.text_name or f"{operand.name}_sizes"
@@ -207,7 +242,7 @@ def _add_fields(definition: OpDefinition, declared: dict[str, _DeclaredField], s
     definition.default_properties = tuple(
         [held.default_attribute if held.stores_default else None for held in definition.property_fields]
     )
-    type.__setattr__(definition.cls, "__match_args__", tuple([field.name for field in definition.positional_fields]))
+    type.__setattr__(definition.cls, "__match_args__", tuple([f.accessor for f in definition.positional_fields]))
 
 
 def _add_field(definition: OpDefinition, field: Field) -> None:

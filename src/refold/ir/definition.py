@@ -147,7 +147,8 @@ _unregistered: Final[dict[str, OpDefinition]] = {}
 def find_definition(name: str) -> OpDefinition | None:
     """The registered op `dialect.mnemonic`."""
     dialect = find_dialect(name.partition(".")[0])
-    return None if dialect is None else dialect.find_op(name)
+    found: OpDefinition | None = None if dialect is None else dialect.find_op(name)
+    return found
 
 
 def unregistered_definition(name: str) -> OpDefinition:

@@ -51,6 +51,7 @@ class Field:
 
     def __init__(self, name: str, arity: int) -> None:
         self.name = name
+        self.accessor = name  # the op's attribute; it ends in `_` where every op has one of this name
         self.arity = arity
         self.number = 0
         self.position = 0

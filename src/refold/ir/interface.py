@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from refold.ir import registry
 from refold.ir.core import Operation
+from refold.ir.declaration import graft
 from refold.ir.dialect import Dialect
 from refold.ir.loading import load, load_if_present
 
@@ -58,6 +59,17 @@ class Interface:
         """Whether the class is its own implementation."""
         return issubclass(subject_class, cls)
 
+    @classmethod
+    def require_methods(cls) -> None:
+        """Check an op, a type or an attribute that inherits interfaces. An abstract op is still of use in part."""
+        for name in missing_methods(cls):
+            interface = next(base for base in cls.__mro__ if name in vars(base))
+            message = f"{cls.__name__} implements {interface.__name__}, but lacks {name}"
+            if not issubclass(interface, Operation):
+                raise TypeError(message)
+            site = registry.Site.of_caller()
+            warnings.warn_explicit(message, UserWarning, site.file, site.line, site.module)
+
 
 def implements(
     interface: type[Any], *subjects: type | Dialect | str, when: Condition | None = None
@@ -94,17 +106,6 @@ def missing_methods(cls: type) -> list[str]:
     return [name for name in names if _is_abstract(getattr(cls, name))]
 
 
-def require_methods(cls: type) -> None:
-    """Check an op, a type or an attribute that inherits interfaces. An abstract op is still of use in part."""
-    for name in missing_methods(cls):
-        interface = next(base for base in cls.__mro__ if name in vars(base))
-        message = f"{cls.__name__} implements {interface.__name__}, but lacks {name}"
-        if not issubclass(interface, Operation):
-            raise TypeError(message)
-        site = registry.Site.of_caller()
-        warnings.warn_explicit(message, UserWarning, site.file, site.line, site.module)
-
-
 def _is_abstract(member: object) -> bool:
     return getattr(member, "__isabstractmethod__", False) is True
 
@@ -128,7 +129,7 @@ def _graft(model_class: Any, subject: Any, when: Condition | None) -> None:
     """Passes know an abstract op, such as a loop, by its class. So its model becomes a base of the op's class."""
     if when is not None or not (isinstance(subject, type) and issubclass(subject, Operation)):
         raise TypeError(f"{model_class.__name__} describes the structure of an op, so it takes only whole op classes")
-    model_class.graft_onto(subject)
+    graft(model_class, subject)
 
 
 def _dialects_of(subject: object) -> list[Dialect]:

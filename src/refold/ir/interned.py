@@ -3,9 +3,14 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, dataclass_transform
 
+from refold.ir.constructors import NO_DEFAULT, Parameter, ShownSignature
 from refold.ir.interning import Table, instance_of
 from refold.ir.locations import Location
 from refold.ir.stack import with_room_for
+
+
+def _constructor_parameters(cls: Any) -> list[Parameter]:
+    return [Parameter(name, cls.parameter_defaults.get(name, NO_DEFAULT)) for name in cls.parameter_names]
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
@@ -18,6 +23,7 @@ class Interned:
     parameter_names: ClassVar[tuple[str, ...]] = ()
     parameter_defaults: ClassVar[dict[str, Any]] = {}
     _table: ClassVar[Table]
+    __signature__ = ShownSignature(_constructor_parameters)
     parameters: tuple[Any, ...]
 
     def __init_subclass__(cls) -> None:

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAli
 
 from refold.ir.assembly import construct
 from refold.ir.base import Attribute, T_co, Type
+from refold.ir.constructors import NO_DEFAULT, Parameter, ShownSignature
 from refold.ir.core import Operation, Region
 from refold.ir.declaration import FieldOptions, declare
 from refold.ir.definition import OpDefinition
-from refold.ir.dialect import QualifiedName
+from refold.ir.dialect import QualifiedName, require_qualified
 from refold.ir.fields import GROUPED, OPTIONAL, REQUIRED, SINGLE, VARIADIC, OperandField, ResultField
+from refold.ir.interface import Interface
 from refold.ir.values import Value, ValueSource
 
 if TYPE_CHECKING:
@@ -97,15 +99,26 @@ def field(
     return FieldOptions(default_factory or default, name, stored, kw_only)
 
 
+def _constructor_parameters(cls: Any) -> list[Parameter]:
+    fields = cls.op_definition.fields if hasattr(cls, "op_definition") else []
+    return [
+        Parameter(field.name, NO_DEFAULT if field.default is REQUIRED else field.default, field.keyword_only)
+        for field in fields
+        if field.in_constructor
+    ]
+
+
 @dataclass_transform(eq_default=False, field_specifiers=(inferred, field))
 class Op(Operation):
     """The base of declared ops. Annotated fields give the constructor, accessors, verifier and syntax.
 
     A subclass without a `name` is abstract: it passes on its fields, traits, syntax and methods.
+    A field whose name every op already has, such as `name`, is read and assigned as `name_`.
     The methods below are hooks; the core calls only those that a subclass defines.
     """
 
     op_definition: ClassVar[OpDefinition]
+    __signature__ = ShownSignature(_constructor_parameters)
 
     def __init_subclass__(
         cls,
@@ -114,7 +127,10 @@ class Op(Operation):
         syntax: str | None = None,
         custom: Sequence[Any] = (),
     ) -> None:
+        require_qualified(name, cls)
         declare(cls, Op, name, traits, syntax, custom)
+        if name is not None and issubclass(cls, Interface):
+            cls.require_methods()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         construct(self, self.op_definition, args, kwargs)

@@ -9,11 +9,11 @@ import enum
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
-from refold.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr, unit
+from refold.ir.attributes import ArrayAttr, FloatAttr, IntegerAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr, unit
 from refold.ir.base import Attribute, Type
 from refold.ir.dense import DenseArrayAttr
 from refold.ir.enums import enum_syntax
-from refold.ir.types import IntegerType, i1, i32, i64, index
+from refold.ir.types import FloatType, IntegerType, i1, i32, i64, index
 
 if TYPE_CHECKING:
     from refold.text.attribute_parser import AttributeParser
@@ -96,6 +96,29 @@ class IntegerCodec(Codec):
 
     def is_next(self, p: AttributeParser) -> bool:
         return p.at_integer() or p.at("true") or p.at("false")
+
+    def parse(self, p: AttributeParser) -> Attribute:
+        return p.attribute(self.type)
+
+    def print(self, p: AttributePrinter, attribute: Any) -> None:
+        p.attribute_without_type(attribute)
+
+
+class FloatCodec(Codec):
+    """A float, stored in a float attribute of a type that syntax omits."""
+
+    def __init__(self, type_: FloatType, where: Callable[[Any], bool] | None = None) -> None:
+        super().__init__(FloatAttr, f"{type_.width}-bit float attribute", where)
+        self.type = type_
+
+    def fits(self, attribute: Any) -> bool:
+        return isinstance(attribute, FloatAttr) and attribute.type is self.type
+
+    def encode(self, value: Any) -> Attribute:
+        return FloatAttr.of(value, self.type)
+
+    def decode(self, attribute: Any) -> Any:
+        return attribute.value
 
     def parse(self, p: AttributeParser) -> Attribute:
         return p.attribute(self.type)

@@ -80,12 +80,15 @@ class Table(dict[Key, Item]):
             load(self.promised[key])
         return self.get(key)
 
-    def declare(self, key: Key, item: Item, label: str = "", load_built_ins: Callable[[], object] = str) -> None:
+    def declare(
+        self, key: Key, item: Item, label: str = "", load_built_ins: Callable[[], object] | None = None
+    ) -> None:
         """A built-in that a user's name would shadow is loaded first, so that both orders of import end alike."""
         site = Site.of_caller()
         if not site.is_built_in:
-            load_built_ins()
             self.find(key)
+            if load_built_ins is not None:
+                load_built_ins()
         earlier = self.sites.get(key)
         if site.is_built_in and earlier is not None and not earlier.is_built_in:
             return

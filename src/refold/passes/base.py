@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, dataclass_transform, get_args, get_origin
 
+from refold.ir import registry
 from refold.ir.annotations import resolve
+from refold.ir.constructors import NO_DEFAULT, Parameter, ShownSignature
 from refold.ir.core import Operation
-from refold.ir.loading import load
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
 else:
     Anchor = TypeVar("Anchor")
 
-_passes: dict[str, type[Pass[Any]]] = {}
-_modules: dict[str, str] = {}
+
+def _constructor_parameters(cls: Any) -> list[Parameter]:
+    return [Parameter(option, getattr(cls, option, NO_DEFAULT), keyword_only=True) for option in cls.option_types]
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -31,6 +33,7 @@ class Pass(Generic[Anchor]):
     pass_name: ClassVar[str] = ""
     anchor: ClassVar[Any] = Operation
     option_types: ClassVar[dict[str, Any]] = {}
+    __signature__ = ShownSignature(_constructor_parameters)
 
     def __init_subclass__(cls, name: str | None = None, aliases: Sequence[str] = ()) -> None:
         super().__init_subclass__()
@@ -41,7 +44,8 @@ class Pass(Generic[Anchor]):
                 cls.anchor = get_args(base)[0]
         if name is not None:
             cls.pass_name = name
-            _passes.update(dict.fromkeys([name, *aliases], cls))
+            for spelling in name, *aliases:
+                registry.passes.declare(spelling, cls)
 
     def __init__(self, **options: Any) -> None:
         for option in options.keys() - self.option_types.keys():
@@ -86,16 +90,10 @@ def option_value(annotation: Any, text: str | None) -> Any:
     return int(text) if annotation is int else text
 
 
-def register_pass(name: str, module: str) -> None:
-    """Promise that importing `module` defines the pass `name`."""
-    _modules[name] = module
-
-
 def find_pass(name: str) -> type[Pass[Any]] | None:
-    if name in _modules:
-        load(_modules[name])
-    return _passes.get(name)
+    """The pass that a pipeline means by this name, imported if need be."""
+    return registry.passes.find(name)
 
 
 def pass_names() -> list[str]:
-    return sorted({*_passes, *_modules})
+    return registry.passes.names()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from types import new_class
-from typing import Any, TypeVar, get_args
+from typing import Any, ClassVar, TypeVar, get_args
 
 from refold.ir.core import Operation
 from refold.passes.base import Pass
@@ -27,6 +27,8 @@ class Conversion(Pass):
     `unknown` says whether ops that no list covers are legal. Left at None, they are converted where a pattern applies,
     and are an error only if `full` is set. `backward` works each block from its end, for patterns that split blocks.
     """
+
+    __signature__: ClassVar[Any] = None  # that of `__init__`
 
     def __init__(
         self,

@@ -2,20 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
+from refold.interfaces.memory_slots import Slot, SlotAccess, SlotAllocator, SlotUser
 from refold.ir.core import Block, Operation
 from refold.ir.dominance import has_ssa_dominance
 from refold.ir.interfaces import Branch
 from refold.ir.values import Use, Value
 from refold.passes.base import Pass
 from refold.passes.memory_slots import (
-    Access,
-    Allocator,
     AllocatorQueue,
     Blocked,
-    Slot,
-    User,
     dispensable_users,
     dispense_with,
     position_after,
@@ -33,7 +29,7 @@ class Mem2Reg(Pass, name="mem2reg"):
     def run(self, op: Operation) -> None:
         control_flow = cache(ControlFlow)  # promotion adds no blocks or edges
 
-        def promote_slot(allocator: Allocator[Any], rw: Rewriter) -> Sequence[Operation]:
+        def promote_slot(allocator: SlotAllocator, rw: Rewriter) -> Sequence[Operation]:
             slot, home = allocator.promotable_slot(), allocator.op.parent
             if slot is not None and home is not None and home.parent is not None and has_ssa_dominance(home.parent):
                 _Promotion(allocator, slot, home, control_flow(home.parent)).apply(rw)
@@ -55,13 +51,15 @@ class _Replacements(Listener):
 class _Promotion:
     """The plan for one slot, which is allocated in `home`. Making it raises `Blocked` if the slot must stay."""
 
-    def __init__(self, allocator: Allocator[Any], slot: Slot, home: Block, flow: ControlFlow) -> None:
+    def __init__(self, allocator: SlotAllocator, slot: Slot, home: Block, flow: ControlFlow) -> None:
         self.allocator, self.slot, self.home, self.flow = allocator, slot, home, flow
-        self.accesses: dict[Block, list[tuple[User[Any], Access]]] = {}
+        self.accesses: dict[Block, list[tuple[SlotUser, SlotAccess]]] = {}
         self.dispensable = dispensable_users(self._gather_accesses())
         reachable = {block: found for block, found in self.accesses.items() if block in flow.numbers}
-        self.writers = {block for block, found in reachable.items() if any(Access.WRITE in kind for _, kind in found)}
-        readers = [block for block, found in reachable.items() if Access.READ in found[0][1]]
+        self.writers = {
+            block for block, found in reachable.items() if any(SlotAccess.WRITE in kind for _, kind in found)
+        }
+        readers = [block for block, found in reachable.items() if SlotAccess.READ in found[0][1]]
         self.merge_points = flow.merge_points(home, self.writers, readers)
         for block in self.merge_points:
             for branch in block.branches:
@@ -103,7 +101,7 @@ class _Promotion:
         if not initial.has_uses():
             rw.erase(initial)
 
-    def _follow_values(self, initial: Value, rw: Rewriter) -> list[tuple[User[Any], Value]]:
+    def _follow_values(self, initial: Value, rw: Rewriter) -> list[tuple[SlotUser, Value]]:
         """Build the slot's values, and pair each access, dominators first, with the value that it finds."""
         numbers = self.flow.numbers
         seen = [(user, initial) for block, found in self.accesses.items() if block not in numbers for user, _ in found]
@@ -122,7 +120,7 @@ class _Promotion:
                 value = initial if block is self.home else at_exit[definitions.above(block)]
             for user, kind in self.accesses.get(block, ()):
                 seen.append((user, value))
-                if Access.WRITE in kind:
+                if SlotAccess.WRITE in kind:
                     position_after(user.op, rw)
                     value = user.written_value(self.slot, value, rw)
                     for observer in self.dispensable:

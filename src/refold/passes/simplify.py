@@ -2,16 +2,17 @@
 
 from typing import Literal
 
+from refold.ir import registry
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.passes.base import Pass
 from refold.passes.steps import PassStep
-from refold.rewriting import registry
 from refold.rewriting.cse import eliminate_common_subexpressions
 from refold.rewriting.folder import OperationFolder
 from refold.rewriting.greedy import RegionSimplify, apply_greedily
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.regions import dialects_in
+from refold.rewriting.registry import load_rules
 from refold.rewriting.rewriter import Rewriter
 
 
@@ -28,19 +29,19 @@ class Canonicalize(Pass, name="canonicalize"):
     constant_order: Literal["upstream", "discovery"] = "upstream"
 
     def patterns(self, definition: OpDefinition) -> list[Pattern]:
-        registry.load_rules(definition.dialect, definition)
+        load_rules(definition.dialect, definition)
         if not self.disable_patterns and not self.enable_patterns:
-            return list(registry.canonical_patterns)
+            return list(registry.canonical_patterns.ordered())
         return [
             pattern
-            for pattern in registry.canonical_patterns
+            for pattern in registry.canonical_patterns.ordered()
             if pattern.name not in self.disable_patterns
             and (not self.enable_patterns or pattern.name in self.enable_patterns)
         ]
 
     def run(self, op: Operation) -> None:
         for dialect in dialects_in(op):  # a dialect may have patterns for the ops of another
-            registry.load_rules(dialect)
+            load_rules(dialect)
         result = apply_greedily(
             op,
             self.patterns,

@@ -1,21 +1,12 @@
 """Scalar replacement of aggregates."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from refold.interfaces.memory_slots import Slot, SlotAllocator, SlotUser
 from refold.ir.core import Operation
 from refold.ir.values import Use
 from refold.passes.base import Pass
-from refold.passes.memory_slots import (
-    Allocator,
-    AllocatorQueue,
-    Slot,
-    User,
-    dispensable_users,
-    dispense_with,
-    position_after,
-    user_model,
-)
+from refold.passes.memory_slots import AllocatorQueue, dispensable_users, dispense_with, position_after, user_model
 from refold.rewriting.rewriter import Rewriter
 
 
@@ -26,11 +17,11 @@ class SROA(Pass, name="sroa"):
         AllocatorQueue(op).run(_split_slot)
 
 
-def _split_slot(allocator: Allocator[Any], rw: Rewriter) -> Sequence[Operation]:
+def _split_slot(allocator: SlotAllocator, rw: Rewriter) -> Sequence[Operation]:
     slot = allocator.splittable_slot()
     if slot is None:
         return ()
-    accessors: dict[Operation, User[Any]] = {}
+    accessors: dict[Operation, SlotUser] = {}
     used: list[int] = []
     derived: list[Slot] = []
     other_uses: list[Use] = []

@@ -6,6 +6,7 @@ from typing import Any, Final, final
 
 from mypy_extensions import i64
 
+from refold.ir import registry
 from refold.ir.base import Attribute
 from refold.ir.builder import materialize
 from refold.ir.constants import constant_attribute
@@ -13,10 +14,10 @@ from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.values import Value
-from refold.rewriting import registry
 from refold.rewriting.listeners import Attempt, Origin, definition_site
 from refold.rewriting.operand_shapes import ANY_POISON, ANY_VARIABLE, CONSTANT_BEFORE_VARIABLE, constant_of, shape_of
 from refold.rewriting.pattern import Pattern
+from refold.rewriting.registry import load_rules
 from refold.rewriting.rule import RuleMatcher, defines_any
 from refold.rewriting.rule_instance import Match
 from refold.semantics.meaning import evaluate_constants, evaluate_numbers
@@ -29,11 +30,11 @@ class Folding:
     """How ops of one kind fold. `rule_count` says when the rules were gathered, as more may come later."""
 
     def __init__(self, definition: OpDefinition) -> None:
-        registry.load_rules(definition.dialect, definition)
+        load_rules(definition.dialect, definition)
         self.rule_count = _rule_count()
         self.matchers = [
             matcher
-            for rule in registry.fold_rules
+            for rule in registry.fold_rules.ordered()
             for matcher in rule.matchers()
             if isinstance(matcher, RuleMatcher) and matcher.root is definition
         ]
@@ -41,7 +42,7 @@ class Folding:
         self.functions: list[Pattern] = [] if hook is None else [Pattern(hook, None)]
         for function in self.functions:
             function.name = f"the fold of {definition.name}"
-        self.functions += [f for f in registry.fold_functions if f.matchers()[0].is_rooted_at(definition)]
+        self.functions += [f for f in registry.fold_functions.ordered() if f.matchers()[0].is_rooted_at(definition)]
         by_traits = definition.is_commutative or definition.is_idempotent or definition.is_involution
         by_constants = semantics is not None or definition.folds_poison
         self.is_possible = bool(self.matchers or self.functions) or by_traits or by_constants
@@ -89,7 +90,7 @@ class Folding:
 
 
 def _rule_count() -> int:
-    return len(registry.fold_rules) + len(registry.fold_functions)
+    return registry.fold_rules.changes + registry.fold_functions.changes
 
 
 def folding_of(definition: OpDefinition) -> Folding:

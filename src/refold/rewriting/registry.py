@@ -1,4 +1,4 @@
-"""The decorators that make rules and patterns, and the lists of those that folding and canonicalization use."""
+"""The decorators that make rules and patterns."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar, overload
 
 from refold.ir.definition import OpDefinition
 from refold.ir.dialect import Dialect
-from refold.ir.loading import load
+from refold.ir.registry import Listing, canonical_patterns, fold_functions, fold_rules
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.rewriter import Rewriter
 from refold.rewriting.rule import Rule
@@ -15,24 +15,20 @@ from refold.rewriting.rule_syntax import Rewrite
 
 Function = TypeVar("Function")
 
-fold_rules: list[Pattern] = []
-fold_functions: list[Pattern] = []
-canonical_patterns: list[Pattern] = []
-
 
 def load_rules(dialect: Dialect | None, definition: OpDefinition | None = None) -> None:
-    """Import the modules of rules that the dialect names, and those that it has deferred for this op."""
-    for module in () if dialect is None else dialect.rule_modules(definition):
-        load(module)
+    """Import the rules of the dialect, and those that it has deferred for this op."""
+    if dialect is not None:
+        dialect.load_rules(None if definition is None else definition.cls)
 
 
 class Decorator(Generic[Function]):
     """Used bare, or called with options; that gives a decorator with those as its defaults."""
 
     def __init__(
-        self, is_rule: bool, registry: list[Pattern] | None = None, benefit: int | None = None, commute: bool = True
+        self, is_rule: bool, listing: Listing[Pattern] | None = None, benefit: int | None = None, commute: bool = True
     ) -> None:
-        self.is_rule, self.registry, self.benefit, self.commute = is_rule, registry, benefit, commute
+        self.is_rule, self.listing, self.benefit, self.commute = is_rule, listing, benefit, commute
 
     @overload
     def __call__(self, function: Function, /) -> Pattern: ...
@@ -44,10 +40,10 @@ class Decorator(Generic[Function]):
                 self.benefit if benefit is None else benefit,
                 self.commute if commute is None else commute,
             )
-            return Decorator(self.is_rule, self.registry, benefit, commute)
+            return Decorator(self.is_rule, self.listing, benefit, commute)
         made = Rule(function, self.benefit, self.commute) if self.is_rule else Pattern(function, self.benefit)
-        if self.registry is not None:
-            self.registry.append(made)
+        if self.listing is not None:
+            self.listing.add(made, function)
         return made
 
 

@@ -79,7 +79,7 @@ class Rewriter(Builder):
         for name, value in fields.items():
             if name not in op.definition.fields_by_name:
                 raise TypeError(f"{op.name} has no field '{name}'")
-            setattr(op, name, value)
+            op.definition.fields_by_name[name].write(op, value)
         with self.keep_position():
             self.position_before(op)
             for value in op.operands:

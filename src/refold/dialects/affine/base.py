@@ -3,12 +3,7 @@
 import refold as ir
 from refold.dialects import arith
 
-dialect = ir.Dialect(
-    "affine",
-    rules="refold.dialects.affine.rules",
-    interpretation="refold.dialects.affine.interpretation",
-    bytecode="refold.dialects.affine.bytecode",
-)
+dialect = ir.Dialect("affine", models="refold.dialects.affine")
 dialect.materializer(arith.materialize)
 
 

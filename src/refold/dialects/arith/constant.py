@@ -6,12 +6,7 @@ import refold as ir
 from refold.dialects import ub
 from refold.text.literals import integer_text
 
-dialect = ir.Dialect(
-    "arith",
-    rules="refold.dialects.arith.rules",
-    interpretation="refold.dialects.arith.interpretation",
-    bytecode="refold.dialects.arith.bytecode",
-)
+dialect = ir.Dialect("arith", models="refold.dialects.arith")
 
 _NUMBERS = ir.IntegerAttr, ir.FloatAttr, ir.ElementsAttr
 

@@ -2,7 +2,7 @@
 
 import refold as ir
 
-dialect = ir.Dialect("builtin", interpretation="refold.dialects.builtin.interpretation")
+dialect = ir.Dialect("builtin", models="refold.dialects.builtin")
 
 
 class Module(

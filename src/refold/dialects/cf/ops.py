@@ -4,12 +4,7 @@ from typing import NamedTuple, Self
 import refold as ir
 from refold.ir.fields import as_value
 
-dialect = ir.Dialect(
-    "cf",
-    rules="refold.dialects.cf.rules",
-    interpretation="refold.dialects.cf.interpretation",
-    bytecode="refold.dialects.cf.bytecode",
-)
+dialect = ir.Dialect("cf", models="refold.dialects.cf")
 
 
 class Assert(ir.Op, name=dialect / "assert", traits=[ir.Writes()], syntax="$arg `,` $msg attr-dict"):

@@ -4,7 +4,7 @@ from typing import Self
 
 import refold as ir
 
-dialect = ir.Dialect("dlti")
+dialect = ir.Dialect("dlti", models="refold.dialects.dlti")
 
 _LAYOUT_KEYS = frozenset(
     f"dlti.{name}"

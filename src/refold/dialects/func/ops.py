@@ -5,12 +5,7 @@ import refold as ir
 from refold.ir.inlining import InlinableFunction
 from refold.text import functions
 
-dialect = ir.Dialect(
-    "func",
-    rules="refold.dialects.func.rules",
-    interpretation="refold.dialects.func.interpretation",
-    bytecode="refold.dialects.func.bytecode",
-)
+dialect = ir.Dialect("func", models="refold.dialects.func")
 
 
 class Func(

@@ -10,7 +10,7 @@ import refold as ir
 from refold import Bit, Bits
 from refold.dialects.arith.comparison import IntegerRelation
 
-dialect = ir.Dialect("index", rules="refold.dialects.index.rules")
+dialect = ir.Dialect("index", models="refold.dialects.index")
 
 NARROWEST = 32
 

@@ -2,12 +2,7 @@
 
 import refold as ir
 
-dialect = ir.Dialect(
-    "llvm",
-    memory_slots="refold.dialects.llvm.memory_slots",
-    interpretation="refold.dialects.llvm.interpretation",
-    bytecode="refold.dialects.llvm.bytecode",
-)
+dialect = ir.Dialect("llvm", models="refold.dialects.llvm")
 
 Dictionaries = tuple[ir.DictionaryAttr, ...]
 """The attributes of each argument, or of each result."""

@@ -10,7 +10,7 @@ from refold.dialects.arith.floating import FloatBinary, FloatFunction, FloatUnar
 from refold.dialects.arith.integer import IntegerBinary, bool_like
 from refold.ir import floats
 
-dialect = ir.Dialect("math")
+dialect = ir.Dialect("math", models="refold.dialects.math")
 dialect.materializer(arith.materialize)
 
 

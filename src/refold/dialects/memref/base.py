@@ -8,13 +8,7 @@ from refold.dialects import arith
 from refold.dialects.common.reshapes import has_identity_layout
 from refold.ir.properties import IntegerCodec
 
-dialect = ir.Dialect(
-    "memref",
-    rules="refold.dialects.memref.rules",
-    memory_slots="refold.dialects.memref.memory_slots",
-    interpretation="refold.dialects.memref.interpretation",
-    bytecode="refold.dialects.memref.bytecode",
-)
+dialect = ir.Dialect("memref", models="refold.dialects.memref")
 dialect.materializer(arith.materialize)
 
 

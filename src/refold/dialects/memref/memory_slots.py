@@ -6,12 +6,15 @@ import refold as ir
 from refold.dialects import ub
 from refold.dialects.common.index_lists import constant_index
 from refold.dialects.memref import Alloca, Load, Store
-from refold.passes.memory_slots import Access, Allocator, PartUse, Slot, User
+from refold.interfaces.memory_slots import PartUse, Slot, SlotAccess, SlotAllocator, SlotUser
 
 _MOST_PARTS = 16
 
 
-class _Alloca(Allocator[Alloca], of=[Alloca]):
+@ir.implements(SlotAllocator, Alloca)
+class _Alloca(SlotAllocator):
+    op: Alloca
+
     def promotable_slot(self) -> Slot | None:
         type_ = self.op.memref.type
         is_single = type_.has_static_shape and type_.element_count == 1
@@ -29,14 +32,17 @@ class _Alloca(Allocator[Alloca], of=[Alloca]):
         return Alloca.of(ir.MemRefType((), self.op.memref.type.element_type))
 
 
-class _LoadOrStore(User[Load | Store], of=[Load, Store]):
+@ir.implements(SlotUser, Load, Store)
+class _LoadOrStore(SlotUser):
+    op: Load | Store
+
     def _lets_escape(self, slot: Slot) -> bool:
         return isinstance(self.op, Store) and self.op.value is slot.pointer
 
-    def access(self, slot: Slot) -> Access | None:
+    def access(self, slot: Slot) -> SlotAccess | None:
         if self._lets_escape(slot):
             return None
-        return Access.WRITE if isinstance(self.op, Store) else Access.READ
+        return SlotAccess.WRITE if isinstance(self.op, Store) else SlotAccess.READ
 
     def written_value(self, slot: Slot, current: ir.Value, rw: ir.Rewriter) -> ir.Value:
         return self.op.operand(0)

@@ -5,12 +5,7 @@ from collections.abc import Sequence
 import refold as ir
 from refold.text.parser import Argument, Reference
 
-dialect = ir.Dialect(
-    "scf",
-    rules="refold.dialects.scf.rules",
-    interpretation="refold.dialects.scf.interpretation",
-    bytecode="refold.dialects.scf.bytecode",
-)
+dialect = ir.Dialect("scf", models="refold.dialects.scf")
 
 
 class Yield(

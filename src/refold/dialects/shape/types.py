@@ -4,9 +4,7 @@ from typing import Annotated
 
 import refold as ir
 
-dialect = ir.Dialect(
-    "shape", rules="refold.dialects.shape.rules", interpretation="refold.dialects.shape.interpretation"
-)
+dialect = ir.Dialect("shape", models="refold.dialects.shape")
 
 
 class ShapeType(ir.Type, name=dialect / "shape"):

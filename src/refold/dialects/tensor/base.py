@@ -6,9 +6,7 @@ from typing import Annotated, ClassVar
 import refold as ir
 from refold.dialects import arith
 
-dialect = ir.Dialect(
-    "tensor", rules="refold.dialects.tensor.rules", interpretation="refold.dialects.tensor.interpretation"
-)
+dialect = ir.Dialect("tensor", models="refold.dialects.tensor")
 dialect.materializer(lambda value, type_: ir.materialize(arith.dialect, value, type_))
 
 Tensor = Annotated[ir.TensorType, ir.Constraint("tensor of any type values", lambda t: isinstance(t, ir.TensorType))]

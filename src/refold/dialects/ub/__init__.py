@@ -2,7 +2,7 @@
 
 import refold as ir
 
-dialect = ir.Dialect("ub", interpretation="refold.dialects.ub.interpretation")
+dialect = ir.Dialect("ub", models="refold.dialects.ub")
 
 
 class PoisonAttr(ir.Attribute, name=dialect / "poison"):

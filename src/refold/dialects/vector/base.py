@@ -6,12 +6,7 @@ from typing import Annotated, ClassVar, TypeAlias
 import refold as ir
 from refold.dialects import arith
 
-dialect = ir.Dialect(
-    "vector",
-    rules="refold.dialects.vector.rules",
-    interpretation="refold.dialects.vector.interpretation",
-    bytecode="refold.dialects.vector.bytecode",
-)
+dialect = ir.Dialect("vector", models="refold.dialects.vector")
 
 Dim: TypeAlias = tuple[int, bool]
 """A dimension's size, and whether it is scalable."""

@@ -9,12 +9,15 @@ from refold.dialects import llvm
 from refold.dialects.llvm.data_layout import DataLayout
 from refold.dialects.llvm.memory_slots.bits import Reinterpreter, fits_in, insert_folded
 from refold.dialects.llvm.types import ArrayType, StructType, is_aggregate, is_pointer, member_count, member_type
-from refold.passes.memory_slots import Access, Allocator, AnyOp, PartUse, Slot, User
+from refold.interfaces.memory_slots import PartUse, Slot, SlotAccess, SlotAllocator, SlotUser
 
 _LONGEST_SPLIT_ARRAY = 16
 
 
-class _Alloca(Allocator[llvm.Alloca], of=[llvm.Alloca]):
+@ir.implements(SlotAllocator, llvm.Alloca)
+class _Alloca(SlotAllocator):
+    op: llvm.Alloca
+
     def promotable_slot(self) -> Slot | None:
         is_static = self.op.parent is not None and self.op.parent.is_entry
         return Slot(self.op.res, self.op.elem_type) if is_static else None
@@ -33,19 +36,22 @@ class _Alloca(Allocator[llvm.Alloca], of=[llvm.Alloca]):
         return llvm.Alloca(self.op.array_size, member_type(self.op.elem_type, [part]), self.op.type)
 
 
-class LaidOutUser(User[AnyOp]):
+class LaidOutUser(SlotUser):
     @cached_property
     def layout(self) -> DataLayout:
         return DataLayout.of(self.op)
 
 
-class _LoadOrStore(LaidOutUser[llvm.Load | llvm.Store], of=[llvm.Load, llvm.Store]):
+@ir.implements(SlotUser, llvm.Load, llvm.Store)
+class _LoadOrStore(LaidOutUser):
+    op: llvm.Load | llvm.Store
+
     def _type_at(self, slot: Slot) -> ir.Type | None:
         """The type that the op moves; None if it stores the slot's pointer, which could then lead anywhere."""
         op = self.op
         return op.type if isinstance(op, llvm.Load) else None if op.value is slot.pointer else op.value.type
 
-    def access(self, slot: Slot) -> Access | None:
+    def access(self, slot: Slot) -> SlotAccess | None:
         type_ = self._type_at(slot)
         if type_ is None or self.op.is_volatile:
             return None
@@ -53,9 +59,9 @@ class _LoadOrStore(LaidOutUser[llvm.Load | llvm.Store], of=[llvm.Load, llvm.Stor
         if not is_whole and not fits_in(type_, slot.type, self.layout):
             return None
         if isinstance(self.op, llvm.Load):
-            return Access.READ
+            return SlotAccess.READ
         is_whole = is_whole or self.layout.bit_size(type_) == self.layout.bit_size(slot.type)
-        return Access.WRITE if is_whole else Access.READ | Access.WRITE
+        return SlotAccess.WRITE if is_whole else SlotAccess.READ | SlotAccess.WRITE
 
     def written_value(self, slot: Slot, current: ir.Value, rw: ir.Rewriter) -> ir.Value:
         value = self.op.operand(0)
@@ -83,7 +89,10 @@ class _LoadOrStore(LaidOutUser[llvm.Load | llvm.Store], of=[llvm.Load, llvm.Stor
         rw.update(self.op, addr=parts[0])
 
 
-class _GEP(LaidOutUser[llvm.GEP], of=[llvm.GEP]):
+@ir.implements(SlotUser, llvm.GEP)
+class _GEP(LaidOutUser):
+    op: llvm.GEP
+
     def is_dispensable(self) -> bool:
         return not any(self.op.raw_constant_indices)
 
@@ -133,6 +142,7 @@ class _GEP(LaidOutUser[llvm.GEP], of=[llvm.GEP]):
         rw.replace(self.op, insert_folded(llvm.GEP.of(parts[part], ir.i8, [index], self.op.no_wrap_flags), rw))
 
 
-class _PointerCast(User[ir.Operation], of=[llvm.Bitcast, llvm.AddrSpaceCast]):
+@ir.implements(SlotUser, llvm.Bitcast, llvm.AddrSpaceCast)
+class _PointerCast(SlotUser):
     def is_dispensable(self) -> bool:
         return True

@@ -1,7 +1,7 @@
 """The intrinsics that fill and copy memory, mark it, or tie it to variables of the source program."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import refold as ir
 from refold.dialects import llvm
@@ -9,7 +9,7 @@ from refold.dialects.llvm.data_layout import DataLayout
 from refold.dialects.llvm.intrinsics import debug, memory
 from refold.dialects.llvm.memory_slots.instructions import LaidOutUser
 from refold.dialects.llvm.types import ArrayType, StructType, is_float, is_integer, member_count, member_type
-from refold.passes.memory_slots import Access, PartUse, Slot, User
+from refold.interfaces.memory_slots import PartUse, Slot, SlotAccess, SlotUser
 
 _MARKERS = [
     memory.LifetimeStart,
@@ -22,15 +22,18 @@ _MARKERS = [
 
 _Fill = memory.Memset | memory.MemsetInline
 _Transfer = memory.Memcpy | memory.MemcpyInline | memory.Memmove
-_Bulk = TypeVar("_Bulk", bound=_Fill | _Transfer)
 
 
-class _Marker(User[ir.Operation], of=_MARKERS):
+@ir.implements(SlotUser, *_MARKERS)
+class _Marker(SlotUser):
     def is_dispensable(self) -> bool:
         return True
 
 
-class _Declaration(User[debug.DbgDeclare], of=[debug.DbgDeclare]):
+@ir.implements(SlotUser, debug.DbgDeclare)
+class _Declaration(SlotUser):
+    op: debug.DbgDeclare
+
     def is_dispensable(self) -> bool:
         return True
 
@@ -38,7 +41,10 @@ class _Declaration(User[debug.DbgDeclare], of=[debug.DbgDeclare]):
         rw.insert(debug.DbgValue(value, self.op.var_info, self.op.location_expr).at(self.op.location))
 
 
-class _DebugValue(User[debug.DbgValue], of=[debug.DbgValue]):
+@ir.implements(SlotUser, debug.DbgValue)
+class _DebugValue(SlotUser):
+    op: debug.DbgValue
+
     def is_dispensable(self) -> bool:
         return True
 
@@ -49,7 +55,9 @@ class _DebugValue(User[debug.DbgValue], of=[debug.DbgValue]):
         return True
 
 
-class _BulkUser(LaidOutUser[_Bulk]):
+class _BulkUser(LaidOutUser):
+    op: _Fill | _Transfer
+
     @property
     def length(self) -> int | None:
         length = self.op.len
@@ -74,11 +82,14 @@ class _BulkUser(LaidOutUser[_Bulk]):
         rw.insert(kind(target, source, given, is_volatile=False))
 
 
-class _FillUser(_BulkUser[_Fill], of=[memory.Fill]):
-    def access(self, slot: Slot) -> Access | None:
+@ir.implements(SlotUser, memory.Fill)
+class _FillUser(_BulkUser):
+    op: _Fill
+
+    def access(self, slot: Slot) -> SlotAccess | None:
         is_number = is_integer(slot.type) or is_float(slot.type)
         width = self.layout.bit_size(slot.type) if is_number else 0
-        return Access.WRITE if width and width % 8 == 0 and self.covers(slot) else None
+        return SlotAccess.WRITE if width and width % 8 == 0 and self.covers(slot) else None
 
     def written_value(self, slot: Slot, current: ir.Value, rw: ir.Rewriter) -> ir.Value:
         bits = _repeated(self.op.val, ir.IntegerType(self.layout.bit_size(slot.type)), rw)
@@ -118,17 +129,20 @@ def _has_padding(type_: ir.Type, layout: DataLayout) -> bool:
     return layout.bit_size(type_) % 8 != 0
 
 
-class _TransferUser(_BulkUser[_Transfer], of=[memory.Transfer]):
-    def access(self, slot: Slot) -> Access | None:
+@ir.implements(SlotUser, memory.Transfer)
+class _TransferUser(_BulkUser):
+    op: _Transfer
+
+    def access(self, slot: Slot) -> SlotAccess | None:
         if self.op.dst is self.op.src or not self.covers(slot):
             return None
         if self.op.dst is slot.pointer:
-            return Access.WRITE
+            return SlotAccess.WRITE
         # Neither members nor SSA values carry the padding, so bytes that were put there would be lost on the way.
         passes_padding_on = _has_padding(slot.type, self.layout) and any(
             isinstance(user, memory.MemoryIntrinsic) and user.dst is slot.pointer for user in slot.pointer.users
         )
-        return None if passes_padding_on else Access.READ
+        return None if passes_padding_on else SlotAccess.READ
 
     def _lower_alignment(self, operand: int, type_: ir.Type) -> int | None:
         """The alignment stated for a pointer operand, if it is less than a load or store of `type_` would assume."""
@@ -148,7 +162,7 @@ class _TransferUser(_BulkUser[_Transfer], of=[memory.Transfer]):
 
     def part_use(self, slot: Slot) -> PartUse | None:
         kind = self.access(slot)
-        return None if kind is None else PartUse(range(member_count(slot.type)) if kind is Access.READ else ())
+        return None if kind is None else PartUse(range(member_count(slot.type)) if kind is SlotAccess.READ else ())
 
     def rewire(self, slot: Slot, parts: Mapping[int, ir.Value], rw: ir.Rewriter) -> None:
         writes_slot = self.op.dst is slot.pointer

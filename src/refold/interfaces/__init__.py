@@ -1,0 +1,1 @@
+"""The contracts that passes rely on."""
