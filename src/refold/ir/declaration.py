@@ -224,9 +224,8 @@ def _add_fields(definition: OpDefinition, declared: dict[str, _DeclaredField], s
         _add_field(definition, field)
         while field.accessor in _RESERVED or (field.accessor != name and field.accessor in declared):
             field.accessor += "_"
-        setattr(
-            definition.cls, field.accessor, property(field.read, field.write)
-        )  # a compiled `__set__` would be ignored
+        # A compiled `__set__` would be ignored.
+        setattr(definition.cls, field.accessor, property(field.read, field.write))
     for operand in definition.operand_fields:
         if operand.arity == GROUPED:
             sizes_name = declared[operand.name].options.text_name or f"{operand.name}_sizes"

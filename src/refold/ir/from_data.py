@@ -20,7 +20,7 @@ def declare(
     class_name: str = "",
     **keywords: Any,
 ) -> type[Declared]:
-    """What `class ...(base, *interfaces, name=name, **keywords):` declares, for a subclass of `Op`, `Type` or `Attribute`.
+    """The op, type or attribute that `class ...(base, *interfaces, name=name, **keywords):` would declare.
 
     `fields` has the annotation of each field, in order. `members` has the rest of the body: defaults, methods and
     `__doc__`. The `keywords` are `traits`, `syntax` and `custom`.

@@ -33,7 +33,7 @@ class Pass(Generic[Anchor]):
     pass_name: ClassVar[str] = ""
     anchor: ClassVar[Any] = Operation
     option_types: ClassVar[dict[str, Any]] = {}
-    __signature__ = ShownSignature(_constructor_parameters)
+    __signature__: ClassVar[Any] = ShownSignature(_constructor_parameters)
 
     def __init_subclass__(cls, name: str | None = None, aliases: Sequence[str] = ()) -> None:
         super().__init_subclass__()

@@ -14,7 +14,7 @@ from refold.ir.dialect import Dialect
 from refold.ir.effects import would_be_dead
 from refold.ir.values import Value
 from refold.passes.base import Pass
-from refold.passes.dataflow import ForwardAnalysis
+from refold.analysis.dataflow.forward import ForwardAnalysis
 from refold.passes.steps import PassStep
 from refold.rewriting.folder import OperationFolder, replace_constant_results
 from refold.rewriting.folding import fold, folding_of
@@ -110,7 +110,7 @@ class _Replacer:
             self._replace(argument, block)
 
     def _replace(self, value: Value, block: Block) -> bool:
-        attribute, dialect = self.analysis.facts.get(value, self.analysis.unknown)
+        attribute, dialect = self.analysis.fact(value)
         constant = self.folder.constant(block, dialect, attribute, value.type, value.location) if attribute else None
         if constant is not None:
             self.rewriter.replace_uses(value, constant)

@@ -170,7 +170,8 @@ def _untyped_shape_op(p: Parser, block: Block, name: str) -> Operation:
 def _shape_type(mnemonic: str) -> Type:
     dialect = _definition("shape.rank").dialect
     assert dialect is not None
-    return dialect.types[mnemonic]()
+    type_: Type = dialect.types[mnemonic]()
+    return type_
 
 
 _READERS: dict[str, Callable[[Parser, Block, str], Operation]] = {

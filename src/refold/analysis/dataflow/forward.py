@@ -2,76 +2,56 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from abc import abstractmethod
+from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
 
+from refold.analysis.dataflow.solver import Analysis, Fact
 from refold.ir.base import Attribute
 from refold.ir.core import Block, Operation
 from refold.ir.edges import Edge
 from refold.ir.interfaces import Branch, Call, Function, RegionBranch
-from refold.ir.symbols import SymbolTables
 from refold.ir.traits import ReturnLike
 from refold.ir.values import Value
-from refold.passes.call_graph import callee_of, internal_symbols, referenced_symbols
-
-Fact = TypeVar("Fact")
 
 
-class ForwardAnalysis(Generic[Fact]):
-    """Finds the blocks that can run, and a fact for each value that they compute.
+class ForwardAnalysis(Analysis[Fact]):
+    """Finds the blocks that can run, `live`, and a fact for each value that they compute. Creating one solves it.
 
-    A subclass gives the lattice, which must have no endless rising chain, and what single ops do. A value has no fact
-    until the solver finds that it can be computed.
+    A subclass gives the lattice, and what single ops do. A value has no fact until the solver finds that it can be
+    computed.
     """
 
-    unknown: Fact
-    """The fact that holds of every value."""
-
-    def join(self, first: Fact, second: Fact) -> Fact:
-        """A fact that holds where either does: `first` itself if it already does."""
-        raise NotImplementedError
-
+    @abstractmethod
     def transfer(self, op: Operation, operands: Sequence[Fact]) -> Sequence[Fact | Value] | None:
         """For each result of an op without regions, a fact or a value that it equals. None if nothing is known."""
-        raise NotImplementedError
+
+    def produced(self, op: Operation, value: Value) -> Fact:
+        """The fact of a value that a `RegionBranch` op makes by itself, such as a loop's counter.
+
+        It is asked again whenever the fact of one of the op's operands changes.
+        """
+        return self.unknown
 
     def constant(self, fact: Fact) -> Attribute | None:
         """The one value that the fact allows, which may decide a branch."""
         return None
 
     def __init__(self, root: Operation) -> None:
-        """Solve for all that is inside `root`."""
-        self.facts: dict[Value, Fact] = {}
+        super().__init__(root)
         self.live: set[Block] = set()
         self._pending: deque[Operation] = deque()
         self._is_pending: set[Operation] = set()
         self._readers: dict[Value, dict[Operation, None]] = {}  # those that depend on a value without using it
-        self._callees: dict[Call, Function] = {}
-        self._returned: dict[Function, list[Value]] = {}  # stand-ins between a function's returns and its calls
-        ops = root.walk()
-        self._inside = set(ops[1:])
-        # Otherwise all callees are outside, and a run on each function must not index all the others.
-        has_symbols = any(op.definition.is_symbol for op in ops[1:])
-        self._only_called = self._resolve_calls(root) if has_symbols else set()
         self._enter_regions(root)
         while self._pending:
             op = self._pending.popleft()
             self._is_pending.remove(op)
             self._visit(op)
 
-    def _resolve_calls(self, root: Operation) -> set[Operation]:
-        """Returns the symbols that are used by nothing but the calls found."""
-        tables = SymbolTables()
-        other_uses: Counter[Operation] = Counter()
-        for op in root.walk():
-            other_uses.update(referenced_symbols(op, tables))
-            if isinstance(op, Function):
-                self._returned[op] = [Value(type_) for type_ in op.signature.results]
-            elif isinstance(op, Call) and (callee := callee_of(op, tables)) and _fits(op, callee, root):
-                self._callees[op] = callee
-                other_uses[callee] -= 1
-        return {symbol for symbol in internal_symbols(root) if not other_uses[symbol]}
+    def fact(self, value: Value) -> Fact:
+        """What holds of `value`; `unknown` if it is never computed."""
+        return self.facts.get(value, self.unknown)
 
     # Recording what is found
 
@@ -81,14 +61,10 @@ class ForwardAnalysis(Generic[Fact]):
                 self._is_pending.add(op)
                 self._pending.append(op)
 
-    def _learn(self, value: Value, fact: Fact) -> None:
-        if value in self.facts:
-            fact = self.join(self.facts[value], fact)
-            if fact is self.facts[value]:
-                return
-        self.facts[value] = fact
-        self._schedule(value.users)
-        self._schedule(self._readers.get(value, ()))
+    def _learn(self, value: Value, fact: Fact, is_merge: bool = False) -> None:
+        if self._raise(value, fact, is_merge):
+            self._schedule(value.users)
+            self._schedule(self._readers.get(value, ()))
 
     def _give_up(self, values: Iterable[Value]) -> None:
         for value in values:
@@ -97,7 +73,7 @@ class ForwardAnalysis(Generic[Fact]):
     def _flow(self, sources: Iterable[Value], targets: Iterable[Value]) -> None:
         for source, target in zip(sources, targets, strict=False):
             if source in self.facts:
-                self._learn(target, self.facts[source])
+                self._learn(target, self.facts[source], is_merge=True)
 
     def _equate(self, source: Value, result: Value, op: Operation) -> None:
         self._readers.setdefault(source, {})[op] = None
@@ -200,13 +176,8 @@ class ForwardAnalysis(Generic[Fact]):
         self._flow(source.operands[edge.start :], edge.inputs)
         passed = set(edge.inputs[: len(source.uses) - edge.start])
         defined: Sequence[Value] = op.results if edge.target is None else edge.target.arguments
-        self._give_up(value for value in defined if value not in passed)
+        for value in defined:
+            if value not in passed:
+                self._learn(value, self.produced(op, value))
         if edge.target is not None and not edge.target.is_empty:
             self._reach(edge.target.entry)
-
-
-def _fits(call: Call, callee: Function, root: Operation) -> bool:
-    """Whether values pass one to one between the call and a callee that is being analysed."""
-    passed = tuple(value.type for value in call.call_arguments)
-    is_alike = passed == callee.regions[0].entry.argument_types and call.result_types == callee.signature.results
-    return is_alike and root.contains(callee)

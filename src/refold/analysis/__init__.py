@@ -1,0 +1,1 @@
+"""Facts about IR that passes share: dataflow, and who calls and refers to what."""

@@ -1,0 +1,1 @@
+"""Sparse dataflow solvers, across blocks, regions and calls."""
