@@ -9,6 +9,7 @@ from refold.ir.assembly import property_type
 from refold.ir.attributes import StringAttr
 from refold.ir.core import Operation
 from refold.ir.dense import ElementsAttr
+from refold.ir.diagnostics import DiagnosticError
 from refold.ir.fields import GROUPED, OPTIONAL, SINGLE, Field, PropertyField, sizes_in
 from refold.ir.locations import Location
 from refold.ir.values import Value
@@ -119,9 +120,15 @@ def _verify(op: Operation) -> None:
     try:
         _verify_relations(op)
         for check in definition.signature_checks:
-            check(op)
+            if check(op) is False:
+                raise returned_false(op, check)
     except ValueError as error:
         raise op.error(str(error)) from None
+
+
+def returned_false(op: Operation, check: Any) -> DiagnosticError:
+    name = getattr(check, "__qualname__", check)
+    return op.error(f'is refused by {name}, which returned False; make it raise self.error("the reason") instead')
 
 
 def _verify_properties(op: Operation) -> None:

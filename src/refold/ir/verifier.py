@@ -44,7 +44,8 @@ def _verify(root: Operation) -> None:
         if checked.definition.is_symbol_table:
             symbols.symbols(checked)
         for check in checked.definition.symbol_checks:
-            check(checked, symbols)
+            if check(checked, symbols) is False:
+                raise returned_false(checked, check)
 
 
 def is_valid(root: Operation) -> bool:
@@ -57,7 +58,8 @@ def is_valid(root: Operation) -> bool:
 
 def _verify_own_rules(op: Operation) -> None:
     for check in op.definition.checks:
-        check(op)
+        if check(op) is False:
+            raise returned_false(op, check)
     if op.definition.infer_hook is not None:
         try:
             inferred = tuple(op.definition.infer_hook(op))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from refold.ir.attributes import SymbolRefAttr
 from refold.ir.core import Operation
+from refold.ir.diagnostics import emit
 from refold.ir.interfaces import Call, Function
 from refold.ir.symbols import SymbolTables, symbol_name, symbol_references, symbol_visibility
 
@@ -57,7 +58,10 @@ def internal_symbols(root: Operation) -> set[Operation]:
 
 def callee_of(call: Call, tables: SymbolTables) -> Function | None:
     """The function that `call` names, if it has a body."""
-    target = call.call_target
+    target: object = call.call_target
+    if isinstance(target, str):
+        remedy = f"return SymbolRefAttr({target!r}), or its callee stays unknown"
+        emit("warning", call.location, f"the call_target of '{call.name}' is a str; {remedy}")
     callee = tables.lookup(call, target) if isinstance(target, SymbolRefAttr) else None
     return callee if isinstance(callee, Function) and not callee.is_declaration else None
 

@@ -11,9 +11,9 @@ from refold.ir.annotations import resolve
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.rewriting.listeners import Origin, definition_site
-
-if TYPE_CHECKING:
-    from refold.rewriting.rewriter import Rewriter
+from refold.rewriting.rewriter import Rewriter
+from refold.ir.diagnostics import DiagnosticError
+from refold.ir.values import Value
 
 
 class Matcher:
@@ -74,7 +74,19 @@ class _FunctionMatcher(Matcher):
         return issubclass(definition.cls, self.root)
 
     def apply(self, op: Operation, rewriter: Rewriter) -> None:
-        self.function(op, rewriter)
+        before = rewriter.changes
+        returned = self.function(op, rewriter)
+        if returned is not None and rewriter.changes == before and _is_replacement(returned):
+            raise DiagnosticError(
+                self.pattern.location,
+                f"the pattern {self.pattern.name} returns a replacement for '{op.name}', which changes nothing; "
+                "call rewriter.replace(op, replacement) instead",
+            ).note(op.location, "it was applied to this op")
+
+
+def _is_replacement(returned: object) -> bool:
+    first = returned[0] if isinstance(returned, (list, tuple)) and returned else returned
+    return isinstance(first, (Operation, Value))
 
 
 def matchers_for(definition: OpDefinition, patterns: list[Pattern]) -> list[Matcher]:

@@ -100,6 +100,8 @@ class Rule(Pattern):
 
     def rewrites(self, arguments: list[Any]) -> list[Rewrite]:
         stated = self.function(*arguments)
+        if stated is None or isinstance(stated, (Operation, Value)):
+            raise TypeError("it must end in `return rewrite(source, to=target)`, but returns no rewrite")
         return [stated] if isinstance(stated, Rewrite) else list(stated)
 
     def rewrite(self, arguments: list[Any], number: int) -> Rewrite:

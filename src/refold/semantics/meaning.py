@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Final
+from typing import Any, Final
 
 from refold.ir.attributes import FloatAttr, IntegerAttr
 from refold.ir.base import Attribute, Type
@@ -13,6 +13,7 @@ from refold.ir.dense import MAX_WIDE_BITS, WIDEST_ORDINARY, DenseElementsAttr
 from refold.ir.shaped import ShapedType, element_type
 from refold.ir.signatures import signature_of
 from refold.ir.types import FloatType, IndexType, IntegerType, Signedness
+from refold.rewriting.listeners import definition_site
 from refold.semantics.program import Program
 from refold.semantics.terms import Term, term_for
 
@@ -33,7 +34,12 @@ def apply_semantics(op: Operation, operands: Sequence[Term]) -> list[Term] | Non
     results = hook(op, *operands)
     if results is None:
         return None
-    terms = list(results) if isinstance(results, tuple) else [results]
+    terms: list[Any] = list(results) if isinstance(results, tuple) else [results]
+    for term in terms:
+        if not isinstance(term, Term):
+            remedy = "compute a term from the operands; for a constant, write lit(number, self.type)"
+            error = op.error(f"has semantics that return {term!r}, which is no term: {remedy}")
+            raise error.note(definition_site(hook), "they are defined here")
     if [term.width for term in terms] != [bit_width(type_) for type_ in op.result_types]:
         raise op.error("has semantics whose results differ from its own in number or width")
     return terms

@@ -30,7 +30,7 @@ def parse_nested(p: ir.AttributeParser) -> ir.Type:
     start = p.start
     p.advance()
     p.descend()
-    parsed = p.checked(start, lambda: cls.parse(p))
+    parsed: ir.Type = p.checked(start, lambda: cls.parse(p))
     p.ascend()
     return parsed
 
