@@ -213,14 +213,14 @@ def test_deferred_rules_are_rooted_at_deferred_ops():
         definitions = list(dialect.ops.values())
         for definition in definitions:
             load_rules(dialect, definition)
-        deferred = {name for d in definitions for name in dialect.rule_modules(d)} - set(dialect.rule_modules())
+        deferred = dialect._deferred_rules
         for pattern in (
             registry.fold_rules.ordered() + registry.fold_functions.ordered() + registry.canonical_patterns.ordered()
         ):
             if pattern.function.__module__ in deferred:
                 roots = [d for d in definitions if any(matcher.is_rooted_at(d) for matcher in pattern.matchers())]
                 assert roots
-                assert all(pattern.function.__module__ in dialect.rule_modules(root) for root in roots), pattern
+                assert all(root.cls.__module__ in dialect._deferred for root in roots), pattern
                 checked += 1
     assert checked > 25
 

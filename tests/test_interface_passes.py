@@ -3,7 +3,7 @@
 import pytest
 
 import refold as ir
-from refold.ir.inlining import InlinableFunction
+from refold.interfaces.inlining import InlinableFunction
 
 recipe = ir.Dialect("recipe")
 

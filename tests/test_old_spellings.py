@@ -8,7 +8,7 @@ from refold.text import old_spellings
 
 
 def test_every_old_name_leads_to_a_registered_op():
-    names = [*old_spellings._RENAMED.values(), *old_spellings._SHAPE_RESULTS]
+    names = [*old_spellings._renamed().values(), *old_spellings._spellings("shape").older_syntax]
     assert [name for name in names if find_definition(name) is None] == []
 
 

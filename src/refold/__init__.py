@@ -4,6 +4,11 @@ from typing import TYPE_CHECKING
 
 from refold import preload  # noqa: F401
 from refold.catalog import register_built_ins
+from refold.interfaces.control_flow import Branch, RegionBranch
+from refold.interfaces.inlining import InlinableFunction, RestrictsInlining
+from refold.interfaces.loops import Loop
+from refold.interfaces.simplification import ConditionallySpeculatable
+from refold.interfaces.symbols import Call, Function, Symbol
 from refold.ir.attributes import (
     ArrayAttr,
     DictionaryAttr,
@@ -54,9 +59,7 @@ from refold.ir.edges import Edge
 from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead
 from refold.ir.enums import enumeration
 from refold.ir.from_data import declare
-from refold.ir.inlining import InlinableFunction, RestrictsInlining
 from refold.ir.interface import Interface, implements
-from refold.ir.interfaces import Branch, Call, ConditionallySpeculatable, Function, Loop, RegionBranch, Symbol
 from refold.ir.loading import load
 from refold.ir.locations import (
     UNKNOWN_LOCATION,

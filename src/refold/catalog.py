@@ -20,6 +20,8 @@ DIALECTS = [
     "vector",
 ]
 
+WITH_OLD_NAMES = ["arith", "builtin", "cf", "func", "math", "memref", "scf", "shape", "tensor"]
+
 PASSES = {
     "arith-expand": "dialects.arith.expand",
     "canonicalize": "passes.simplify",
@@ -59,3 +61,4 @@ PASSES = {
 def register_built_ins() -> None:
     registry.dialects.promised |= {name: f"refold.dialects.{name}" for name in DIALECTS}
     registry.passes.promised |= {name: f"refold.{module}" for name, module in PASSES.items()}
+    registry.with_old_names += WITH_OLD_NAMES

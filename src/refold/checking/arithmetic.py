@@ -5,8 +5,8 @@ from typing import NamedTuple
 from refold.checking.claims import Claim, InexpressibleError, result_terms
 from refold.checking.prover import Answer, Prover
 from refold.checking.records import Changes
+from refold.interfaces.symbols import Function
 from refold.ir.core import Operation
-from refold.ir.interfaces import Function
 from refold.ir.values import Value
 from refold.rewriting.conversion_casts import CAST
 from refold.semantics.terms import Term, term_for

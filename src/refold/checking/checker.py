@@ -9,9 +9,9 @@ from refold.checking.integrity import invalidity, is_plainly_valid, unreported_c
 from refold.checking.prover import Prover
 from refold.checking.records import Changes, Record, ops_outside_functions, unit_of
 from refold.checking.trials import Mismatch, Trials
+from refold.interfaces.symbols import Call, Function
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError, emit
-from refold.ir.interfaces import Call, Function
 from refold.ir.locations import UNKNOWN_LOCATION, Location
 from refold.ir.symbols import symbol_visibility
 from refold.ir.values import Value

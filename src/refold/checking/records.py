@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from refold.interfaces.symbols import Function
 from refold.ir.base import Attribute, Type
 from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import attach_operands
-from refold.ir.interfaces import Function
 from refold.ir.locations import UNKNOWN_LOCATION
 from refold.ir.values import BlockArgument, Value
 

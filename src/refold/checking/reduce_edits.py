@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from refold.checking.reduce_values import NoStandIn, StandIns, editable_signature
+from refold.interfaces.control_flow import Branch
 from refold.ir.attributes import ArrayAttr, TypeAttr
 from refold.ir.base import Type
 from refold.ir.cloning import clone
 from refold.ir.core import Block, Operation
-from refold.ir.interfaces import Branch
 from refold.ir.symbols import symbol_name, symbol_references
 from refold.ir.types import FunctionType
 from refold.ir.values import BlockArgument, Value

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from refold.interfaces.symbols import Function
 from refold.ir.attributes import ArrayAttr, DictionaryAttr, FloatAttr, IntegerAttr, TypeAttr
 from refold.ir.base import Attribute, Type
 from refold.ir.builder import materialize
 from refold.ir.core import Operation
 from refold.ir.dense import DenseElementsAttr
 from refold.ir.dialect import loaded_dialects
-from refold.ir.interfaces import Function
 from refold.ir.shaped import TensorType, VectorType
 from refold.ir.types import FloatType, FunctionType, IndexType, IntegerType
 from refold.ir.values import Value

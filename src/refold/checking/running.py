@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from refold.checking.python_values import from_python, to_lists, to_python
+from refold.interfaces.symbols import Function
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError
-from refold.ir.interfaces import Function
 from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import symbol_name
 from refold.semantics.faults import ExecutionError

@@ -15,8 +15,8 @@ from typing import Any
 
 from refold.checking.trace_mirror import Change, Node, State
 from refold.checking.trace_recorder import Recorder, Step, position, title
+from refold.interfaces.symbols import Function
 from refold.ir.core import Operation
-from refold.ir.interfaces import Function
 from refold.passes.base import Pass
 from refold.rewriting.listeners import Origin
 from refold.text.output import write_file

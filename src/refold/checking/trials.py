@@ -6,10 +6,10 @@ from math import prod
 from typing import Literal, NamedTuple
 
 from refold.checking.samples import edge_bits, scalar_text
+from refold.interfaces.symbols import Function
 from refold.ir.base import Type
 from refold.ir.constants import value_of_constant
 from refold.ir.core import Operation
-from refold.ir.interfaces import Function
 from refold.ir.shaped import DYNAMIC, BaseMemRefType, ShapedType, element_type
 from refold.ir.symbols import symbol_name
 from refold.ir.types import ComplexType, FloatType, index, none

@@ -10,10 +10,10 @@ from refold.checking.python_values import from_python, to_lists, to_python
 from refold.checking.running import MAX_STEPS, execute, find_entry, runtime_arguments
 from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module
 from refold.cli.reporting import UsageError
+from refold.interfaces.symbols import Function
 from refold.ir.base import Type
 from refold.ir.core import Operation
 from refold.ir.floats import from_host
-from refold.ir.interfaces import Function
 from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import symbol_name
 from refold.ir.types import FloatType

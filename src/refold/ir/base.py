@@ -9,10 +9,6 @@ from refold.ir import services
 from refold.ir.dialect import QualifiedName, require_qualified
 from refold.ir.interned import Interned
 
-if TYPE_CHECKING:
-    from refold.text.attribute_parser import AttributeParser
-    from refold.text.attribute_printer import AttributePrinter
-
 
 class Parametric(Interned):
     """What types and attributes share: a name, parameters and a syntax."""
@@ -38,13 +34,13 @@ class Parametric(Interned):
             name.declare(name.dialect.attributes, name.mnemonic, cls)
 
     @classmethod
-    def parse(cls, p: AttributeParser) -> Self:
-        """Read what follows the mnemonic. Override this and `print` for what `syntax` cannot say."""
+    def parse(cls, p: Any) -> Self:
+        """Read what follows the mnemonic from an `AttributeParser`. With `print`, this is for what `syntax` cannot."""
         parsed: Self = services.parse_parameters(cls, p)
         return parsed
 
-    def print(self, p: AttributePrinter) -> None:
-        """Write what follows the mnemonic."""
+    def print(self, p: Any) -> None:
+        """Write what follows the mnemonic to an `AttributePrinter`."""
         services.print_parameters(self, p)
 
     @classmethod

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from types import FrameType
-from typing import TYPE_CHECKING, Final, TypeVar, final
+from typing import Final, TypeVar, final
 
 from refold.ir.attributes import IntegerAttr
 from refold.ir.base import Attribute, Type, type_of
@@ -14,12 +14,10 @@ from refold.ir.definition import OpDefinition
 from refold.ir.dialect import Dialect
 from refold.ir.fields import as_value
 from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
+from refold.ir.op import ValueLike
 from refold.ir.properties import IntegerCodec
 from refold.ir.signatures import Signature, signature_of, verify_signature
 from refold.ir.values import Value
-
-if TYPE_CHECKING:
-    from refold.ir.op import ValueLike
 
 AnyOp = TypeVar("AnyOp", bound=Operation)
 

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from refold.ir.base import Attribute
 from refold.ir.dialect import QualifiedName
 from refold.ir.types import IntegerType, i64
-
-if TYPE_CHECKING:
-    from refold.text.attribute_printer import AttributePrinter
-    from refold.text.lexer import Lexer
 
 E = TypeVar("E", bound=type[enum.Enum])
 
@@ -28,21 +24,21 @@ class EnumSyntax:
         self.storage = i64
         self.attribute: type[Attribute] | None = None
 
-    def is_next(self, p: Lexer) -> bool:
+    def is_next(self, p: Any) -> bool:
         return p.token.strip('"') in self.members
 
-    def parse(self, p: Lexer) -> Any:
+    def parse(self, p: Any) -> Any:
         member: Any = self._parse_member(p)
         while isinstance(member, enum.Flag) and p.accept(self.separator.strip()):
             member |= self._parse_member(p)
         return member
 
-    def _parse_member(self, p: Lexer) -> Any:
+    def _parse_member(self, p: Any) -> Any:
         if not self.is_next(p):
             raise p.error(f"expected one of: {', '.join(self.members)}")
         return self.members[p.advance().strip('"')]
 
-    def print(self, p: AttributePrinter, member: Any) -> None:
+    def print(self, p: Any, member: Any) -> None:
         if member in self.spellings:
             p.keyword_or_string(self.spellings[member])
             return

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Final, final
+from typing import Any, Final, final
 
 from refold.ir.base import Attribute, Type
+from refold.ir.constraints import Constraint
 from refold.ir.core import Block, Operation, Region
 from refold.ir.dense import DenseArrayAttr
 from refold.ir.properties import Codec
 from refold.ir.types import i32
 from refold.ir.values import Value, ValueSource
-
-if TYPE_CHECKING:
-    from refold.ir.constraints import Constraint
 
 SINGLE: Final = 0
 OPTIONAL: Final = 1

@@ -13,16 +13,12 @@ from refold.ir.core import Operation, Region
 from refold.ir.declaration import FieldOptions, declare
 from refold.ir.definition import OpDefinition
 from refold.ir.dialect import QualifiedName, require_qualified
+from refold.ir.effects import Effect
 from refold.ir.fields import GROUPED, OPTIONAL, REQUIRED, SINGLE, VARIADIC, OperandField, ResultField
 from refold.ir.interface import Interface
+from refold.ir.symbols import SymbolTables
+from refold.ir.traits import Trait
 from refold.ir.values import Value, ValueSource
-
-if TYPE_CHECKING:
-    from refold.ir.effects import Effect
-    from refold.ir.symbols import SymbolTables
-    from refold.ir.traits import Trait
-    from refold.text.parser import Parser
-    from refold.text.printer import Printer
 
 Folded: TypeAlias = "Value | Attribute | Sequence[Value | Attribute] | Operation | None"
 
@@ -172,12 +168,12 @@ class Op(Operation):
         return ()
 
     @classmethod
-    def parse(cls, p: Parser) -> Self:
-        """Read what follows the op's name. With `print`, this is for what `syntax` cannot say."""
+    def parse(cls, p: Any) -> Self:
+        """Read what follows the op's name from a `Parser`. With `print`, this is for what `syntax` cannot say."""
         raise NotImplementedError
 
-    def print(self, p: Printer) -> None:
-        """Write what follows the op's name, from the first space on."""
+    def print(self, p: Any) -> None:
+        """Write to a `Printer` what follows the op's name, from the first space on."""
         raise NotImplementedError
 
 

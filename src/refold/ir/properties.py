@@ -7,17 +7,13 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from refold.ir.attributes import ArrayAttr, FloatAttr, IntegerAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr, unit
 from refold.ir.base import Attribute, Type
 from refold.ir.dense import DenseArrayAttr
 from refold.ir.enums import enum_syntax
 from refold.ir.types import FloatType, IntegerType, i1, i32, i64, index
-
-if TYPE_CHECKING:
-    from refold.text.attribute_parser import AttributeParser
-    from refold.text.attribute_printer import AttributePrinter
 
 
 def _require(value: Any, cls: type, wanted: str) -> Any:
@@ -51,14 +47,14 @@ class Codec:
     def decode(self, attribute: Any) -> Any:
         return attribute
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         """Whether the next token can start this property, which decides an optional group."""
         return p.at_attribute() or (self.is_dialect_attribute and p.at("<"))
 
-    def parse(self, p: AttributeParser) -> Attribute:
+    def parse(self, p: Any) -> Attribute:
         return p.stripped(self.storage) if self.is_dialect_attribute else p.attribute()
 
-    def print(self, p: AttributePrinter, attribute: Any) -> None:
+    def print(self, p: Any, attribute: Any) -> None:
         if self.is_dialect_attribute:
             p.stripped(attribute)
         else:
@@ -94,13 +90,13 @@ class IntegerCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return bool(attribute.value) if self.type is i1 else attribute.value
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         return p.at_integer() or p.at("true") or p.at("false")
 
-    def parse(self, p: AttributeParser) -> Attribute:
+    def parse(self, p: Any) -> Attribute:
         return p.attribute(self.type)
 
-    def print(self, p: AttributePrinter, attribute: Any) -> None:
+    def print(self, p: Any, attribute: Any) -> None:
         p.attribute_without_type(attribute)
 
 
@@ -120,10 +116,10 @@ class FloatCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return attribute.value
 
-    def parse(self, p: AttributeParser) -> Attribute:
+    def parse(self, p: Any) -> Attribute:
         return p.attribute(self.type)
 
-    def print(self, p: AttributePrinter, attribute: Any) -> None:
+    def print(self, p: Any, attribute: Any) -> None:
         p.attribute_without_type(attribute)
 
 
@@ -137,26 +133,26 @@ class StringCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return attribute.value
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         return p.at_string()
 
-    def parse(self, p: AttributeParser) -> Attribute:
+    def parse(self, p: Any) -> Attribute:
         return StringAttr(p.string(), None)
 
-    def print(self, p: AttributePrinter, attribute: Any) -> None:
+    def print(self, p: Any, attribute: Any) -> None:
         p.string(attribute.value)
 
 
 class SymbolNameCodec(StringCodec):
     """The name that a symbol defines: a string, written `@name`."""
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         return p.at_symbol()
 
-    def parse(self, p: AttributeParser) -> Attribute:
+    def parse(self, p: Any) -> Attribute:
         return StringAttr(p.symbol_name(), None)
 
-    def print(self, p: AttributePrinter, attribute: Any) -> None:
+    def print(self, p: Any, attribute: Any) -> None:
         p.symbol_name(attribute.value)
 
 
@@ -175,7 +171,7 @@ class FlatSymbolRefCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return attribute.root
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         return p.at_symbol()
 
 
@@ -193,7 +189,7 @@ class TypeCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return attribute.value
 
-    def parse(self, p: AttributeParser) -> Attribute:
+    def parse(self, p: Any) -> Attribute:
         return TypeAttr(p.type())
 
 
@@ -213,15 +209,15 @@ class DenseArrayCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return tuple(map(bool, attribute.values)) if self.type is i1 else attribute.values
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         return p.at("[")
 
-    def parse(self, p: AttributeParser) -> Attribute:
+    def parse(self, p: Any) -> Attribute:
         if not p.at("["):
             return p.attribute()
         return self.encode(p.delimited("[", lambda: p.attribute_of(IntegerAttr, self.type).value))
 
-    def print(self, p: AttributePrinter, attribute: Any) -> None:
+    def print(self, p: Any, attribute: Any) -> None:
         p.write(f"[{', '.join(map(str, self.decode(attribute))).lower()}]")
 
 
@@ -241,7 +237,7 @@ class ArrayCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return tuple(map(self.element.decode, attribute.elements))
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         return p.at("[")
 
 
@@ -269,13 +265,13 @@ class EnumCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return self.members.get(attribute.unsigned) or self.syntax.cls(attribute.unsigned)
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         return self.syntax.is_next(p)
 
-    def parse(self, p: AttributeParser) -> Attribute:
+    def parse(self, p: Any) -> Attribute:
         return IntegerAttr(self.syntax.parse(p).value, self.syntax.storage)
 
-    def print(self, p: AttributePrinter, attribute: Any) -> None:
+    def print(self, p: Any, attribute: Any) -> None:
         self.syntax.print(p, self.decode(attribute))
 
 
@@ -291,7 +287,7 @@ class WrappedCodec(Codec):
     def decode(self, attribute: Any) -> Any:
         return attribute.parameters[0]
 
-    def is_next(self, p: AttributeParser) -> bool:
+    def is_next(self, p: Any) -> bool:
         return p.at_parameters(self.storage)
 
 

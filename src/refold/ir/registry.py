@@ -157,3 +157,4 @@ models: Table[tuple[type, object], Any] = Table("model")
 fold_rules: Listing[Any] = Listing()
 fold_functions: Listing[Any] = Listing()
 canonical_patterns: Listing[Any] = Listing()
+with_old_names: list[str] = []  # the dialects that an op of an old name may be in today

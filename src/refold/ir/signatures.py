@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Final, final
+from collections.abc import Callable, Sequence
+from itertools import count as counter
+from typing import Any, Final, final
+
+from mypy_extensions import i64
 
 from refold.ir.assembly import property_type
 from refold.ir.attributes import StringAttr
@@ -14,10 +17,8 @@ from refold.ir.fields import GROUPED, OPTIONAL, SINGLE, Field, PropertyField, si
 from refold.ir.locations import Location
 from refold.ir.values import Value
 
-if TYPE_CHECKING:
-    from refold.rewriting.operand_shapes import Constant
-    from refold.semantics.program import Program
-
+_slots: Final = counter()
+_PENDING: Final = object()
 _MAX_SHARED: Final = 1 << 14
 _LONGEST_SHARED: Final = 256
 
@@ -32,11 +33,7 @@ class Signature:
         self.operand_types = op.operand_types
         self.result_types = op.result_types
         self.is_verified = False
-        # What the layers above work out on first use.
-        self.has_program = False
-        self.program: Program | None = None
-        self.constant: Constant | None = None
-        self.result_names: Sequence[str] | None = None
+        self.derived: list[object] = []  # only `PerSignature` looks at this
 
     def describes(self, op: Operation) -> bool:
         uses, results, operand_types, result_types = op.uses, op.results, self.operand_types, self.result_types
@@ -85,6 +82,28 @@ def signature_of(op: Operation) -> Signature:
     op.properties = signature.properties
     op.known_signature = signature
     return signature
+
+
+@final
+class PerSignature:
+    """Something that follows from an op's signature alone, and is computed once for all ops that share it."""
+
+    def __init__(self, compute: Callable[[Operation], object]) -> None:
+        self.compute = compute
+        self.slot: i64 = next(_slots)
+
+    def of(self, op: Operation) -> object:
+        return self.given(signature_of(op), op)
+
+    def given(self, signature: Signature, op: Operation) -> object:
+        """`of`, for a caller that knows the signature."""
+        derived = signature.derived
+        while len(derived) <= self.slot:
+            derived.append(_PENDING)
+        found = derived[self.slot]
+        if found is _PENDING:
+            found = derived[self.slot] = self.compute(op)
+        return found
 
 
 def _share(key: object, signature: Signature) -> None:

@@ -7,7 +7,7 @@ from typing import final
 from refold.ir.core import Block, Operation, Region, next_in_walk
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dominance import Dominance
-from refold.ir.signatures import verify_count, verify_signature
+from refold.ir.signatures import returned_false, verify_count, verify_signature
 from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import SymbolTables
 from refold.ir.values import Use

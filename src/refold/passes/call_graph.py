@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from refold.interfaces.symbols import Call, Function
 from refold.ir.attributes import SymbolRefAttr
 from refold.ir.core import Operation
 from refold.ir.diagnostics import emit
-from refold.ir.interfaces import Call, Function
 from refold.ir.symbols import SymbolTables, symbol_name, symbol_references, symbol_visibility
 
 

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
+from refold.interfaces.inlining import InlinableFunction
+from refold.interfaces.symbols import Call, Function
 from refold.ir.cloning import clone_region
 from refold.ir.core import Operation, Region
-from refold.ir.inlining import InlinableFunction
-from refold.ir.interfaces import Call, Function
 from refold.ir.symbols import SymbolTables
 from refold.passes.base import Pass
 from refold.passes.call_graph import (

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Final
 
+from refold.interfaces.inlining import InlinableFunction, RestrictsInlining
+from refold.interfaces.symbols import Call
 from refold.ir.core import Block, Operation, Region
-from refold.ir.inlining import InlinableFunction, RestrictsInlining
-from refold.ir.interfaces import Call
 from refold.ir.locations import UNKNOWN_LOCATION, CallSiteLoc, Location
 from refold.ir.symbols import nearest_symbol_table, symbol_references
 from refold.ir.traits import ReturnLike

@@ -2,9 +2,10 @@
 
 from collections import deque
 
+from refold.interfaces.loops import Loop
+from refold.interfaces.simplification import ConditionallySpeculatable
 from refold.ir.core import Operation, Region
 from refold.ir.effects import is_effect_free
-from refold.ir.interfaces import ConditionallySpeculatable, Loop
 from refold.passes.base import Pass
 from refold.passes.steps import PassStep
 from refold.rewriting.rewriter import Rewriter

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 
+from refold.interfaces.control_flow import Branch
 from refold.interfaces.memory_slots import Slot, SlotAccess, SlotAllocator, SlotUser
 from refold.ir.core import Block, Operation
 from refold.ir.dominance import has_ssa_dominance
-from refold.ir.interfaces import Branch
 from refold.ir.values import Use, Value
 from refold.passes.base import Pass
 from refold.passes.memory_slots import (

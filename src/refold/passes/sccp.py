@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from refold.analysis.dataflow.forward import ForwardAnalysis
 from refold.ir.base import Attribute
 from refold.ir.builder import materialize
 from refold.ir.cloning import clone
@@ -14,7 +15,6 @@ from refold.ir.dialect import Dialect
 from refold.ir.effects import would_be_dead
 from refold.ir.values import Value
 from refold.passes.base import Pass
-from refold.analysis.dataflow.forward import ForwardAnalysis
 from refold.passes.steps import PassStep
 from refold.rewriting.folder import OperationFolder, replace_constant_results
 from refold.rewriting.folding import fold, folding_of

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from refold.interfaces.control_flow import Branch
 from refold.ir.base import Type
 from refold.ir.core import Block, Operation, Region
 from refold.ir.fields import OPTIONAL
-from refold.ir.interfaces import Branch
 from refold.ir.values import Value
 from refold.rewriting.regions import regions_in
 from refold.rewriting.rewriter import Rewriter

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TypeVar, final
 
+from refold.interfaces.control_flow import Branch
 from refold.ir.base import Type
 from refold.ir.core import Block, Operation
 from refold.ir.fields import as_value
-from refold.ir.interfaces import Branch
 from refold.ir.symbols import SymbolTables
 from refold.ir.values import Value
 from refold.rewriting.conversion_casts import cast_sources, new_cast

@@ -5,13 +5,13 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import Any, Final, final
 
+from refold.interfaces.simplification import PartlyConstant
 from refold.ir.attributes import StringAttr
 from refold.ir.base import Attribute, Type
 from refold.ir.builder import materialize
 from refold.ir.constants import value_of_constant
 from refold.ir.core import Block, Operation, Region
 from refold.ir.dialect import Dialect
-from refold.ir.interfaces import PartlyConstant
 from refold.ir.locations import UNKNOWN_LOCATION, FusedLoc, Location, adds_nothing
 from refold.ir.values import Value
 from refold.rewriting.folding import IN_PLACE, folding_of

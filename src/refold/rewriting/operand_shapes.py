@@ -5,14 +5,14 @@ A rule has the bits that it needs. All of them may be set by chance, so they onl
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import Final, cast, final
 
 from mypy_extensions import i64
 
 from refold.ir.constants import value_of_constant
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
-from refold.ir.signatures import signature_of
+from refold.ir.signatures import PerSignature, signature_of
 from refold.semantics.meaning import scalar_bits
 
 # The bits of one operand. Those above stand for the kind of op that defines it.
@@ -45,6 +45,9 @@ class Constant:
         self.shape: i64 = 0 if self.bits is None else _shape_of_number(self.bits)
 
 
+_constants: Final = PerSignature(Constant)
+
+
 def constant_of(op: Operation) -> Constant:
     signature = op.known_signature
     if (
@@ -53,9 +56,7 @@ def constant_of(op: Operation) -> Constant:
         or op.results[0].type is not signature.result_types[0]
     ):
         signature = signature_of(op)
-    if signature.constant is None:
-        signature.constant = Constant(op)
-    return signature.constant
+    return cast(Constant, _constants.given(signature, op))
 
 
 def _shape_of_number(bits: int) -> i64:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, final
+from typing import Any, final
 
 from mypy_extensions import i64
 
 from refold.ir.annotations import resolve
 from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
-from refold.rewriting.listeners import Origin, definition_site
-from refold.rewriting.rewriter import Rewriter
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.values import Value
+from refold.rewriting.listeners import Origin, definition_site
+from refold.rewriting.rewriter import Rewriter
 
 
 class Matcher:

@@ -6,10 +6,10 @@ the operands at the other ends of those edges.
 
 from __future__ import annotations
 
+from refold.interfaces.control_flow import RegionBranch
 from refold.ir.core import Block, Operation
 from refold.ir.edges import edge_sources
 from refold.ir.fields import VARIADIC
-from refold.ir.interfaces import RegionBranch
 from refold.ir.values import BlockArgument, Use, Value
 from refold.rewriting.rewriter import Rewriter
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import final
 
+from refold.interfaces.control_flow import Branch
 from refold.ir.core import Block, Operation, Region, next_in_walk
 from refold.ir.dialect import Dialect
 from refold.ir.dominance import has_ssa_dominance, reverse_post_order
 from refold.ir.effects import is_trivially_dead, would_be_dead
-from refold.ir.interfaces import Branch
 from refold.ir.values import BlockArgument, Value
 from refold.rewriting.rewriter import Rewriter
 

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias, final
+from typing import TypeAlias, final
 
 from refold.ir.builder import Builder
 from refold.ir.core import Block, Operation, Region
+from refold.ir.op import ValueLike
 from refold.ir.values import Use, Value, ValueSource
 from refold.rewriting.listeners import Attempt, Listener, Origin, current_observers
-
-if TYPE_CHECKING:
-    from refold.ir.op import ValueLike
 
 __all__ = ["Listener", "Replacement", "Rewriter"]
 

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, overload
+from typing import overload
 
 from refold.ir.base import Type
 from refold.ir.core import Operation
+from refold.ir.op import ValueLike
 from refold.ir.placeholders import UNTYPED
 from refold.semantics.terms import Bit, Bits, Float
-
-if TYPE_CHECKING:
-    from refold.ir.op import ValueLike
 
 
 class Lit(Bits):

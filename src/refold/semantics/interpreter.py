@@ -13,11 +13,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Final, final
 
+from refold.interfaces.control_flow import Branch
+from refold.interfaces.symbols import Call, Function
 from refold.ir.attributes import SymbolRefAttr
 from refold.ir.base import Type
 from refold.ir.constants import value_of_constant
 from refold.ir.core import Block, Operation, Region
-from refold.ir.interfaces import Branch, Call, Function
 from refold.ir.shaped import BaseMemRefType, ShapedType
 from refold.ir.symbols import SymbolTables, symbol_name
 from refold.ir.types import IndexType

@@ -1,8 +1,8 @@
 """The printing functions of mlir-runner's support library, for programs that declare them."""
 
+from refold.interfaces.symbols import Function
 from refold.ir.base import Type
 from refold.ir.floats import to_host
-from refold.ir.interfaces import Function
 from refold.ir.symbols import symbol_name
 from refold.ir.types import FloatType, IntegerType
 from refold.semantics.faults import UnsupportedError

@@ -11,7 +11,7 @@ from refold.ir.base import Attribute, Type
 from refold.ir.core import Operation
 from refold.ir.dense import MAX_WIDE_BITS, WIDEST_ORDINARY, DenseElementsAttr
 from refold.ir.shaped import ShapedType, element_type
-from refold.ir.signatures import signature_of
+from refold.ir.signatures import PerSignature
 from refold.ir.types import FloatType, IndexType, IntegerType, Signedness
 from refold.rewriting.listeners import definition_site
 from refold.semantics.program import Program
@@ -45,14 +45,18 @@ def apply_semantics(op: Operation, operands: Sequence[Term]) -> list[Term] | Non
     return terms
 
 
+def _new_program(op: Operation) -> Program | None:
+    terms = apply_semantics(op, [term_for(t, "input", detail=index) for index, t in enumerate(op.operand_types)])
+    return None if terms is None else Program(terms)
+
+
+_programs: Final = PerSignature(_new_program)
+
+
 def program_of(op: Operation) -> Program | None:
     """The op's `semantics` for its types and properties. Its inputs are the operands."""
-    signature = signature_of(op)
-    if not signature.has_program:
-        terms = apply_semantics(op, [term_for(t, "input", detail=index) for index, t in enumerate(op.operand_types)])
-        signature.program = None if terms is None else Program(terms)
-        signature.has_program = True
-    return signature.program
+    program = _programs.of(op)
+    return program if isinstance(program, Program) else None
 
 
 def scalar_bits(attribute: Attribute | None) -> int | None:

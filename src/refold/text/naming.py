@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final, final
+from typing import Any, Final, cast, final
 
 from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import Hook
 from refold.ir.locations import Location, NameLoc
-from refold.ir.signatures import signature_of
+from refold.ir.signatures import PerSignature
 from refold.ir.values import Value
 
 _NAME_CHARACTERS: Final = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789$._-")
@@ -26,6 +26,13 @@ def _sanitized(hint: str) -> str:
 
 def _name_in(location: Location) -> str:
     return location.name if isinstance(location, NameLoc) else ""
+
+
+def _hints_of(op: Any) -> object:
+    return op.result_names()
+
+
+_constant_hints: Final = PerSignature(_hints_of)
 
 
 @final
@@ -117,13 +124,8 @@ class Names:
 
     def _result_hints(self, op: Operation, hook: Hook) -> Sequence[str]:
         """Those of a constant depend only on its value and type, and constants repeat."""
-        signature = signature_of(op) if op.definition.is_constant else None
-        hints = None if signature is None else signature.result_names
-        if hints is None:
-            hints = hook(op)
-            if signature is not None:
-                signature.result_names = hints
-        return hints
+        hints: Any = _constant_hints.of(op) if op.definition.is_constant else hook(op)
+        return cast("Sequence[str]", hints)
 
     def _name_results(self, op: Operation) -> None:
         results = op.results

@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from refold.analysis.dataflow.solver import Analysis, Fact
+from refold.interfaces.control_flow import Branch, RegionBranch
+from refold.interfaces.symbols import Call, Function
 from refold.ir.core import Operation
-from refold.ir.interfaces import Branch, Call, Function, RegionBranch
 from refold.ir.traits import ReturnLike
 from refold.ir.values import Value
 

@@ -7,10 +7,11 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 
 from refold.analysis.dataflow.solver import Analysis, Fact
+from refold.interfaces.control_flow import Branch, RegionBranch
+from refold.interfaces.symbols import Call, Function
 from refold.ir.base import Attribute
 from refold.ir.core import Block, Operation
 from refold.ir.edges import Edge
-from refold.ir.interfaces import Branch, Call, Function, RegionBranch
 from refold.ir.traits import ReturnLike
 from refold.ir.values import Value
 

@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from typing import Generic, TypeVar
 
+from refold.interfaces.symbols import Call, Function
 from refold.ir.core import Operation
-from refold.ir.interfaces import Call, Function
 from refold.ir.symbols import SymbolTables
 from refold.ir.values import Value
 from refold.passes.call_graph import callee_of, internal_symbols, referenced_symbols

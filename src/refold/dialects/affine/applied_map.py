@@ -40,6 +40,12 @@ class AppliedMap(NamedTuple):
             return self.operands[expr.position]
         return self.operands[self.map.num_dims + expr.position] if isinstance(expr, ir.AffineSymbol) else None
 
+    def as_index(self) -> ir.Value | int | None:
+        """The map's one result, if that is a constant or one of the operands."""
+        if len(self.map.results) != 1:
+            return None
+        return self.value_of(self.map.results[0]) or self.map.single_constant
+
     def with_results(self, results: Sequence[ir.AffineExpr]) -> "AppliedMap":
         return AppliedMap(self.map.with_results(results), self.operands)
 

@@ -13,7 +13,8 @@ from refold.dialects.affine.control import Structured
 from refold.dialects.affine.ranges import without_dominated_results
 from refold.dialects.affine.scopes import AffineLoop, KnownRange, verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
-from refold.ir.interfaces import ConditionallySpeculatable
+from refold.interfaces.loops import Bounds, Carried
+from refold.interfaces.simplification import ConditionallySpeculatable
 from refold.text.parser import Argument, Reference
 
 _ONE_SYMBOL = ir.AffineMap.symbol_identity()
@@ -53,6 +54,14 @@ class For(
     @property
     def iter_args(self) -> Sequence[ir.Value]:
         return self.region.arguments[1:]
+
+    def loop_bounds(self) -> Sequence[Bounds] | None:
+        lower, upper = self.lower_bound.as_index(), self.upper_bound.as_index()
+        return None if lower is None or upper is None else [Bounds(lower, upper, self.step)]
+
+    def carried_values(self) -> Sequence[Carried]:
+        initial = self.uses[len(self.uses) - len(self.results) :]
+        return list(map(Carried, initial, self.iter_args, self.body.terminator.uses, self.results))
 
     def trip_count(self) -> int | None:
         """How often the body runs, if the bounds are constants."""

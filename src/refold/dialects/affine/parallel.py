@@ -12,6 +12,7 @@ from refold.dialects.affine.control import Structured
 from refold.dialects.affine.scopes import AffineLoop, verify_dims_and_symbols
 from refold.dialects.affine.syntax import InlineOperands, inline_results, parse_inline_map
 from refold.dialects.arith import AtomicRMWKind
+from refold.interfaces.loops import Bounds
 from refold.ir.enums import enum_syntax
 
 
@@ -70,6 +71,13 @@ class Parallel(Structured, AffineLoop, name=dialect / "parallel", traits=[ir.All
     @property
     def induction_variables(self) -> Sequence[ir.Value]:
         return self.region.arguments
+
+    def loop_bounds(self) -> Sequence[Bounds] | None:
+        ends = [(lower.as_index(), upper.as_index()) for lower, upper in self.bounds]
+        known = [
+            Bounds(a, b, step) for (a, b), step in zip(ends, self.steps, strict=True) if a is not None and b is not None
+        ]
+        return known if len(known) == len(ends) else None
 
     def verify_signature(self) -> None:
         for name, map_, groups in (

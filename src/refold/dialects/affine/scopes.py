@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import refold as ir
-from refold.ir.inlining import RestrictsInlining
-from refold.ir.interfaces import ConditionallySpeculatable
+from refold.interfaces.inlining import RestrictsInlining
+from refold.interfaces.simplification import ConditionallySpeculatable
 
 _SHAPE_QUERIES = ("memref.dim", "tensor.dim")
 _DIM_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")

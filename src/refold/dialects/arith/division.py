@@ -4,7 +4,7 @@ import refold as ir
 from refold import Bits
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.integer import IntegerBinary, MaybeExact
-from refold.ir.interfaces import ConditionallySpeculatable
+from refold.interfaces.simplification import ConditionallySpeculatable
 
 
 class UnsignedDivision(IntegerBinary, ConditionallySpeculatable, traits=[ir.FoldsPoison]):

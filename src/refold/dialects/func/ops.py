@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import refold as ir
-from refold.ir.inlining import InlinableFunction
+from refold.interfaces.inlining import InlinableFunction
 from refold.text import functions
 
 dialect = ir.Dialect("func", models="refold.dialects.func")

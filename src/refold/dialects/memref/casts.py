@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 import refold as ir
 from refold.dialects.memref.base import Named, could_be_equal, dialect
+from refold.interfaces.views import ViewLike
 from refold.ir.shaped import compatible_shapes
 
 AnyOp = TypeVar("AnyOp", bound=ir.Operation)
@@ -31,7 +32,7 @@ def are_cast_compatible(source: ir.BaseMemRefType, result: ir.BaseMemRefType) ->
     return pairs is not None and all(could_be_equal(*pair) for pair in pairs)
 
 
-class _Conversion(Named, traits=[ir.Pure], syntax="$source attr-dict `:` type($source) `to` type($dest)"):
+class _Conversion(Named, ViewLike, traits=[ir.Pure], syntax="$source attr-dict `:` type($source) `to` type($dest)"):
     source: ir.Operand[ir.BaseMemRefType]
     dest: ir.Result[ir.BaseMemRefType]
 

@@ -12,7 +12,7 @@ from refold.dialects.memref.base import Named, StridedMemRef, dialect
 from refold.dialects.memref.casts import Cast, fold_casts
 from refold.dialects.memref.layouts import with_known
 from refold.dialects.memref.views import SubView, View
-from refold.ir.interfaces import PartlyConstant
+from refold.interfaces.simplification import PartlyConstant
 
 _WithDimensions = Annotated[
     ir.BaseMemRefType, ir.Constraint("unranked memref or non-0-ranked memref", lambda t: t.rank > 0 or not t.has_rank)

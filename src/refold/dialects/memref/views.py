@@ -17,6 +17,7 @@ from refold.dialects.memref.base import (
     require_same,
 )
 from refold.dialects.memref.casts import Cast
+from refold.interfaces.views import ViewLike
 from refold.ir.constraints import is_signless_integer_or_index
 from refold.ir.properties import IntegerCodec
 from refold.text.affine import affine_map_text, parse_affine_map
@@ -34,11 +35,11 @@ _Shape = Annotated[
 ]
 
 
-class _OfRanked(Named, traits=[ir.Pure]):
+class _OfRanked(Named, ViewLike, traits=[ir.Pure]):
     source: ir.Operand[ir.MemRefType]
 
 
-class _OfAny(Named, traits=[ir.Pure]):
+class _OfAny(Named, ViewLike, traits=[ir.Pure]):
     source: ir.Operand[ir.BaseMemRefType]
 
 
@@ -143,7 +144,7 @@ class ReinterpretCast(
         return self.source if self.source.type is result and layouts.is_static(result) and not _offset(result) else None
 
 
-class ExpandShape(reshapes.Expand, name=dialect / "expand_shape"):
+class ExpandShape(reshapes.Expand, ViewLike, name=dialect / "expand_shape"):
     """Splits each dimension into a group of them."""
 
     src: ir.Operand[StridedMemRef]
@@ -159,7 +160,7 @@ class ExpandShape(reshapes.Expand, name=dialect / "expand_shape"):
                 raise self.error(f"invalid output shape provided at pos {dim}")
 
 
-class CollapseShape(reshapes.Collapse, name=dialect / "collapse_shape"):
+class CollapseShape(reshapes.Collapse, ViewLike, name=dialect / "collapse_shape"):
     """Merges each contiguous group of dimensions into one."""
 
     src: ir.Operand[StridedMemRef]
@@ -175,6 +176,7 @@ class CollapseShape(reshapes.Collapse, name=dialect / "collapse_shape"):
 
 class Reshape(
     Named,
+    ViewLike,
     name=dialect / "reshape",
     traits=[ir.Speculatable, ir.Reads("shape")],
     syntax="$source `(` $shape `)` attr-dict `:` functional-type(operands, results)",
@@ -197,7 +199,7 @@ class Reshape(
             raise self.error("length of shape operand differs from the result's memref rank")
 
 
-class Transpose(Named, name=dialect / "transpose", traits=[ir.Pure]):
+class Transpose(Named, ViewLike, name=dialect / "transpose", traits=[ir.Pure]):
     """The source with its dimensions permuted."""
 
     source: ir.Operand[StridedMemRef]
@@ -238,6 +240,7 @@ class Transpose(Named, name=dialect / "transpose", traits=[ir.Pure]):
 
 class View(
     Named,
+    ViewLike,
     name=dialect / "view",
     traits=[ir.Pure],
     syntax="$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)",
@@ -264,6 +267,7 @@ class View(
 
 class AssumeAlignment(
     Named,
+    ViewLike,
     name=dialect / "assume_alignment",
     traits=[ir.Pure, ir.SameType],
     syntax="$memref `,` $alignment attr-dict `:` type($memref)",

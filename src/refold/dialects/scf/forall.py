@@ -1,7 +1,7 @@
 """The parallel loop over tensors."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import refold as ir
 from refold.dialects.common.index_lists import (
@@ -20,8 +20,8 @@ from refold.dialects.scf.base import (
     print_assignments,
     resolve_assignments,
 )
+from refold.interfaces.loops import Bounds, Carried, InParallel, ParallelCombining
 from refold.ir.fields import as_value
-from refold.ir.interfaces import InParallel, ParallelCombining
 
 
 class ForallInParallel(
@@ -51,12 +51,7 @@ class ForallInParallel(
                 raise op.error("may only insert into an output block argument")
 
 
-class Dimension(NamedTuple):
-    """The range of one induction variable."""
-
-    lower: MixedIndex
-    upper: MixedIndex
-    step: MixedIndex
+Dimension = Bounds
 
 
 class Forall(
@@ -117,6 +112,13 @@ class Forall(
     def output_args(self) -> Sequence[ir.Value]:
         """What the body calls the shared outputs."""
         return self.body.arguments[self.rank :]
+
+    def loop_bounds(self) -> Sequence[Bounds] | None:
+        return self.dimensions
+
+    def carried_values(self) -> Sequence[Carried]:
+        initial = self.uses[len(self.uses) - len(self.results) :]
+        return list(map(Carried, initial, self.output_args, [None] * len(initial), self.results))
 
     @property
     def combining_ops(self) -> list[ParallelCombining]:

@@ -14,8 +14,9 @@ from refold.dialects.scf.base import (
     print_assignments,
     resolve_assignments,
 )
+from refold.interfaces.loops import Bounds, Carried
+from refold.interfaces.simplification import ConditionallySpeculatable
 from refold.ir.fields import as_value
-from refold.ir.interfaces import ConditionallySpeculatable
 
 
 class For(
@@ -70,6 +71,12 @@ class For(
     @property
     def iter_args(self) -> Sequence[ir.BlockArgument]:
         return self.body.arguments[1:]
+
+    def loop_bounds(self) -> Sequence[Bounds] | None:
+        return [Bounds(self.lower_bound, self.upper_bound, self.step)]
+
+    def carried_values(self) -> Sequence[Carried]:
+        return list(map(Carried, self.uses[3:], self.iter_args, self.body.terminator.uses, self.results))
 
     def trip_count(self) -> int | None:
         return trip_counts.trip_count(self.lower_bound, self.upper_bound, self.step, self.unsigned_cmp)
@@ -171,6 +178,9 @@ class While(ir.RegionBranch, ir.Loop, name=dialect / "while", traits=[ir.Recursi
         terminator = self.after.entry.terminator
         assert isinstance(terminator, Yield)
         return terminator
+
+    def carried_values(self) -> Sequence[Carried]:
+        return list(map(Carried, self.uses, self.before.arguments, self.yield_op.uses, [None] * len(self.uses)))
 
     def edges(self, source: ir.Operation) -> Sequence[ir.Edge]:
         before, after = self.regions

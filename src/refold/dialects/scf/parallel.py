@@ -5,6 +5,7 @@ from typing import Self
 
 import refold as ir
 from refold.dialects.scf.base import dialect, new_region, only_block
+from refold.interfaces.loops import Bounds
 from refold.ir.fields import as_value
 
 
@@ -90,6 +91,9 @@ class Parallel(
     @property
     def induction_variables(self) -> Sequence[ir.Value]:
         return self.body.arguments
+
+    def loop_bounds(self) -> Sequence[Bounds] | None:
+        return list(map(Bounds, self.lower_bound, self.upper_bound, self.step))
 
     def edges(self, source: ir.Operation) -> Sequence[ir.Edge]:
         """No value passes unchanged: the results come from the reductions."""

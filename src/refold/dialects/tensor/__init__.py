@@ -1,12 +1,13 @@
 """Tensors as values: making, slicing, reshaping and updating them."""
 
-from refold.dialects.tensor.base import DestinationStyle, dialect
+from refold.dialects.tensor.base import dialect
 from refold.dialects.tensor.casts import Bitcast, Cast, before_vague_cast, cast_to, is_as_precise, skip_vague_casts
 from refold.dialects.tensor.creation import Empty, FromElements, Generate, Splat, Yield
 from refold.dialects.tensor.elements import Extract, Gather, Insert, Scatter
 from refold.dialects.tensor.padding import Pad
 from refold.dialects.tensor.shapes import CollapseShape, Concat, Dim, ExpandShape, Rank, Reshape
 from refold.dialects.tensor.slices import ExtractSlice, InsertSlice, ParallelInsertSlice
+from refold.interfaces.destinations import DestinationStyle
 
 __all__ = [
     "Bitcast",

@@ -41,12 +41,3 @@ def splat_in_shape(source: ir.Value, type_: ir.ShapedType) -> ir.Attribute | Non
     if isinstance(constant, ir.DenseElementsAttr) and constant.is_splat and type_.has_static_shape:
         return constant.reshape(type_)
     return None
-
-
-class DestinationStyle(ir.Op):
-    """An op whose tensor results are updated copies of operands, and which accepts tensors of more precise types."""
-
-    @property
-    def destinations(self) -> Sequence[ir.Use]:
-        """For each result, the operand that gives it its type, its sizes and the elements that the op leaves alone."""
-        raise NotImplementedError

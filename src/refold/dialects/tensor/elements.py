@@ -5,8 +5,9 @@ from itertools import pairwise
 from typing import Annotated
 
 import refold as ir
-from refold.dialects.tensor.base import DestinationStyle, NamedResult, Ranked, dialect, splat_in_shape
+from refold.dialects.tensor.base import NamedResult, Ranked, dialect, splat_in_shape
 from refold.dialects.tensor.creation import FromElements
+from refold.interfaces.destinations import DestinationStyle
 from refold.ir.constraints import is_signless_integer_or_index
 
 Coordinates = Annotated[

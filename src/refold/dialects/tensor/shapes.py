@@ -9,8 +9,8 @@ from refold.dialects.tensor.base import NamedResult, Ranked, Tensor, derived_typ
 from refold.dialects.tensor.casts import skip_vague_casts
 from refold.dialects.tensor.creation import FromElements, Generate
 from refold.dialects.tensor.slices import ExtractSlice
+from refold.interfaces.simplification import ConditionallySpeculatable
 from refold.ir.constraints import is_signless_integer_or_index
-from refold.ir.interfaces import ConditionallySpeculatable
 from refold.ir.shaped import compatible_shapes
 
 WithDimensions = Annotated[

@@ -6,8 +6,9 @@ from typing import Self
 import refold as ir
 from refold.dialects.common.index_lists import constant_index
 from refold.dialects.common.slices import WINDOW_SYNTAX, Slice, Window, rank_reduction_fault
-from refold.dialects.tensor.base import DestinationStyle, NamedResult, Ranked, dialect, splat_in_shape
-from refold.ir.interfaces import InParallel, ParallelCombining
+from refold.dialects.tensor.base import NamedResult, Ranked, dialect, splat_in_shape
+from refold.interfaces.destinations import DestinationStyle
+from refold.interfaces.loops import InParallel, ParallelCombining
 
 
 class _HasSource(ir.Op):

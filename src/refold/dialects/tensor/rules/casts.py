@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import refold as ir
 from refold.dialects.common.index_lists import MixedIndex, fold_constants, is_valid_size, merge, split
-from refold.dialects.tensor.base import DestinationStyle
 from refold.dialects.tensor.casts import Bitcast, Cast, before_vague_cast, cast_to, is_as_precise, skip_vague_casts
 from refold.dialects.tensor.creation import Empty, Generate
 from refold.dialects.tensor.slices import InsertSlice
+from refold.interfaces.destinations import DestinationStyle
 from refold.ir.shaped import compatible_shapes
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from refold.interfaces.symbols import Call, Function
 from refold.ir.core import Block, Operation, Region
-from refold.ir.interfaces import Call, Function
+from refold.ir.interface import Interface
 from refold.ir.op import Op
 from refold.ir.values import Value
 
@@ -21,7 +22,7 @@ class InlinableFunction(Function):
         return None
 
 
-class RestrictsInlining(Op):
+class RestrictsInlining(Op, Interface):
     """An op that is not valid everywhere, or in whose regions not everything is."""
 
     def can_inline_into(self, region: Region, arguments: Mapping[Value, Value]) -> bool:

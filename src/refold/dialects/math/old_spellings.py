@@ -1,0 +1,12 @@
+"""The names and syntax that the ops had in 2020 and 2021."""
+
+import refold as ir
+from refold.dialects.math import dialect
+from refold.text.old_spellings import OldSpellings
+
+
+@ir.implements(OldSpellings, dialect)
+class _Spellings(OldSpellings):
+    standard = """absf atan atan2 ceilf=ceil copysign cos exp exp2 expm1 floorf=floor fmaf=fma log log10 log1p log2 powf
+        rsqrt sin sqrt tanh"""
+    renamed = {"math.abs": "math.absf"}

@@ -1,0 +1,94 @@
+"""Symbols, functions and calls."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from refold.ir.attributes import SymbolRefAttr
+from refold.ir.interface import Interface
+from refold.ir.op import Op
+from refold.ir.symbols import symbol_name, symbol_visibility
+from refold.ir.traits import DefinesSymbol
+from refold.ir.types import FunctionType
+from refold.ir.values import Value
+
+
+class Symbol(Op, Interface, traits=[DefinesSymbol]):
+    """An op named by its property `sym_name`, with an optional `sym_visibility`."""
+
+    allows_public_declaration = False
+
+    @property
+    def is_declaration(self) -> bool:
+        """Whether the symbol is defined elsewhere."""
+        return False
+
+    def verify(self) -> None:
+        if symbol_name(self) is None:
+            return
+        visibility = symbol_visibility(self)
+        if visibility not in ("public", "private", "nested"):
+            raise self.error(
+                f'visibility expected to be one of ["public", "private", "nested"], but got "{visibility}"'
+            )
+        if self.is_declaration and visibility == "public" and not self.allows_public_declaration:
+            raise self.error("symbol declaration cannot have public visibility")
+        parent = self.parent_op
+        if parent is not None and parent.definition.is_registered and not parent.definition.is_symbol_table:
+            raise self.error("symbol's parent must have the SymbolTable trait")
+
+
+class Call(Op, Interface):
+    """An op whose results are those of a callee."""
+
+    @property
+    @abstractmethod
+    def call_target(self) -> SymbolRefAttr | Value:
+        raise NotImplementedError
+
+    @property
+    @abstractmethod
+    def call_arguments(self) -> Sequence[Value]:
+        raise NotImplementedError
+
+
+class Function(Symbol):
+    """A symbol that can be called. Its one region is empty in a declaration.
+
+    The optional properties `arg_attrs` and `res_attrs` hold a dictionary for each argument and result.
+    """
+
+    @property
+    @abstractmethod
+    def signature(self) -> FunctionType:
+        raise NotImplementedError
+
+    @property
+    def is_declaration(self) -> bool:
+        return self.regions[0].is_empty
+
+    def verify(self) -> None:
+        signature = self.signature
+        for name, noun, types in (
+            ("arg_attrs", "argument", signature.inputs),
+            ("res_attrs", "result", signature.results),
+        ):
+            dictionaries = getattr(self.attribute(name), "elements", None)
+            if dictionaries is None:
+                continue
+            if len(dictionaries) != len(types):
+                raise self.error(f"expects {len(types)} {noun} attribute dictionaries, but got {len(dictionaries)}")
+            if any("." not in key for dictionary in dictionaries for key in dictionary.mapping):
+                raise self.error(f"{noun}s may only have dialect attributes")
+        if self.is_declaration or self.regions[0].entry.argument_types == signature.inputs:
+            return
+        arguments = self.regions[0].arguments
+        if len(arguments) != len(signature.inputs):
+            raise self.error(f"entry block must have {len(signature.inputs)} arguments to match function signature")
+        for argument, expected in zip(arguments, signature.inputs, strict=True):
+            if argument.type is not expected:
+                raise self.error(
+                    f"type of entry block argument #{argument.index}('{argument.type}') must match the type "
+                    f"of the corresponding argument in function signature('{expected}')"
+                )
