@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from refold.ir import upstream_names
+from refold.ir.definition import find_definition
 from refold.ir.dialect import dialect_names, find_dialect
 
 
@@ -24,10 +25,16 @@ def hint_for_op(name: str) -> str:
             f"; refold lacks MLIR's {prefix} dialect, but passes it through in the generic form: "
             "print it with mlir-opt --mlir-print-op-generic, and use --allow-unregistered-dialect"
         )
-    return did_you_mean(name, [f"{known}.{mnemonic}" for known in dialect_names()])
+    similar = [f"{known}.{mnemonic}" for known in get_close_matches(prefix, dialect_names())]
+    return did_you_mean(name, filter(find_definition, similar)) or (
+        f'; an op of an unknown dialect passes through in the generic form, "{name}"(...) : (...) -> ..., '
+        "with --allow-unregistered-dialect"
+    )
 
 
 def hint_for_pass(name: str, known: Iterable[str], prefix: str = "") -> str:
     if name in upstream_names.PASSES:
         return "; it is a pass of mlir-opt that refold lacks: pipe the IR through mlir-opt for it, or see --list-passes"
+    if prefix and name in upstream_names.FLAGS:
+        return "; it is a flag of mlir-opt that refold lacks: see --help"
     return did_you_mean(name, known, prefix)
