@@ -62,9 +62,13 @@ class Dialect:
     @property
     def ops(self) -> dict[str, OpDefinition]:
         """All ops, by name."""
+        self.load_deferred()
+        return self.declared_ops
+
+    def load_deferred(self) -> None:
+        """Complete `declared_ops`, `types` and `attributes`."""
         for module in self._deferred:
             import_module(module)
-        return self.declared_ops
 
     def find_op(self, name: str) -> OpDefinition | None:
         found = self.declared_ops.get(name)

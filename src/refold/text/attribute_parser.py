@@ -260,6 +260,8 @@ class AttributeParser(Lexer):
         if not dot:
             self.expect("<")
             mnemonic = self.advance()
+        if mnemonic not in (dialect.types if noun == "type" else dialect.attributes):
+            dialect.load_deferred()
         cls = dialect.types.get(mnemonic) if noun == "type" else dialect.attributes.get(mnemonic)
         if cls is None:
             if not (dialect.allows_unknown and self.allow_unregistered):
