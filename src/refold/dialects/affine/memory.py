@@ -6,7 +6,7 @@ from typing import Annotated, Self
 import refold as ir
 from refold.dialects.affine.applied_map import MapUser
 from refold.dialects.affine.base import dialect
-from refold.dialects.affine.scopes import affine_scope, is_valid_dim, verify_dims_and_symbols
+from refold.dialects.affine.scopes import may_be_valid, verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_inline_map, print_subscripted
 from refold.ir.properties import IntegerCodec
 
@@ -29,8 +29,7 @@ def skip_casts(op: ir.Operation, start: int = 0) -> bool:
 
 
 def verify_dims(op: ir.Operation, indices: Sequence[ir.Value]) -> None:
-    scope = affine_scope(op)
-    if not all(is_valid_dim(index, scope) for index in indices):
+    if not all(may_be_valid(index, op, as_dim=True) for index in indices):
         raise op.error("index must be a valid dimension or symbol identifier")
 
 

@@ -10,6 +10,7 @@ from refold.ir.interfaces import ConditionallySpeculatable
 _SHAPE_QUERIES = ("memref.dim", "tensor.dim")
 _DIM_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
 _SIZE_FIELDS = {"memref.alloc": "dynamic_sizes", "memref.subview": "sizes", "memref.view": "sizes"}
+_PASSED_THROUGH_SCOPES = ("gpu.func", "gpu.launch", "wasmssa.func", "wasmssa.global", "test.affine_scope")
 
 
 class KnownRange(NamedTuple):
@@ -36,6 +37,10 @@ class NeedsScope(RestrictsInlining):
         return region.parent is not None and region.parent.has_trait(ir.AffineScope)
 
 
+def _is_scope(op: ir.Operation) -> bool:
+    return op.has_trait(ir.AffineScope) or op.name in _PASSED_THROUGH_SCOPES
+
+
 def _owner(value: ir.Value) -> ir.Operation | None:
     """The op of the region in which `value` is defined."""
     return None if value.block is None else value.block.parent_op
@@ -50,7 +55,7 @@ def loop_of(value: ir.Value) -> AffineLoop | None:
 def affine_scope(op: ir.Operation) -> ir.Region | None:
     """The nearest region around `op` that belongs to an op with the trait `AffineScope`."""
     while (parent := op.parent_op) is not None:
-        if parent.has_trait(ir.AffineScope):
+        if _is_scope(parent):
             return op.parent_region
         op = parent
     return None
@@ -59,7 +64,7 @@ def affine_scope(op: ir.Operation) -> ir.Region | None:
 def is_top_level(value: ir.Value) -> bool:
     """Whether `value` is defined directly in an affine scope."""
     owner = _owner(value)
-    return owner is not None and owner.has_trait(ir.AffineScope)
+    return owner is not None and _is_scope(owner)
 
 
 def is_valid_symbol(value: ir.Value, scope: ir.Region | None = None) -> bool:
@@ -74,9 +79,24 @@ def is_valid_dim(value: ir.Value, scope: ir.Region | None = None) -> bool:
 
 def verify_dims_and_symbols(op: ir.Operation, operands: Sequence[ir.Value], num_dims: int) -> None:
     for position, value in enumerate(operands):
-        as_dim = position < num_dims
-        if not _follows_from(value, as_dim, is_top_level) and not _is_valid(value, affine_scope(op), as_dim):
+        if not may_be_valid(value, op, as_dim=position < num_dims):
             raise op.error(f"operand cannot be used as a {'dimension id' if position < num_dims else 'symbol'}")
+
+
+def may_be_valid(value: ir.Value, user: ir.Operation, as_dim: bool) -> bool:
+    """For verifiers. What an op of upstream's gives is not refused if refold lacks that op: it may well be pure."""
+    if _follows_from(value, as_dim, is_top_level):
+        return True
+    scope = affine_scope(user)
+    return _is_valid(value, scope, as_dim) or _follows_from(
+        value, as_dim, lambda source: _is_fixed_in(source, scope) or _is_passed_through(source.defining_op)
+    )
+
+
+def _is_passed_through(op: ir.Operation | None) -> bool:
+    from refold.ir.upstream_names import is_declared_upstream
+
+    return op is not None and not op.definition.is_registered and is_declared_upstream(op.name)
 
 
 def _is_valid(root: ir.Value, scope: ir.Region | None, as_dim: bool) -> bool:
