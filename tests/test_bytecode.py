@@ -98,7 +98,7 @@ def test_early_versions_warn_of_what_they_lose():
         "the property 'overflowFlags' of 'llvm.add'",
         "the property 'noWrapFlags' of 'llvm.getelementptr'",
         "the property 'disjoint' of 'affine.linearize_index'",
-        "the properties of 'other.op'",
+        "the properties of 'other.op', so they become attributes",
     ]
     assert "llvm.add %arg0, %arg0 : i32" in text
 

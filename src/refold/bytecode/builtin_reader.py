@@ -95,7 +95,7 @@ def _number(source: EntryInput, is_float: bool) -> Attribute:
     else:
         words = [(source.signed() & _WORD).to_bytes(8, "little") for _ in range(source.count())]
         bits = int.from_bytes(b"".join(words), "little")
-    return FloatAttr(bits & ((1 << width) - 1), number_type) if is_float else IntegerAttr(bits, number_type)
+    return FloatAttr(bits & ((1 << width) - 1), number_type) if is_float else IntegerAttr.wrapping(bits, number_type)
 
 
 def _dictionary(source: EntryInput) -> Attribute:

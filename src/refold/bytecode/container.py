@@ -32,6 +32,7 @@ class Container:
             self.sections[kind] = section
         self.strings = _strings(self.section(wire.STRING_SECTION))
         self.dialects: list[str] = []
+        self.dialect_versions: dict[str, bytes] = {}
         self.op_names: list[tuple[str, str, bool]] = []
         self._read_dialects(self.section(wire.DIALECT_SECTION))
 
@@ -55,7 +56,8 @@ class Container:
             name, has_version = self._flagged_string(source, wire.DIALECT_VERSIONS)
             self.dialects.append(name)
             if has_version:
-                source.section_of(wire.DIALECT_VERSION_SECTION)
+                section = source.section_of(wire.DIALECT_VERSION_SECTION)
+                self.dialect_versions[name] = section.take(section.remaining())
         if self.version >= wire.OP_NAME_COUNT:
             source.number()
         while source.remaining():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, final
 
 from refold.bytecode import wire
@@ -99,7 +99,7 @@ class Encoder:
             out.raw(self._text(item) + b"\0")
         return self.dialects.index(dialect), (len(out.data) - start) << 1 | int(is_binary)
 
-    def dialect_section(self) -> Output:
+    def dialect_section(self, versions: Mapping[str, bytes]) -> Output:
         names = []
         for item in self.definitions.items:
             definition: OpDefinition = item
@@ -111,7 +111,14 @@ class Encoder:
         out = Output()
         out.number(len(self.dialects.items))
         for dialect in self.dialects.items:
-            out.number(self.strings.index(dialect) << int(self.version >= wire.DIALECT_VERSIONS))
+            if self.version < wire.DIALECT_VERSIONS:
+                out.number(self.strings.index(dialect))
+                continue
+            out.flagged(self.strings.index(dialect), dialect in versions)
+            if dialect in versions:
+                section = Output()
+                section.raw(versions[dialect])
+                out.section(wire.DIALECT_VERSION_SECTION, section)
         if self.version >= wire.OP_NAME_COUNT:
             out.number(len(names))
         _write_by_dialect(out, names)

@@ -18,14 +18,13 @@ from refold.ir.base import Attribute
 from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import OpDefinition, attach_operands, attach_results, find_definition, unregistered_definition
 from refold.ir.diagnostics import DiagnosticError
-from refold.ir.dialect import find_dialect
 from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc
 from refold.ir.stack import MAX_NESTING, on_deep_stack
 from refold.ir.types import none
 from refold.ir.values import Value
 from refold.ir.verifier import verify
 from refold.text.io import Source
-from refold.text.parser import set_properties
+from refold.text.parser import dialect_claiming, set_properties
 
 # What is stored once may be copied for each use, so these keep memory in proportion to the file.
 _LONGEST_DIALECT_NAME: Final = 1024
@@ -33,12 +32,16 @@ _FREE_ATTRIBUTES: Final = 1_000_000
 _ATTRIBUTES_PER_BYTE: Final = 32
 
 
-def read_source(data: bytes, file: str, *, allow_unregistered: bool = False, implicit_module: bool = True) -> Source:
-    """The verified IR in `data`, as `text.io.parse_source` gives that in text."""
-    return on_deep_stack(lambda: _read(data, FileLineColLoc(file, 0, 0), allow_unregistered, implicit_module))
+def read_source(
+    data: bytes, file: str, *, allow_unregistered: bool = False, implicit_module: bool = True, verified: bool = True
+) -> Source:
+    """The IR in `data`, as `text.io.parse_source` gives that in text."""
+    return on_deep_stack(lambda: _read(data, FileLineColLoc(file, 0, 0), allow_unregistered, implicit_module, verified))
 
 
-def _read(data: bytes, location: FileLineColLoc, allow_unregistered: bool, implicit_module: bool) -> Source:
+def _read(
+    data: bytes, location: FileLineColLoc, allow_unregistered: bool, implicit_module: bool, verified: bool
+) -> Source:
     container: Container | None = None
     try:
         container = Container(data)
@@ -50,7 +53,8 @@ def _read(data: bytes, location: FileLineColLoc, allow_unregistered: bool, impli
             error.note(location, f"MLIR {container.release} wrote this file; its own mlir-opt can turn it into text")
         raise error from None
     root = _root(block, location, implicit_module)
-    verify(root)
+    if verified:
+        verify(root)
     return Source(root, external)
 
 
@@ -89,6 +93,8 @@ class _OpReader:
         if self._file.version >= wire.PROPERTIES:
             table = self._file.section(wire.PROPERTY_SECTION)
             self._properties = [table.part(table.number()) for _ in range(table.count() if table.remaining() else 0)]
+        self._op_count = 0
+        self._moved = self._moved_properties()
         self._values: list[Value | None] = []  # one that is used early has a stand-in until it is defined
         self._next_value = 0
         self._depth = 0
@@ -96,6 +102,16 @@ class _OpReader:
         # Each block and value takes a byte, which bounds what all regions together can claim to hold.
         self._unclaimed = self._file.section(wire.IR_SECTION).remaining()
         self._attribute_budget = _FREE_ATTRIBUTES + _ATTRIBUTES_PER_BYTE * self._unclaimed
+
+    def _moved_properties(self) -> dict[int, DictionaryAttr]:
+        moved: dict[int, DictionaryAttr] = {}
+        if self._properties:
+            source, size = self._decoder.over(self._properties[-1]), len(wire.MOVED_PROPERTIES)
+            if source.remaining() > size and source.take(size) == wire.MOVED_PROPERTIES:
+                while source.remaining():
+                    number = source.number()
+                    moved[number] = of_class(source.attribute(), DictionaryAttr)
+        return moved
 
     def read(self) -> Block:
         source, block = self._decoder.over(self._file.section(wire.IR_SECTION)), Block()
@@ -189,8 +205,12 @@ class _OpReader:
     def _op(self, source: EntryInput, block: Block, siblings: list[Block]) -> None:
         kind, parts = self._kind(source.number()), source.byte()
         op = kind.definition.allocate(source.location())
+        moved = self._moved.get(self._op_count) if self._moved and not kind.definition.is_registered else None
+        self._op_count += 1
         if parts & wire.HAS_ATTRIBUTES:
-            self._set_attributes(op, of_class(source.attribute(), DictionaryAttr))
+            self._set_attributes(op, of_class(source.attribute(), DictionaryAttr), moved)
+        if moved is not None:
+            set_properties(op, moved)
         if parts & wire.HAS_PROPERTIES:
             self._set_properties(op, kind, in_range(source.number(), len(self._properties), "set of properties"))
         if parts & wire.HAS_RESULTS:
@@ -225,18 +245,21 @@ class _OpReader:
             return definition
         if not name or "\0" in name:
             raise ValueError(f"{name!r} is not a valid name for an operation")
-        dialect = find_dialect(name.partition(".")[0])
+        dialect = dialect_claiming(name)
         if dialect is not None and not dialect.allows_unknown:
             raise ValueError(f"dialect '{dialect.name}' has no operation '{name}'")
         if dialect is None and not self._decoder.allow_unregistered:
             raise ValueError(f"'{name}' is of an unregistered dialect; to keep it, use --allow-unregistered-dialect")
         return unregistered_definition(name)
 
-    def _set_attributes(self, op: Operation, attributes: DictionaryAttr) -> None:
+    def _set_attributes(self, op: Operation, attributes: DictionaryAttr, moved: DictionaryAttr | None) -> None:
         self._attribute_budget -= len(attributes.entries)
         if self._attribute_budget < 0:
             raise ValueError(f"too many operations share a dictionary of {len(attributes.entries)} attributes")
-        op.set_attributes(attributes.mapping)
+        if moved is None:
+            op.set_attributes(attributes.mapping)
+        else:
+            op.set_attributes({name: value for name, value in attributes.entries if name not in moved.mapping})
 
     def _set_properties(self, op: Operation, kind: _OpKind, index: int) -> None:
         if not kind.was_registered:

@@ -10,7 +10,7 @@ from refold.bytecode import wire
 from refold.bytecode.container import Container
 from refold.bytecode.wire import Input, Output
 from refold.ir.dense import Resource
-from refold.text.options import ExternalResources
+from refold.text.options import DIALECT_VERSIONS, ExternalResources
 
 if TYPE_CHECKING:
     from refold.bytecode.encoder import Encoder
@@ -25,6 +25,8 @@ def read_resources(file: Container) -> tuple[list[Resource], ExternalResources]:
     """The builtin dialect's resources, in the order in which attributes number them, and those of tools."""
     blobs: list[Resource] = []
     external: dict[str, dict[str, str | bool]] = {}
+    if file.dialect_versions:
+        external[DIALECT_VERSIONS] = {name: version.hex() for name, version in file.dialect_versions.items()}
     if wire.RESOURCE_SECTION not in file.sections and wire.RESOURCE_SIZE_SECTION not in file.sections:
         return blobs, external
     table, values = file.section(wire.RESOURCE_SIZE_SECTION), file.section(wire.RESOURCE_SECTION)
@@ -68,7 +70,8 @@ def _external_value(file: Container, key: str, kind: int, source: Input) -> str 
     return "0x" + (blob.alignment.to_bytes(4, "little") + (blob.data or b"")).hex().upper()
 
 
-def write_resources(file: Output, encoder: Encoder, external: ExternalResources) -> None:
+def write_resources(file: Output, encoder: Encoder, external: ExternalResources, elide_data: bool = False) -> None:
+    external = {tool: entries for tool, entries in external.items() if tool != DIALECT_VERSIONS}
     table, values = Output(), Output()
     table.number(len(external))
     for tool, entries in external.items():
@@ -76,7 +79,7 @@ def write_resources(file: Output, encoder: Encoder, external: ExternalResources)
         _write_group(table, values, encoder, _with_blobs(entries))
     if blobs := encoder.named_resources():
         table.number(encoder.dialects.index("builtin"))
-        _write_group(table, values, encoder, blobs)
+        _write_group(table, values, encoder, [(key, Resource(key)) for key, _ in blobs] if elide_data else blobs)
     file.section(wire.RESOURCE_SIZE_SECTION, table)
     file.section(wire.RESOURCE_SECTION, values)
 

@@ -8,6 +8,9 @@ from mypy_extensions import mypyc_attr
 
 MAGIC: Final = b"ML\xefR"
 PRODUCER: Final = "refold"
+# Starts a last set of properties, which no op refers to and so other readers skip. It lists the unregistered ops whose
+# properties are among their attributes: the number of each in the file, and then the dictionary of those properties.
+MOVED_PROPERTIES: Final = b"refold: moved properties\0"
 
 # The version of the format in which each feature appeared.
 DIALECT_VERSIONS: Final = 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import final
 
 from refold.bytecode import wire
@@ -18,19 +19,21 @@ from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError, emit
 from refold.ir.locations import UnknownLoc
 from refold.ir.stack import on_deep_stack
+from refold.ir.upstream_names import is_declared_upstream
 from refold.ir.values import Value
 from refold.text.io import Source
+from refold.text.options import DIALECT_VERSIONS
 
 
-def write_source(source: Source, version: int = wire.LATEST_VERSION) -> bytes:
+def write_source(source: Source, version: int = wire.LATEST_VERSION, *, elide_resource_data: bool = False) -> bytes:
     """The bytecode of a valid op that uses no values from outside."""
     try:
-        return on_deep_stack(lambda: _write(source, version))
+        return on_deep_stack(lambda: _write(source, version, elide_resource_data))
     except ValueError as fault:
         raise DiagnosticError(source.op.location, f"cannot write bytecode: {fault}") from None
 
 
-def _write(source: Source, version: int) -> bytes:
+def _write(source: Source, version: int, elide_resource_data: bool) -> bytes:
     if not 0 <= version <= wire.LATEST_VERSION:
         raise ValueError(f"unsupported version {version}; it must be from 0 to {wire.LATEST_VERSION}")
     encoder, file = Encoder(version), Output()
@@ -42,12 +45,20 @@ def _write(source: Source, version: int) -> bytes:
     sizes, entries = encoder.entry_sections()
     file.section(wire.ENTRY_SIZE_SECTION, sizes)
     file.section(wire.ENTRY_SECTION, entries)
-    write_resources(file, encoder, source.external_resources)
-    file.section(wire.DIALECT_SECTION, encoder.dialect_section())
+    write_resources(file, encoder, source.external_resources, elide_resource_data)
+    file.section(wire.DIALECT_SECTION, encoder.dialect_section(_dialect_versions(source, version)))
     file.section(wire.STRING_SECTION, encoder.string_section())
     if version >= wire.PROPERTIES:
         file.section(wire.PROPERTY_SECTION, encoder.property_section())
     return bytes(file.data)
+
+
+def _dialect_versions(source: Source, version: int) -> dict[str, bytes]:
+    stated = source.external_resources.get(DIALECT_VERSIONS, {})
+    for name in stated if version < wire.DIALECT_VERSIONS else ():
+        message = f"bytecode version {version} has no place for the version of dialect '{name}'"
+        emit("warning", source.op.location, message)
+    return {name: bytes.fromhex(str(digits)) for name, digits in stated.items()}
 
 
 @final
@@ -61,7 +72,9 @@ class _OpWriter:
         self._blocks: dict[Block, int] = {}
         self._layouts: dict[OpDefinition, PropertyLayout] = {}
         self._property_indices: dict[tuple[OpDefinition, tuple[Attribute | None, ...]], int] = {}
-        self._reported_losses: set[str] = set()
+        self._warnings: set[str] = set()
+        self._op_count = 0
+        self._moved = EntryOutput(encoder)
 
     def write(self) -> Output:
         root = self._root
@@ -70,12 +83,19 @@ class _OpWriter:
         out = EntryOutput(self._encoder)
         out.flagged(1, False)
         self._op(out, root, 0)
+        if self._moved.data:
+            self._encoder.properties.index(wire.MOVED_PROPERTIES + bytes(self._moved.data))
         return out
 
     def _op(self, out: EntryOutput, op: Operation, value_count: int) -> None:
         """`value_count` is how many values the regions around `op` define, up to the nearest isolated op."""
         has_properties = self._version >= wire.PROPERTIES and _has_properties(op)
-        attributes = op.attributes if self._version >= wire.PROPERTIES else self._merged_attributes(op)
+        attributes: Mapping[str, Attribute] = (
+            op.attributes if self._version >= wire.PROPERTIES else self._merged_attributes(op)
+        )
+        if has_properties and not op.definition.is_registered and (moved := self._move_properties(op)) is not None:
+            has_properties, attributes = False, {**attributes, **moved.mapping}
+        self._op_count += 1
         orders = self._ranking.places(op.results) if self._version >= wire.USE_ORDERS else {}
         out.number(self._encoder.definitions.index(op.definition))
         out.byte(
@@ -172,22 +192,49 @@ class _OpWriter:
             self._property_indices[key] = self._encoder.properties.index(bytes(out.data))
         return self._property_indices[key]
 
+    def _move_properties(self, op: Operation) -> DictionaryAttr | None:
+        """The properties of an unregistered op, if they are to be stored among its attributes.
+
+        A reader that knows the op would take them for its dialect's own encoding, but it finds them there.
+        """
+        movable = _movable_properties(op) if is_declared_upstream(op.name) else None
+        if movable is None:
+            self._warn(
+                op,
+                f"a tool that knows dialect '{op.definition.prefix}' will misread its properties in this bytecode; "
+                f"give it text, or bytecode of version {wire.PROPERTIES - 1}",
+            )
+        else:
+            self._moved.number(self._op_count)
+            self._moved.attribute(movable)
+        return movable
+
     def _merged_attributes(self, op: Operation) -> dict[str, Attribute]:
         """Early versions have one dictionary, with no place for properties that upstream keeps in another form."""
         attributes = op.all_attributes()
         if not op.definition.is_registered and _has_properties(op):
-            self._report_loss(op, "the properties")
+            movable = _movable_properties(op)
+            attributes.update({} if movable is None else movable.mapping)
+            self._report_loss(op, "the properties", "" if movable is None else ", so they become attributes")
         for field, _ in self._layout(op.definition).native:
             attributes.pop(field.text_name, None)
             if field.is_stated(op):
                 self._report_loss(op, f"the property '{field.text_name}'")
         return attributes
 
-    def _report_loss(self, op: Operation, what: str) -> None:
-        message = f"bytecode version {self._version} has no place for {what} of '{op.name}'"
-        if message not in self._reported_losses:
-            self._reported_losses.add(message)
+    def _report_loss(self, op: Operation, what: str, remedy: str = "") -> None:
+        self._warn(op, f"bytecode version {self._version} has no place for {what} of '{op.name}'{remedy}")
+
+    def _warn(self, op: Operation, message: str) -> None:
+        if message not in self._warnings:
+            self._warnings.add(message)
             emit("warning", op.location, message)
+
+
+def _movable_properties(op: Operation) -> DictionaryAttr | None:
+    """Those of an unregistered op, if they can share a dictionary with its attributes."""
+    stored = op.properties[0]
+    return stored if isinstance(stored, DictionaryAttr) and stored.mapping.keys().isdisjoint(op.attributes) else None
 
 
 def _has_properties(op: Operation) -> bool:

@@ -24,13 +24,11 @@ class Alias:
         self.is_used = False
         self.is_deferred = True  # only ops' own locations use it, so it can follow the IR
 
-    def definition(self) -> str:
-        return f"loc({self.body})" if self.stem == "#loc" else self.body
-
 
 @final
 class Aliases:
-    def __init__(self) -> None:
+    def __init__(self, pretty_locations: bool = False) -> None:
+        self._pretty_locations = pretty_locations
         self._all: list[Alias] = []
         self._used: list[Alias] = []
         self._distinct: dict[object, str] = {}
@@ -69,8 +67,11 @@ class Aliases:
             counts[alias.stem] = count + 1
             separator = "_" if alias.stem[-1].isdigit() else ""
             alias.name = f"{alias.stem}{separator}{count}" if count else alias.stem
-            (after if alias.is_deferred else before).append(f"{alias.name} = {alias.definition()}\n")
+            (after if alias.is_deferred else before).append(f"{alias.name} = {self._definition(alias)}\n")
         return "".join(before), "".join(after)
+
+    def _definition(self, alias: Alias) -> str:
+        return f"loc({alias.body})" if alias.stem == "#loc" and not self._pretty_locations else alias.body
 
     def resolve(self, text: str) -> str:
         if not self._all and not self._distinct:
@@ -84,4 +85,4 @@ class Aliases:
         if marker[0] == "d":
             return self._distinct_numbers.setdefault(marker, str(len(self._distinct_numbers)))
         alias = self._all[int(marker[1:])]
-        return alias.name or self.resolve(alias.definition() if marker[0] == "l" else alias.body)
+        return alias.name or self.resolve(self._definition(alias) if marker[0] == "l" else alias.body)

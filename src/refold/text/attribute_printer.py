@@ -32,7 +32,7 @@ class AttributePrinter:
     def __init__(self, options: PrintOptions) -> None:
         self.options = options
         self.out: list[str] = []
-        self.aliases = Aliases()
+        self.aliases = Aliases(options.pretty_locations)
         self.resources: dict[Resource, str] = {}
         self.resource_keys: set[str] = set()
         self.defines_aliases = True  # off where text may use an alias but does not call for one

@@ -189,9 +189,9 @@ def _attribute(p: AttributePrinter, attribute: Parametric) -> None:
         referenced = () if attribute.referenced is unit else attribute.referenced
         p.emit(f"distinct[{p.aliases.distinct_marker(attribute)}]<", referenced, ">")
     elif isinstance(attribute, LocationAttr):
-        p.write("loc(")
+        p.write("" if p.options.pretty_locations else "loc(")
         p.location(attribute.location)
-        p.write(")")
+        p.write("" if p.options.pretty_locations else ")")
     else:
         _affine(p, attribute)
 
@@ -209,8 +209,10 @@ def _affine(p: AttributePrinter, attribute: Parametric) -> None:
 
 
 def print_location(p: AttributePrinter, location: Location) -> None:
+    is_pretty = p.options.pretty_locations
     if isinstance(location, FileLineColLoc):
-        p.write(f"{quoted(location.file)}:{location.line}:{location.column}")
+        file = location.file.replace("\0", "\\00") if is_pretty else quoted(location.file)  # NULs delimit aliases
+        p.write(f"{file}:{location.line}:{location.column}")
         if location.end_column >= 0:
             p.write(f" to {'' if location.end_line == location.line else location.end_line}:{location.end_column}")
     elif isinstance(location, NameLoc):
@@ -219,6 +221,11 @@ def print_location(p: AttributePrinter, location: Location) -> None:
             p.write("(")
             p.location(location.child)
             p.write(")")
+    elif isinstance(location, CallSiteLoc) and is_pretty:
+        is_one_frame = isinstance(location.callee, NameLoc) and isinstance(location.caller, FileLineColLoc)
+        p.location(location.callee)
+        p.write(" at " if is_one_frame else "\n at ")
+        p.location(location.caller)
     elif isinstance(location, CallSiteLoc):
         p.write("callsite(")
         p.location(location.callee)
@@ -226,7 +233,7 @@ def print_location(p: AttributePrinter, location: Location) -> None:
         p.location(location.caller)
         p.write(")")
     elif isinstance(location, FusedLoc):
-        p.write("fused")
+        p.write("" if is_pretty else "fused")
         if location.metadata is not None:
             p.emit("<", location.metadata, ">")
         for index, part in enumerate(location.locations):
@@ -234,4 +241,4 @@ def print_location(p: AttributePrinter, location: Location) -> None:
             p.location(part)
         p.write("]")
     else:
-        p.write("unknown")
+        p.write("[unknown]" if is_pretty else "unknown")

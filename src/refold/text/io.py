@@ -54,10 +54,12 @@ def parse_source(
     allow_unregistered: bool = False,
     first_line: int = 1,
     implicit_module: bool = True,
+    verified: bool = True,
 ) -> Source:
     def read(p: Parser) -> Source:
         op = parse_file(p, implicit_module)
-        verify(op)
+        if verified:
+            verify(op)
         return Source(op, p.external_resources)
 
     return _read(text, file, first_line, allow_unregistered, read)

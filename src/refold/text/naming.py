@@ -41,20 +41,29 @@ class _Counters:
 
 @final
 class Names:
-    """Names everything in `root`. Sibling regions reuse numbers, except in the generic form."""
+    """Names everything in `root`. Sibling regions reuse numbers, except in the generic form or if `unique`.
 
-    def __init__(self, root: Operation, generic: bool, from_locations: bool) -> None:
+    With `number_ops`, each op without results takes a number too.
+    """
+
+    def __init__(
+        self, root: Operation, generic: bool, from_locations: bool, unique: bool = False, number_ops: bool = False
+    ) -> None:
         self.values: dict[Value, str] = {}
         self.blocks: dict[Block, int] = {}
+        self.ops: dict[Operation, str] = {}
         self._generic = generic
+        self._reuses_numbers = not generic and not unique
+        self._numbers_ops = number_ops
         self._from_locations = from_locations
         self._next = _Counters(0, 0, 0, 0)
         self._taken: set[str] = set()
         self._taken_in_order: list[str] = []
         self._numbered: list[str] = []
         self._hints: dict[str, str] = {}
+        start = self._snapshot()
         self._name_results(root)
-        pending = [(region, self._snapshot()) for region in root.regions]
+        pending = [(region, self._snapshot() if root.results else start) for region in root.regions]
         while pending:
             region, counters = pending.pop()
             self._restore(counters)
@@ -66,7 +75,7 @@ class Names:
         return _Counters(self._next.values, self._next.arguments, self._next.conflicts, len(self._taken_in_order))
 
     def _restore(self, counters: _Counters) -> None:
-        if not self._generic:
+        if self._reuses_numbers:
             self._next = _Counters(counters.values, counters.arguments, counters.conflicts, 0)
         while len(self._taken_in_order) > counters.names:
             self._taken.remove(self._taken_in_order.pop())
@@ -128,6 +137,8 @@ class Names:
     def _name_results(self, op: Operation) -> None:
         results = op.results
         if not results:
+            if self._numbers_ops:
+                self.ops[op] = self._number()
             return
         hook = None if self._generic else op.definition.result_names_hook
         if hook is None and len(results) == 1 and not self._from_locations:

@@ -110,17 +110,17 @@ class FieldVariable(Variable):
 @final
 class OperandVariable(FieldVariable):
     def is_next(self, p: Parser) -> bool:
-        return p.at("(") if self.field.arity == GROUPED else p.at_operand()
+        return p.at("(") if self.field.arity == GROUPED else p.at_optional_operand()
 
     def is_present(self, op: Operation) -> bool:
         return self.field.span(op, len(op.uses))[1] > 0
 
     def parse(self, p: Parser, parsed: Parsed) -> None:
         arity = self.field.arity
-        if arity == SINGLE or (arity == OPTIONAL and p.at_operand()):
+        if arity == SINGLE or (arity == OPTIONAL and p.at_optional_operand()):
             self.put(parsed, p.operand())
         elif arity == VARIADIC:
-            self.put(parsed, p.operands())
+            self.put(parsed, p.operands() if p.at_optional_operand() else [])
         elif arity == GROUPED and p.at("("):
             self.put(parsed, _operand_groups(p))
 
@@ -259,7 +259,7 @@ class AllOperands(Variable):
         _spread(self.fields, value, parsed.items, "operands")
 
     def is_next(self, p: Parser) -> bool:
-        return p.at_operand()
+        return p.at_optional_operand()
 
     def is_present(self, op: Operation) -> bool:
         return bool(op.uses)

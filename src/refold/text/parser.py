@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Final, final
 
@@ -10,7 +11,7 @@ from refold.ir.base import Attribute, Type
 from refold.ir.core import Block, Operation, Region
 from refold.ir.definition import OpDefinition, find_definition, unregistered_definition
 from refold.ir.diagnostics import DiagnosticError, UnknownOpError, emit
-from refold.ir.dialect import find_dialect
+from refold.ir.dialect import Dialect, find_dialect
 from refold.ir.locations import Location
 from refold.ir.values import BlockArgument, Value
 from refold.text.attribute_parser import AttributeParser
@@ -21,6 +22,7 @@ from refold.text.repeats import Repeats
 
 _NO_ARGUMENTS: Final[list[Argument]] = []
 _OLD_PREFIXES: Final = ("std", "builtin", "func", "module")
+_RESULTS: Final = r"(?:%[\w$.-]+\s*(?::\s*\d+\s*)?(?:,\s*)?)+="
 
 
 @final
@@ -74,6 +76,7 @@ class Parser(AttributeParser):
         self._values: dict[str, Value] = {}
         self._awaited_values: dict[str, int] = {}
         self._repeats = Repeats(self.text, self._values)
+        self._results_start = -1  # where looking ahead last ended an op, whose line alone does not decide what it is
         self._scope = _Scope()
         self._owner: OpDefinition | None = None  # the op whose custom syntax is being read
         self._owner_location = self.location()
@@ -86,6 +89,15 @@ class Parser(AttributeParser):
 
     def at_operand(self) -> bool:
         return self.kind == VALUE_NAME
+
+    def at_optional_operand(self) -> bool:
+        """False at the results of the next line's op, which look like operands up to their `=`."""
+        if self.kind != VALUE_NAME:
+            return False
+        if self.line_start <= self.previous_end or re.compile(_RESULTS).match(self.text, self.start) is None:
+            return True
+        self._results_start = self.start
+        return False
 
     def operand(self) -> Reference:
         if self.kind != VALUE_NAME:
@@ -316,7 +328,8 @@ class Parser(AttributeParser):
         try:
             definition = self._definitions.get(written) or self._find_custom()
             read = self.op_of(definition)
-            if definition.parse_hook is None and format_of(definition).is_plain and written == definition.name:
+            is_plain = definition.parse_hook is None and format_of(definition).is_plain
+            if is_plain and written == definition.name and self._results_start != self.start:
                 self._repeats.note(self, start, read)
             return read
         except DiagnosticError as error:
@@ -375,7 +388,7 @@ class Parser(AttributeParser):
             self._old_generic_names.add(name)
             definition = unregistered_definition(name)
         if definition is None:
-            dialect = find_dialect(name.partition(".")[0])
+            dialect = dialect_claiming(name)
             if dialect is not None and not dialect.allows_unknown:
                 message = f"unregistered operation '{name}' found in dialect ('{dialect.name}')"
                 raise UnknownOpError(self.location(start), f"{message} that does not allow unknown operations", name)
@@ -450,6 +463,12 @@ class Parser(AttributeParser):
                 holder.location = self._located(holder.location)
             else:
                 holder.own_location = self._located(holder.own_location)
+
+
+def dialect_claiming(op_name: str) -> Dialect | None:
+    """A name without a mnemonic, such as plain "index", belongs to none."""
+    prefix, _, mnemonic = op_name.partition(".")
+    return find_dialect(prefix) if mnemonic else None
 
 
 def set_properties(op: Operation, properties: Attribute) -> bool:

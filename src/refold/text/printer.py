@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Final, final
 
+from refold.ir.attributes import DictionaryAttr
 from refold.ir.base import Attribute
 from refold.ir.core import Block, Operation, Region
+from refold.ir.loading import load
+from refold.ir.locations import Location
 from refold.ir.signatures import Signature, signature_of
 from refold.ir.values import BlockArgument, Value
 from refold.text.attribute_printer import AttributePrinter
@@ -14,12 +17,13 @@ from refold.text.builtin_printer import print_location
 from refold.text.literals import quoted
 from refold.text.naming import Names
 from refold.text.op_format import OpFormat, format_of
-from refold.text.options import ExternalResources, PrintOptions
+from refold.text.options import DIALECT_VERSIONS, ExternalResources, PrintOptions
 from refold.text.resource_printer import resource_section
 from refold.text.stencils import Stencil, cut_stencil
 
 _PIECES_PER_CHUNK: Final = 20_000
 _LONG_PIECE: Final = 1 << 16
+_USER_COMMENTS: Final = "refold.text.user_comments"
 
 
 @final
@@ -28,9 +32,13 @@ class Printer(AttributePrinter):
 
     def __init__(self, root: Operation, options: PrintOptions) -> None:
         super().__init__(options)
-        self.names = Names(root, options.generic, options.names_from_locations)
+        self.names = Names(
+            root, options.generic, options.names_from_locations, options.unique_names, options.value_users
+        )
         self._generic = options.generic
         self._debug_info = options.debug_info
+        self._shows_users = options.value_users
+        self._skips_regions = options.skip_regions
         self._indent = ""
         self._default_dialect = "builtin"
         self._chunks: list[str] = []
@@ -44,6 +52,7 @@ class Printer(AttributePrinter):
         self._flush()
         pieces = [self.aliases.resolve(piece) for piece in [before, *self._chunks, after]]
         if not self.options.local_scope:
+            external = {tool: entries for tool, entries in external.items() if tool != DIALECT_VERSIONS}
             pieces.append(resource_section(self.resources, external, self.options.elide_resources_above))
         return pieces
 
@@ -102,9 +111,14 @@ class Printer(AttributePrinter):
         self.defines_aliases = True
         if self._debug_info:
             self.reserve_aliases(argument.location)
-            self.write(" loc(")
-            print_location(self, argument.location)
-            self.write(")")
+            self._inline_location(argument.location)
+
+    def _inline_location(self, location: Location) -> None:
+        self.write(" " if self.options.pretty_locations else " loc(")
+        self.defines_aliases = False  # they are reserved by now
+        print_location(self, location)
+        self.defines_aliases = True
+        self.write("" if self.options.pretty_locations else ")")
 
     def attr_dict(self, op: Operation, elide: Collection[str] = (), keyword: bool = False) -> None:
         """` {name = value, ...}`, or nothing: the discardable attributes and the properties not at their default.
@@ -130,6 +144,9 @@ class Printer(AttributePrinter):
         if self.region_hook is not None:
             self.region_hook(region, arguments)
             return
+        if self._skips_regions:
+            self.write("{...}")
+            return
         self.write("{\n")
         entry, owner = region.first, region.parent
         if entry is not None:
@@ -150,6 +167,9 @@ class Printer(AttributePrinter):
             self._label(block)
         outer = self._indent
         self._indent = outer + "  "
+        if self._shows_users:
+            for argument in block.arguments:
+                self.write(f"{self._indent}{load(_USER_COMMENTS).argument_comment(argument, self.names)}\n")
         op = block.first
         while op is not None and (terminator or op.next is not None or not op.definition.is_terminator):
             self.out.append(self._indent)
@@ -185,10 +205,14 @@ class Printer(AttributePrinter):
         elif op.results:
             self._result_groups(op)
         self.bare_operation(op)
-        if self._debug_info:
+        if self._debug_info and self.options.pretty_locations:
+            self._inline_location(op.location)
+        elif self._debug_info:
             self.write(" loc(")
             self.location(op.location, True)
             self.write(")")
+        if self._shows_users:
+            self.write(load(_USER_COMMENTS).op_comment(op, self.names))
 
     def bare_operation(self, op: Operation) -> None:
         """The op without its results and its location."""
@@ -243,6 +267,8 @@ class Printer(AttributePrinter):
             self.write(")")
         # Aliases are numbered by types first, then by properties and attributes together.
         operand_types, result_types, attributes = op.operand_types, op.result_types, op.all_attributes()
+        if not op.definition.is_registered and op.properties[0] is not None:
+            attributes = _with_declared_properties(op, attributes)
         for type_ in operand_types + result_types:
             self.reserve_aliases(type_)
         for name in sorted(attributes):
@@ -268,3 +294,13 @@ class Printer(AttributePrinter):
             self.write(" <")
             self.dictionary(entries)
             self.write(">")
+
+
+def _with_declared_properties(op: Operation, attributes: dict[str, Attribute]) -> dict[str, Attribute]:
+    """mlir-opt defines aliases for the properties of the ops that it knows, and for no others."""
+    from refold.ir.upstream_names import is_declared_upstream
+
+    properties = op.properties[0]
+    if isinstance(properties, DictionaryAttr) and is_declared_upstream(op.name):
+        return {**properties.mapping, **attributes}
+    return attributes
