@@ -47,15 +47,17 @@ def _matches(expected: _Expectation, diagnostic: Diagnostic) -> bool:
         return False
 
 
-def mismatches(text: str, file: str, first_line: int, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """An error for each diagnostic that no comment expects, and for each comment that none meets."""
+def mismatches(
+    text: str, file: str, first_line: int, diagnostics: Iterable[Diagnostic], only_expected: bool = False
+) -> list[Diagnostic]:
+    """An error for each comment that no diagnostic meets and, unless `only_expected`, for each unexpected one."""
     expectations = _expectations(text, file, first_line)
     unmet, errors = dict.fromkeys(expectations), []
     for diagnostic in [each for reported in diagnostics for each in (reported, *reported.notes)]:
         met = [expected for expected in expectations if _matches(expected, diagnostic)]
         if met:
             unmet.pop(next((expected for expected in met if expected in unmet), met[0]), None)
-        else:
+        elif not only_expected:
             errors.append(
                 Diagnostic("error", diagnostic.location, f"unexpected {diagnostic.severity}: {diagnostic.message}")
             )

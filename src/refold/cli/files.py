@@ -1,9 +1,12 @@
 """The files that commands name; `-` is standard input or output."""
 
 import codecs
+import os
+import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from refold.cli.reporting import UsageError
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.locations import FileLineColLoc
@@ -16,8 +19,11 @@ def display_name(path: str) -> str:
 
 
 def read_bytes(path: str) -> bytes:
-    with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-        return file.read()
+    try:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+            return file.read()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, display_name(path)) from None
 
 
 def is_bytecode(data: bytes) -> bool:
@@ -43,6 +49,26 @@ def read_module(path: str, allow_unregistered: bool = False) -> Operation:
 
         return read_source(data, file, allow_unregistered=allow_unregistered).op
     return parse_source(without_mark(data, file), file, allow_unregistered=allow_unregistered).op
+
+
+def _identity(path: str) -> object:
+    """The same for all names of one file, and None for a device or a pipe. `-` is standard input."""
+    try:
+        status = os.stat(sys.stdin.fileno() if path == "-" else path)
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def refuse_overwriting(outputs: Mapping[str, str], inputs: Iterable[str]) -> None:
+    """`outputs` are paths, by their flags. Each must differ from the inputs and from the others."""
+    files = {flag: path for flag, path in outputs.items() if path != "-"}
+    taken = {_identity(path): "the input" for path in inputs} if files else {}
+    for flag, path in files.items():
+        identity = _identity(path)
+        if identity is not None and identity in taken:
+            raise UsageError(f"{flag} would overwrite {taken[identity]}, {path}; name another file")
+        taken[identity] = f"the output of {flag}"
 
 
 def write_text(path: str, pieces: Iterable[str | bytes]) -> None:

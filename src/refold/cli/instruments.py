@@ -1,13 +1,12 @@
-"""The flags that watch a pipeline: IR dumps, timing, statistics and reproducers."""
+"""The flags that watch a pipeline: IR dumps, statistics and reproducers."""
 
+import os
+import re
 import sys
-import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from refold.cli.files import write_text
+from refold.cli.files import refuse_overwriting, write_text
 from refold.cli.flags import CommandLine
 from refold.ir.core import Operation
 from refold.ir.symbols import symbol_name
@@ -37,13 +36,15 @@ def title(step: Pass[Any]) -> str:
     return _TITLES.get(step.pass_name, type(step).__name__)
 
 
-def _root(op: Operation) -> Operation:
-    while (parent := op.parent_op) is not None:
-        op = parent
-    return op
+def nesting(op: Operation) -> list[Operation]:
+    """The ops from the root down to `op`."""
+    ops = [op]
+    while (parent := ops[-1].parent_op) is not None:
+        ops.append(parent)
+    return ops[::-1]
 
 
-def _heading(text: str) -> str:
+def heading(text: str) -> str:
     rule = f"==={'-' * 73}===\n"
     return f"{rule}{' ' * ((80 - len(text)) // 2)}{text}\n{rule}"
 
@@ -55,6 +56,7 @@ class Dumps(Instrument):
         self.command = command
         self.options = options
         self.fingerprint: list[str] = []
+        self.last_numbers: dict[Operation, int] = {}
 
     def _is_wanted(self, moment: str, step: Pass[Any]) -> bool:
         named = self.command[f"mlir-print-ir-{moment}"]
@@ -72,54 +74,41 @@ class Dumps(Instrument):
     def after_pass(self, step: Pass[Any], op: Operation, failed: bool) -> None:
         only_failures = self.command["mlir-print-ir-after-failure"]
         if failed and (only_failures or self._is_wanted("after", step)):
-            self._dump(f"After {title(step)} Failed", step, op, self.options._replace(generic=not is_valid(op)))
+            generic = self.options.generic or not (self.command["mlir-print-assume-verified"] or is_valid(op))
+            self._dump(f"After {title(step)} Failed", step, op, self.options._replace(generic=generic))
         elif self._is_wanted("after", step) and not only_failures and self.fingerprint != self._fingerprint(op):
             self._dump(f"After {title(step)}", step, op, self.options)
 
     def _dump(self, moment: str, step: Pass[Any], op: Operation, options: PrintOptions) -> None:
-        scope = ""
+        scope, shown = "", op
         if self.command["mlir-print-ir-module-scope"]:
             scope = f" ('{op.name}' operation{f': @{name}' if (name := symbol_name(op)) else ''})"
-            op = _root(op)
-        text = "".join(print_pieces(op, options))
-        print(f"// -----// IR Dump {moment} ({step.pass_name}){scope} //----- //\n{text}\n", file=sys.stderr)
+            shown = nesting(op)[0]
+        text = "".join(print_pieces(shown, options))
+        text = f"// -----// IR Dump {moment} ({step.pass_name}){scope} //----- //\n{text}\n"
+        if root := self.command["mlir-print-ir-tree-dir"]:
+            path = os.path.join(root, self._place_in_tree(step, op))
+            refuse_overwriting({"--mlir-print-ir-tree-dir": path}, [self.command.input])
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            write_text(path, [text, "\n"])
+        else:
+            print(text, file=sys.stderr)
 
-
-class Timing(Instrument):
-    """--mlir-timing."""
-
-    def __init__(self) -> None:
-        self.start = self.pass_start = time.perf_counter()
-        self.seconds: dict[object, float] = {}
-
-    @contextmanager
-    def phase(self, name: str) -> Iterator[None]:
-        self.pass_start = time.perf_counter()
-        yield
-        self._record(name)
-
-    def _record(self, key: object) -> None:
-        self.seconds[key] = self.seconds.get(key, 0) + time.perf_counter() - self.pass_start
-
-    def before_pass(self, step: Pass[Any], op: Operation) -> None:
-        self.pass_start = time.perf_counter()
-
-    def after_pass(self, step: Pass[Any], op: Operation, failed: bool) -> None:
-        self._record(step)
-
-    def finish(self) -> None:
-        total = time.perf_counter() - self.start
-        rows = [(title(key) if isinstance(key, Pass) else key, seconds) for key, seconds in self.seconds.items()]
-        rows += [("Rest", total - sum(self.seconds.values())), ("Total", total)]
-        sys.stderr.write(f"{_heading('... Execution time report ...')}  Total Execution Time: {total:.4f} seconds\n\n")
-        sys.stderr.write("  ----Wall Time----  ----Name----\n")
-        sys.stderr.writelines(f"{seconds:10.4f} ({seconds / total:6.1%})  {name}\n" for name, seconds in rows)
+    def _place_in_tree(self, step: Pass[Any], op: Operation) -> str:
+        """A directory for each op from the root down; the file's name counts the dumps of each."""
+        self.last_numbers[op] = self.last_numbers.get(op, -1) + 1
+        ops = nesting(op)
+        numbers = [str(self.last_numbers.setdefault(each, 0)) for each in ops]
+        names = [f"{each.name.replace('.', '_')}_{symbol_name(each) or 'no-symbol-name'}" for each in ops]
+        folders = [re.sub(r"[/\\\0]", "_", name) for name in names]
+        return os.path.join(*folders, f"{'_'.join(numbers)}_{step.pass_name}.mlir")
 
 
 class Statistics(Observer, Instrument):
     """--mlir-pass-statistics: how often each rule applied in each pass."""
 
-    def __init__(self) -> None:
+    def __init__(self, merged: bool = False) -> None:
+        self.merged = merged
         self.counts: dict[Pass[Any], Counter[str]] = {}
         self.current: Counter[str] = Counter()
 
@@ -131,10 +120,16 @@ class Statistics(Observer, Instrument):
             self.current[attempt.origin.name] += 1
 
     def finish(self) -> None:
-        lines = [_heading("... Pass statistics report ...")]
-        for step, counts in self.counts.items():
+        lines = [heading("... Pass statistics report ...")]
+        rows = [(title(step), counts) for step, counts in self.counts.items()]
+        if self.merged:
+            totals: dict[str, Counter[str]] = {}
+            for name, counts in rows:
+                totals.setdefault(name, Counter()).update(counts)
+            rows = sorted(totals.items())
+        for label, counts in rows:
             if counts:
-                lines += [f"{title(step)}\n", *(f"  (S) {count} {name}\n" for name, count in counts.most_common())]
+                lines += [f"{label}\n", *(f"  (S) {count} {name}\n" for name, count in counts.most_common())]
         print("".join(lines), file=sys.stderr)
 
 
@@ -156,7 +151,10 @@ class Reproducer(Instrument):
     A local one has only the last pass that began, and what that was given.
     """
 
-    def __init__(self, op: Operation, pipeline: Pipeline, verify_each: bool, is_local: bool = False) -> None:
+    def __init__(
+        self, op: Operation, pipeline: Pipeline, verify_each: bool, is_local: bool = False, strict: bool = False
+    ) -> None:
+        self.strict = strict
         self.verify_each = verify_each
         self.is_local = is_local
         self._capture(op, pipeline.anchored(op))
@@ -167,7 +165,10 @@ class Reproducer(Instrument):
             "disable_threading": True,
             "verify_each": self.verify_each,
         }
-        self.pieces = print_pieces(op, PrintOptions(debug_info=True), {"mlir_reproducer": settings})
+        resources = {"mlir_reproducer": settings}
+        if self.strict:  # apart, as mlir-opt refuses keys that it does not know in its own group
+            resources["refold_reproducer"] = {"strict_semantics": True}
+        self.pieces = print_pieces(op, PrintOptions(debug_info=True), resources)
 
     def before_pass(self, step: Pass[Any], op: Operation) -> None:
         if self.is_local:

@@ -12,11 +12,18 @@ from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, wit
 from refold.cli.flags import CommandLine
 from refold.cli.reporting import report
 from refold.ir.core import Operation
-from refold.ir.diagnostics import Diagnostic, DiagnosticError, handle_diagnostics
+from refold.ir.diagnostics import Diagnostic, DiagnosticError, emit, handle_diagnostics
+from refold.ir.verifier import is_valid, verify
 from refold.passes.pipeline import Instrument, Pipeline
 from refold.passes.pipeline_syntax import Nested
 from refold.text.io import Source, parse_source, print_pieces
-from refold.text.options import PrintOptions
+from refold.text.options import DIALECT_VERSIONS, PrintOptions
+
+_HIDDEN_SEVERITIES: dict[str, tuple[str, ...]] = {
+    "errors": ("warning", "remark"),
+    "warnings": ("remark",),
+    "remarks": (),
+}
 
 
 def _chunks(text: bytes, marker: bytes) -> Iterator[tuple[bytes, int]]:
@@ -41,10 +48,12 @@ class Job:
     def __init__(self, command: CommandLine) -> None:
         self.command = command
         self.pipeline = command.pipeline()
+        command.check_outputs()
         self.file = display_name(command.input)
         data = read_bytes(command.input)
         self.bytecode = data if is_bytecode(data) else None
         self.text = b"" if self.bytecode else without_mark(data, self.file)
+        self.verifies_input = not command["mlir-very-unsafe-disable-verifier-on-parsing"]
         self.options = PrintOptions(
             generic=command["mlir-print-op-generic"],
             debug_info=command["mlir-print-debuginfo"],
@@ -53,8 +62,15 @@ class Job:
             elide_above=command["mlir-elide-elementsattrs-if-larger"],
             elide_resources_above=command["mlir-elide-resource-strings-if-larger"],
             names_from_locations=command["mlir-use-nameloc-as-prefix"],
+            pretty_locations=command["mlir-pretty-debuginfo"],
+            unique_names=command["mlir-print-unique-ssa-ids"],
+            value_users=command["mlir-print-value-users"],
+            skip_regions=command["mlir-print-skip-regions"],
         )
-        self.timing = _instruments().Timing() if command["mlir-timing"] else None
+        self.timing = None
+        if command["mlir-timing"]:
+            as_list, as_json = command["mlir-timing-display"] == "list", command["mlir-output-format"] == "json"
+            self.timing = import_module("refold.cli.timing").Timing(as_list, as_json)
         self.instruments = list(self._wanted_instruments())
         self.diagnostics: list[Diagnostic] = []
 
@@ -73,7 +89,7 @@ class Job:
         if command["check-rewrites"]:
             yield import_module("refold.checking.checker").RewriteChecker(sys.stderr)
         if command["mlir-pass-statistics"]:
-            yield _instruments().Statistics()
+            yield _instruments().Statistics(merged=command["mlir-pass-statistics-display"] == "list")
         if self.timing:
             yield self.timing
 
@@ -88,8 +104,11 @@ class Job:
             for instrument in self.instruments:
                 instrument.finish()
         sources = {self.file: decoded(self.text, self.file)} if self.diagnostics else {}
+        hidden = _HIDDEN_SEVERITIES[self.command["mlir-diagnostic-verbosity-level"]]
+        hidden += ("note",) if self.command["mlir-disable-diagnostic-notes"] else ()
         for diagnostic in self.diagnostics:
-            report(diagnostic, sources)
+            if diagnostic.severity not in hidden:
+                report(diagnostic, sources, self.command["color"])
         failed = any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
         if not failed or self.command["o"] == "-":
             write_text(self.command["o"], pieces)
@@ -98,19 +117,22 @@ class Job:
     def _process(self, chunk: bytes, first_line: int) -> list[str | bytes]:
         diagnostics: list[Diagnostic] = []
         pieces: list[str | bytes] = []
+        source: Source | None = None
         try:
             with handle_diagnostics(diagnostics.append):
                 with self._phase("Parser"):
                     source = self._read(chunk, first_line)
-                self._transform(source)
-                with self._phase("Output"):
-                    pieces = self._output(source)
+                    self._verify(source.op)
+                pieces = self._result(source)
         except DiagnosticError as error:
             diagnostics += error.diagnostics
-        if self.command["verify-diagnostics"]:
+        if level := self.command["verify-diagnostics"]:
             from refold.cli.expectations import mismatches
 
-            diagnostics = mismatches(decoded(chunk, self.file), self.file, first_line, diagnostics)
+            text = decoded(chunk, self.file)
+            diagnostics = mismatches(text, self.file, first_line, diagnostics, level == "only-expected")
+        elif self.command["mlir-print-op-on-diagnostic"] and source is not None:
+            import_module("refold.cli.op_notes").add_op_notes(diagnostics, source.op)
         self.diagnostics += diagnostics
         return pieces
 
@@ -121,32 +143,55 @@ class Job:
         settings = {
             "allow_unregistered": self.command["allow-unregistered-dialect"],
             "implicit_module": not self.command["no-implicit-module"],
+            "verified": False,
         }
         if self.bytecode is not None:
             source: Source = import_module("refold.bytecode.reader").read_source(self.bytecode, self.file, **settings)
         else:
             source = parse_source(chunk, self.file, first_line=first_line, **settings)
-        if self.command["verify-roundtrip"]:
-            _verify_round_trip(source.op)
         return source
+
+    def _verify(self, op: Operation) -> None:
+        if self.verifies_input or self.command["verify-roundtrip"]:
+            verify(op)
+        if self.command["verify-roundtrip"]:
+            _verify_round_trip(op)
+
+    def _result(self, source: Source) -> list[str | bytes]:
+        try:
+            self._transform(source)
+            with self._phase("Output"):
+                return self._output(source)
+        except Exception as error:
+            if not self.verifies_input and not isinstance(error, DiagnosticError):
+                verify(source.op)  # passes and printers rely on valid IR, so this names the cause
+            raise
 
     def _transform(self, source: Source) -> None:
         command, op, pipeline, verify_each = self.command, source.op, self.pipeline, self.command["verify-each"]
+        strict = command["strict-semantics"]
         if command["run-reproducer"] and (stored := source.external_resources.get("mlir_reproducer")):
             pipeline, verify_each = Pipeline(str(stored.get("pipeline", ""))), bool(stored.get("verify_each", True))
+            strict |= source.external_resources.get("refold_reproducer", {}).get("strict_semantics") is True
         for step in self.pipeline.steps:
             if isinstance(step, Nested) and step.anchor not in (op.name, "any"):
                 raise DiagnosticError(op.location, f"can't run '{step.anchor}' pass manager on '{op.name}' op")
         if command["dump-pass-pipeline"]:
             print(_instruments().pipeline_dump(pipeline.anchored(op)), file=sys.stderr)
         if command["mlir-generate-reproducer"]:
-            _instruments().Reproducer(op, pipeline, verify_each).write(command["mlir-generate-reproducer"])
+            _instruments().Reproducer(op, pipeline, verify_each, strict=strict).write(
+                command["mlir-generate-reproducer"]
+            )
         path, is_local = command["mlir-pass-pipeline-crash-reproducer"], command["mlir-pass-pipeline-local-reproducer"]
-        reproducers = [_instruments().Reproducer(op, pipeline, verify_each, is_local)] if path else []
+        reproducers = [_instruments().Reproducer(op, pipeline, verify_each, is_local, strict)] if path else []
         try:
             instruments = [*reproducers, *self.instruments]
             pipeline.run(
-                op, verify_each=verify_each, constant_locations=command["constant-locations"], instruments=instruments
+                op,
+                verify_each=verify_each,
+                constant_locations=command["constant-locations"],
+                strict_semantics=strict,
+                instruments=instruments,
             )
         except Exception as error:
             for reproducer in reproducers:
@@ -159,10 +204,17 @@ class Job:
         external = dict(source.external_resources)
         if self.command["run-reproducer"]:
             external.pop("mlir_reproducer", None)
+            external.pop("refold_reproducer", None)
         if self.command["emit-bytecode"]:
             writer = import_module("refold.bytecode.writer")
-            return [writer.write_source(Source(source.op, external), self.command["emit-bytecode-version"])]
-        return [*print_pieces(source.op, self.options, external), "\n"]
+            version, elided = self.command["emit-bytecode-version"], self.command["elide-resource-data-from-bytecode"]
+            return [writer.write_source(Source(source.op, external), version, elide_resource_data=elided)]
+        for name in external.get(DIALECT_VERSIONS, ()):
+            emit("warning", source.op.location, f"text has no place for the version of dialect '{name}'")
+        options = self.options
+        if not (self.verifies_input or self.command["mlir-print-assume-verified"] or is_valid(source.op)):
+            options = options._replace(generic=True)
+        return [*print_pieces(source.op, options, external), "\n"]
 
 
 def _verify_round_trip(op: Operation) -> None:

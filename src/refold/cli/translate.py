@@ -2,7 +2,7 @@
 
 import argparse
 
-from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module, write_text
+from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module, refuse_overwriting, write_text
 from refold.ir.diagnostics import DiagnosticError
 from refold.targets.llvm_ir import to_llvm_ir
 from refold.targets.lowering import lowered
@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    refuse_overwriting({"-o": arguments.output}, [arguments.file])
     module = read_module(arguments.file)
     try:
         text = to_llvm_ir(lowered(module) if arguments.lower else module, line_tables=not arguments.no_line_tables)
