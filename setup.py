@@ -19,7 +19,8 @@ HOT = {
 # These are optimized less, which halves the time to compile them.
 WARM = {
     ".": "preload",
-    "ir": "assembly cloning declaration dominance edges equivalence fields floats interning symbols traits use_search",
+    "ir": """affine_simplify assembly cloning declaration dominance edges equivalence fields floats interning
+        parameter_numbers symbols traits use_search""",
     "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
         builtin_types dense_parser dense_printer float_literals format_syntax literals op_elements op_format
         parameter_format source_file stencils""",

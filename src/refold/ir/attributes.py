@@ -7,9 +7,27 @@ from typing import Any, Final
 from refold.ir.base import Attribute, Type
 from refold.ir.floats import from_host, to_host
 from refold.ir.locations import Location
+from refold.ir.misuse import warn_of_misuse
+from refold.ir.read_only import AttributeDict
 from refold.ir.types import FloatType, IndexType, IntegerType, f64, i1, i64
 
 _INTEGRAL: Final = (IntegerType, IndexType)
+
+
+def _fits(value: int, type_: IntegerType | IndexType) -> bool:
+    if value < 0:
+        return (~value).bit_length() < type_.width and not (isinstance(type_, IntegerType) and type_.is_unsigned)
+    spare = type_.width - value.bit_length()
+    return spare > 0 or not value or (spare == 0 and not (isinstance(type_, IntegerType) and type_.is_signed))
+
+
+def _wrapped(value: int, type_: IntegerType | IndexType) -> int:
+    width = type_.width
+    is_unsigned = type_ is i1 or (isinstance(type_, IntegerType) and type_.is_unsigned)
+    if value.bit_length() < width and not is_unsigned:  # masking would make it as large as its type
+        return value
+    value &= (1 << width) - 1
+    return value - (1 << width) if width and value >> (width - 1) and not is_unsigned else value
 
 
 class UnitAttr(Attribute):
@@ -17,23 +35,31 @@ class UnitAttr(Attribute):
 
 
 class IntegerAttr(Attribute):
-    """An integer, wrapped to its type. `value` is signed, except for unsigned types and `i1`."""
+    """An integer. `value` is signed, except for unsigned types and `i1`. One too large wraps, with a warning."""
 
     value: int
     type: Type = i64
 
     @classmethod
+    def of(cls, value: int, type_: Type = i64) -> "IntegerAttr":
+        """Raises ValueError unless `value` fits. A signless type takes both signed and unsigned numbers."""
+        if isinstance(type_, _INTEGRAL) and not _fits(value, type_):
+            raise ValueError(f"{value} is not a value of type '{type_}'")
+        return cls(value, type_)
+
+    @classmethod
+    def wrapping(cls, value: int, type_: Type = i64) -> "IntegerAttr":
+        """The low bits of any `value`, as arithmetic that overflows leaves them."""
+        return cls(_wrapped(value, type_) if isinstance(type_, _INTEGRAL) else value, type_)
+
+    @classmethod
     def normalize(cls, value: int, type_: Type) -> tuple[Any, ...]:
         if not isinstance(type_, _INTEGRAL):
             raise ValueError(f"an integer attribute needs an integer or index type, not '{type_}'")
-        width = type_.width
-        if value.bit_length() >= width or value < 0:
-            is_unsigned = type_ is i1 or (isinstance(type_, IntegerType) and type_.is_unsigned)
-            if value.bit_length() < width and not is_unsigned:  # wrapping would leave it as large as its type
-                return int(value), type_
-            value &= (1 << width) - 1
-            if width and value >> (width - 1) and not is_unsigned:
-                value -= 1 << width
+        if value.bit_length() >= type_.width or value < 0:
+            if not _fits(value, type_):
+                warn_of_misuse(f"a number wraps to fit '{type_}'; IntegerAttr.wrapping says that this is meant")
+            value = _wrapped(value, type_)
         return int(value), type_
 
     @property
@@ -55,6 +81,10 @@ class FloatAttr(Attribute):
 
     bits: int
     type: FloatType
+
+    def verify(self) -> None:
+        if not isinstance(self.bits, int) or self.bits >> self.type.width:
+            raise ValueError(f"{self.bits} is not a bit pattern of '{self.type}'; FloatAttr.of takes a number")
 
     @classmethod
     def of(cls, value: float, type_: FloatType = f64) -> "FloatAttr":
@@ -105,7 +135,7 @@ class DictionaryAttr(Attribute):
 
     @cached_property
     def mapping(self) -> Mapping[str, Attribute]:
-        return dict(self.entries)
+        return AttributeDict(self.entries)
 
     def get(self, name: str) -> Attribute | None:
         return self.mapping.get(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Final, Self, final
 
 from mypy_extensions import i64, mypyc_attr
@@ -11,6 +11,7 @@ from refold.ir import services
 from refold.ir.base import Attribute, Type
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.locations import UNKNOWN_LOCATION, Location
+from refold.ir.read_only import ArgumentList, AttributeDict, FieldList
 from refold.ir.values import BlockArgument, Use, Value
 
 if TYPE_CHECKING:
@@ -18,8 +19,14 @@ if TYPE_CHECKING:
     from refold.ir.signatures import Signature
 
 _NO_ATTRIBUTES: Final[dict[str, Attribute]] = {}
+_NO_ATTRIBUTES_SHOWN: Final[Mapping[str, Attribute]] = AttributeDict()
 _ORDER_GAP: Final = 1 << 32
 _ORDER_STEP: Final = 1 << 16
+
+# Compiled code calls these as it would any function, and takes what they give for lists.
+_field_list: Final[Callable[[list[Value]], list[Value]]] = FieldList
+_argument_list: Final[Callable[..., list[BlockArgument]]] = ArgumentList
+_append: Final[Callable[[list[BlockArgument], BlockArgument], None]] = list.append
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -74,12 +81,22 @@ class Operation:
     def __repr__(self) -> str:
         return f"<{self.name} at {self.location}>"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        from refold.ir.pickling import reduce_part
+
+        return reduce_part(self)
+
+    def __copy__(self) -> Operation:
+        from refold.ir.cloning import clone
+
+        return clone(self)
+
     # Operands, results and successors
 
     @final
     @property
     def operands(self) -> list[Value]:
-        return [use.value for use in self.uses]
+        return _field_list([use.value for use in self.uses])
 
     @final
     @property
@@ -153,8 +170,8 @@ class Operation:
     @final
     @property
     def attributes(self) -> Mapping[str, Attribute]:
-        """The discardable attributes."""
-        return self._attributes
+        """The discardable attributes. Change them with `set_attribute`."""
+        return AttributeDict(self._attributes) if self._attributes else _NO_ATTRIBUTES_SHOWN
 
     @final
     def has_attributes(self) -> bool:
@@ -379,7 +396,7 @@ def _post_order(pending: list[Operation]) -> list[Operation]:
 class Block:
     def __init__(self, types: Sequence[Type] = (), location: Location = UNKNOWN_LOCATION) -> None:
         """A block with arguments of `types`, all at `location`."""
-        self.arguments: list[BlockArgument] = []
+        self.arguments: list[BlockArgument] = _argument_list()
         self.first: Operation | None = None
         self.last: Operation | None = None
         self.parent: Region | None = None
@@ -389,6 +406,11 @@ class Block:
         self._branches: dict[Operation, int] | None = None  # how many edges lead here from each terminator
         for type_ in types:
             self.add_argument(type_, location)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        from refold.ir.pickling import reduce_part
+
+        return reduce_part(self)
 
     @property
     def parent_op(self) -> Operation | None:
@@ -404,7 +426,7 @@ class Block:
 
     def add_argument(self, type_: Type, location: Location = UNKNOWN_LOCATION) -> BlockArgument:
         argument = BlockArgument(type_, self, len(self.arguments), location)
-        self.arguments.append(argument)
+        _append(self.arguments, argument)
         return argument
 
     def insert_argument(self, index: int, type_: Type, location: Location = UNKNOWN_LOCATION) -> BlockArgument:
@@ -419,7 +441,7 @@ class Block:
         self._set_arguments([argument for argument in self.arguments if argument.index not in doomed])
 
     def _set_arguments(self, arguments: list[BlockArgument]) -> None:
-        self.arguments = arguments
+        self.arguments = _argument_list(arguments)
         for index, argument in enumerate(arguments):
             argument.index = index
 
@@ -546,6 +568,11 @@ class Region:
         for block in blocks:
             self.append(block)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        from refold.ir.pickling import reduce_part
+
+        return reduce_part(self)
+
     @property
     def blocks(self) -> list[Block]:
         """A snapshot."""
@@ -571,7 +598,7 @@ class Region:
 
     @property
     def arguments(self) -> list[BlockArgument]:
-        return [] if self.first is None else self.first.arguments
+        return _argument_list() if self.first is None else self.first.arguments
 
     @property
     def is_empty(self) -> bool:

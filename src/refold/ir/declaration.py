@@ -33,7 +33,7 @@ from refold.ir.traits import SameVariadicSize, Trait
 from refold.ir.types import i32
 
 _FRAMES_TO_CLASS: Final = 2 if __file__.endswith(".py") else 1  # a compiled function has no frame
-_RESERVED: Final = {name for name in dir(Operation) if not name.startswith("_")} | {
+RESERVED: Final = {name for name in dir(Operation) if not name.startswith("_")} | {
     *("definition", "location", "uses", "results", "properties", "regions", "successors", "parent", "previous"),
     *("next", "order", "worklist", "known_signature", "is_live", "is_erased"),
     *("parse", "print", "fold", "verify", "effects"),
@@ -175,7 +175,7 @@ def _own_fields(cls: type) -> list[_DeclaredField]:
         annotation = annotated.resolve(written, cls)
         if _taken_apart(annotation)[0] is ClassVar:
             continue
-        if name in _RESERVED:
+        if name in RESERVED:
             raise TypeError(f"{cls.__name__}.{name}: every op has a '{name}'; give the field another name")
         given = vars(cls).get(name, REQUIRED)
         try:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Final, Self
 
 from refold.ir.attributes import ArrayAttr, FloatAttr, IntegerAttr, StringAttr
 from refold.ir.base import Attribute, Type
+from refold.ir.misuse import warn_of_misuse
 from refold.ir.shaped import ShapedType
 from refold.ir.types import ComplexType, FloatType, IndexType, IntegerType, i1
 
@@ -58,6 +59,7 @@ class DenseElementsAttr(ElementsAttr):
     @classmethod
     def normalize(cls, type_: ShapedType, data: bytes) -> tuple[Any, ...]:
         _require_static_shape(type_)
+        data = data if type(data) is bytes else memoryview(data).tobytes()  # its owner could change a buffer
         size, count = element_size(type_.element_type), type_.element_count
         if len(data) not in (size, size * count):
             raise ValueError(f"{len(data)} bytes are neither one element nor all elements of '{type_}'")
@@ -207,8 +209,7 @@ class DenseArrayAttr(Attribute):
             raise ValueError(f"expected integer or float type, got '{element_type}'")
         if element_type.width % 8 and element_type.width != 1:
             raise ValueError("element type bitwidth must be a multiple of 8")
-        mask = (1 << element_type.width) - 1
-        bits = [value & mask for value in values]
+        bits = _low_bits(values, element_type)
         return element_type, tuple(bits if isinstance(element_type, FloatType) else integer_values(bits, element_type))
 
     def elements(self) -> list[Attribute]:
@@ -247,11 +248,17 @@ def integer_values(bits: list[int], type_: IntegerType | IndexType) -> list[int]
     return [(pattern ^ sign) - sign for pattern in bits]
 
 
+def _low_bits(values: Sequence[int], scalar: ScalarType) -> list[int]:
+    mask = (1 << scalar.width) - 1
+    if values and (max(values) > mask or min(values) < ~(mask >> 1)):
+        warn_of_misuse(f"a number wraps to fit '{scalar}'")
+    return [value & mask for value in values]
+
+
 def packed(bits: Sequence[int], scalar: ScalarType) -> bytes:
     size = element_size(scalar)
     if bits and (min(bits) < 0 or max(bits) >> scalar.width):
-        mask = (1 << scalar.width) - 1
-        bits = [pattern & mask for pattern in bits]
+        bits = _low_bits(bits, scalar)
     if size in _STRUCT_CODES:
         return struct.pack(f"<{len(bits)}{_STRUCT_CODES[size]}", *bits)
     return b"".join([pattern.to_bytes(size, "little") for pattern in bits])
@@ -275,7 +282,7 @@ def _attributes(bits: Iterable[int], element: Type) -> list[Attribute]:
         return [ArrayAttr(pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
     if isinstance(element, FloatType):
         return [FloatAttr(pattern, element) for pattern in bits]
-    return [IntegerAttr(pattern, element) for pattern in bits]
+    return [IntegerAttr.wrapping(pattern, element) for pattern in bits]
 
 
 def _bits_of(element: Attribute, scalar: ScalarType) -> int:

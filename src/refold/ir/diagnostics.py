@@ -70,8 +70,16 @@ class DiagnosticError(Exception):
         self.diagnostics.append(Diagnostic("error", location, message))
         return self
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without calling the constructor, whose arguments differ among subclasses."""
+        return _bare_error, (type(self), self.args), vars(self)
+
     def __str__(self) -> str:
         return "\n".join(diagnostic.render(self.sources) for diagnostic in self.diagnostics)
+
+
+def _bare_error(cls: type[DiagnosticError], args: tuple[object, ...]) -> DiagnosticError:
+    return cls.__new__(cls, *args)
 
 
 class UnknownOpError(DiagnosticError):

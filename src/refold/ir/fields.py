@@ -10,6 +10,7 @@ from refold.ir.base import Attribute, Type
 from refold.ir.core import Block, Operation, Region
 from refold.ir.dense import DenseArrayAttr
 from refold.ir.properties import Codec
+from refold.ir.read_only import FieldList
 from refold.ir.types import i32
 from refold.ir.values import Value, ValueSource
 
@@ -124,12 +125,12 @@ class OperandField(Field):
             return op.uses[start].value if count else None
         values = self.values(op)
         if self.arity == VARIADIC:
-            return values
+            return FieldList(values)
         groups, start = [], 0
         for size in sizes_in(op, self.group_sizes_property):
-            groups.append(values[start : start + size])
+            groups.append(FieldList(values[start : start + size]))
             start += size
-        return groups
+        return FieldList(groups)
 
     def flatten(self, given: Any) -> list[Value]:
         """The values in what a user gave for this field."""
@@ -166,7 +167,7 @@ class ResultField(Field):
 
     def read(self, op: Operation) -> Any:
         if self.arity == VARIADIC:
-            return self.values(op)
+            return FieldList(self.values(op))
         start, count = self.span(op, len(op.results))
         return op.results[start] if count else None
 
@@ -178,7 +179,7 @@ class RegionField(Field):
         return list(op.regions[start : start + count])
 
     def read(self, op: Operation) -> Any:
-        return self.regions(op) if self.arity == VARIADIC else op.regions[self.span(op, len(op.regions))[0]]
+        return FieldList(self.regions(op)) if self.arity == VARIADIC else op.regions[self.span(op, len(op.regions))[0]]
 
 
 @final
@@ -188,7 +189,11 @@ class SuccessorField(Field):
         return list(op.successors[start : start + count])
 
     def read(self, op: Operation) -> Any:
-        return self.blocks(op) if self.arity == VARIADIC else op.successors[self.span(op, len(op.successors))[0]]
+        return (
+            FieldList(self.blocks(op))
+            if self.arity == VARIADIC
+            else op.successors[self.span(op, len(op.successors))[0]]
+        )
 
     def write(self, op: Operation, value: Any) -> None:
         start, count = self.span(op, len(op.successors))

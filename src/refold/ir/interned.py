@@ -1,6 +1,5 @@
 """Immutable objects of which one instance exists for each value, so that `is` and `==` agree."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, dataclass_transform
 
 from refold.ir.interning import Table, instance_of
@@ -17,12 +16,14 @@ class Interned:
 
     parameter_names: ClassVar[tuple[str, ...]] = ()
     parameter_defaults: ClassVar[dict[str, Any]] = {}
+    parameter_annotations: ClassVar[dict[str, Any]] = {}
     _table: ClassVar[Table]
     parameters: tuple[Any, ...]
 
     def __init_subclass__(cls) -> None:
-        own = [name for name, annotation in cls.__annotations__.items() if not _is_class_variable(annotation)]
-        cls.parameter_names = tuple(dict.fromkeys([*cls.parameter_names, *own]))
+        own = {name: written for name, written in cls.__annotations__.items() if not _is_class_variable(written)}
+        cls.parameter_annotations = cls.parameter_annotations | own
+        cls.parameter_names = tuple(cls.parameter_annotations)
         cls.parameter_defaults = cls.parameter_defaults | {name: vars(cls)[name] for name in own if name in vars(cls)}
         normalizes = any("normalize" in vars(base) for base in cls.__mro__ if base is not Interned)
         cls._table = Table(
@@ -51,11 +52,19 @@ class Interned:
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} is immutable; use replace({name}=...)")
 
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"{type(self).__name__} is immutable")
+
+    def __copy__(self) -> Self:
+        return self
+
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
-        return type(self), self.parameters
+    def __reduce__(self) -> tuple[object, ...]:
+        from refold.ir.pickling import reduce_constant
+
+        return reduce_constant(self)
 
     def __repr__(self) -> str:
         return with_room_for(self, parts_of, lambda: f"{type(self).__name__}({', '.join(map(repr, self.parameters))})")

@@ -7,6 +7,8 @@ from _weakref import _remove_dead_weakref, ref  # type: ignore[attr-defined]
 from collections.abc import Callable
 from typing import Any, Final, final
 
+from refold.ir.parameter_numbers import converted, exact_key, holds_float, number_class
+
 _creating: Final = RLock()
 _allocate: Final[Callable[[Any], Any]] = object.__new__
 
@@ -39,6 +41,9 @@ class Table:
         self.normalize = normalize
         self.verify = verify
         self.references: dict[object, ref[Any]] = {}
+        self.number_classes: list[Any] | None = None  # for each parameter, once there is an instance
+        self.mixes_numbers = False
+        self.has_exact_keys = False  # they cost time, so only from the first float on
 
     def get(self, args: tuple[Any, ...]) -> Any:
         """The instance for all the parameters in order."""
@@ -62,12 +67,17 @@ class Table:
             raise TypeError(f"{self.cls.__name__} takes ({', '.join(self.names)})")
         return tuple(bound)
 
+    def _key(self, parameters: tuple[Any, ...]) -> object:
+        return exact_key(parameters, self.mixes_numbers) if self.has_exact_keys else parameters
+
     def _find(self, parameters: tuple[Any, ...]) -> Any:
-        reference: Any = self.references.get(parameters)
+        reference: Any = self.references.get(self._key(parameters))
         return None if reference is None else reference()
 
     def _create(self, parameters: tuple[Any, ...]) -> Any:
         with _creating:
+            parameters = self._with_declared_numbers(parameters)
+            self.has_exact_keys = self.has_exact_keys or holds_float(parameters)
             instance = self._find(parameters)
             if instance is None:
                 instance = _allocate(self.cls)
@@ -77,8 +87,20 @@ class Table:
                 fields["parameters"] = parameters
                 if self.verify is not None:
                     self.verify(instance)
-                self.references[parameters] = ref(instance, _Forget(self.references, parameters))
+                key = self._key(parameters)
+                self.references[key] = ref(instance, _Forget(self.references, key))
             return instance
+
+    def _with_declared_numbers(self, parameters: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Or else whoever first gave 1 for a float, or True for an int, would decide what all others get."""
+        classes = self.number_classes
+        if classes is None:
+            classes = self.number_classes = [number_class(self.cls.parameter_annotations[name]) for name in self.names]
+            self.has_exact_keys = self.mixes_numbers = object in classes
+        for index, cls in enumerate(classes):
+            if cls is not None and cls is not object and type(parameters[index]) is not cls:
+                parameters = (*parameters[:index], converted(parameters[index], cls), *parameters[index + 1 :])
+        return parameters
 
 
 def instance_of(cls: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -38,6 +38,14 @@ class Location:
     def __hash__(self) -> int:
         return 0
 
+    def __reduce__(self) -> tuple[object, ...]:
+        from refold.ir.pickling import reduce_constant
+
+        return reduce_constant(self)
+
+    def __deepcopy__(self, memo: object) -> Location:
+        return self
+
     def __repr__(self) -> str:
         return services.to_text(self)
 
@@ -55,11 +63,11 @@ class FileLineColLoc(Location):
     """A point or a range in a file. An end of -1 is absent."""
 
     def __init__(self, file: str, line: int, column: int, end_line: int = -1, end_column: int = -1) -> None:
-        self.file = file
-        self.line = line
-        self.column = column
-        self.end_line = end_line
-        self.end_column = end_column
+        self.file: Final = file
+        self.line: Final = line
+        self.column: Final = column
+        self.end_line: Final = end_line
+        self.end_column: Final = end_column
 
     def key(self) -> tuple[object, ...]:
         return self.file, self.line, self.column, self.end_line, self.end_column
@@ -95,8 +103,8 @@ class _Composite(Location):
 @final
 class NameLoc(_Composite):
     def __init__(self, name: str, child: Location = UNKNOWN_LOCATION) -> None:
-        self.name = name
-        self.child = child
+        self.name: Final = name
+        self.child: Final = child
 
     def children(self) -> tuple[Location, ...]:
         return (self.child,)
@@ -108,8 +116,8 @@ class NameLoc(_Composite):
 @final
 class CallSiteLoc(_Composite):
     def __init__(self, callee: Location, caller: Location) -> None:
-        self.callee = callee
-        self.caller = caller
+        self.callee: Final = callee
+        self.caller: Final = caller
 
     def children(self) -> tuple[Location, ...]:
         return self.callee, self.caller
@@ -125,7 +133,7 @@ class FusedLoc(_Composite):
     def __init__(self, parts: Sequence[Location], metadata: Attribute | None = None) -> None:
         self._parts = tuple(parts)
         self._is_flat = len(self._parts) == 1 and not isinstance(self._parts[0], FusedLoc)
-        self.metadata = metadata
+        self.metadata: Final = metadata
 
     @property
     def locations(self) -> tuple[Location, ...]:

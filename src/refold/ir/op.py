@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAli
 from refold.ir.assembly import construct
 from refold.ir.base import Attribute, T_co, Type
 from refold.ir.core import Operation, Region
-from refold.ir.declaration import FieldOptions, declare
+from refold.ir.declaration import RESERVED, FieldOptions, declare
 from refold.ir.definition import OpDefinition
 from refold.ir.dialect import QualifiedName
 from refold.ir.fields import GROUPED, OPTIONAL, REQUIRED, SINGLE, VARIADIC, OperandField, ResultField
+from refold.ir.misuse import warn_of_misuse
 from refold.ir.values import Value, ValueSource
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ Folded: TypeAlias = "Value | Attribute | Sequence[Value | Attribute] | Operation
 
 Read = TypeVar("Read")
 Given = TypeVar("Given")
+
+_set = object.__setattr__
 
 
 if TYPE_CHECKING:
@@ -118,6 +121,16 @@ class Op(Operation):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         construct(self, self.op_definition, args, kwargs)
+
+    if not TYPE_CHECKING:  # type checkers would take any name for granted
+
+        def __setattr__(self, name, value):
+            if name not in RESERVED and name[:1] != "_" and not hasattr(type(self), name) and name not in vars(self):
+                fields = ", ".join(self.op_definition.fields_by_name)
+                warn_of_misuse(
+                    f"{self.op_definition.name} has no field '{name}', so the IR stays as it is; it has: {fields}"
+                )
+            _set(self, name, value)
 
     def verify_signature(self) -> None:
         """Raise `self.error(...)` for bad operand types, result types or properties, and look at nothing else.

@@ -89,7 +89,7 @@ class IntegerCodec(Codec):
         return isinstance(attribute, IntegerAttr) and attribute.type is self.type
 
     def encode(self, value: Any) -> Attribute:
-        return IntegerAttr(value, self.type)
+        return IntegerAttr.of(value, self.type)
 
     def decode(self, attribute: Any) -> Any:
         return bool(attribute.value) if self.type is i1 else attribute.value

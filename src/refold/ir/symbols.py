@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from refold.ir.attributes import StringAttr, SymbolRefAttr
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.interned import Interned
+
+_LEADS_TO_REFERENCE: Final = "_leads_to_reference"
+_REFERENCES: Final = "_symbol_references"
 
 
 def symbol_name(op: Operation) -> str | None:
@@ -32,18 +35,56 @@ def nearest_symbol_table(op: Operation | None) -> Operation | None:
 
 def symbol_references(op: Operation) -> list[SymbolRefAttr]:
     """The references in the op's own properties and attributes, at any depth."""
-    found = []
-    pending: list[object] = [*op.attributes.values(), *op.properties]
-    seen: set[Interned] = set()
+    found: list[SymbolRefAttr] = []
+    for attribute in (*op.attributes.values(), *op.properties) if op.has_attributes() else op.properties:
+        if isinstance(attribute, SymbolRefAttr):
+            found.append(attribute)
+        elif attribute is not None and _leads_to_reference(attribute):
+            found.extend(_references_in(attribute))
+    return found
+
+
+def _leads_to_reference(root: Interned) -> bool:
+    """Each attribute keeps its answer: with debug information, thousands of ops share one large graph."""
+    known: bool | None = root.__dict__.get(_LEADS_TO_REFERENCE)
+    if known is not None:
+        return known
+    pending = [root]
     while pending:
-        item = pending.pop()
-        if isinstance(item, SymbolRefAttr):
+        notes = pending[-1].__dict__
+        parts = [] if _LEADS_TO_REFERENCE in notes else _interned_in(pending[-1].parameters, [])
+        unknown = [part for part in parts if _LEADS_TO_REFERENCE not in part.__dict__]
+        if unknown:
+            pending.extend(unknown)
+        else:
+            leads = isinstance(pending.pop(), SymbolRefAttr) or any(
+                part.__dict__[_LEADS_TO_REFERENCE] for part in parts
+            )
+            notes.setdefault(_LEADS_TO_REFERENCE, leads)
+    return _leads_to_reference(root)
+
+
+def _references_in(root: Interned) -> list[SymbolRefAttr]:
+    found: list[SymbolRefAttr] | None = root.__dict__.get(_REFERENCES)
+    if found is None:
+        found, pending, seen = [], [root], {root}
+        while pending:
+            for part in _interned_in(pending.pop().parameters, []):
+                if isinstance(part, SymbolRefAttr):
+                    found.append(part)
+                elif part not in seen and _leads_to_reference(part):
+                    seen.add(part)
+                    pending.append(part)
+        root.__dict__[_REFERENCES] = found
+    return found
+
+
+def _interned_in(items: tuple[object, ...], found: list[Interned]) -> list[Interned]:
+    for item in items:
+        if isinstance(item, tuple):
+            _interned_in(item, found)
+        elif isinstance(item, Interned):
             found.append(item)
-        elif isinstance(item, Interned) and item not in seen:
-            seen.add(item)
-            pending.extend(item.parameters)
-        elif isinstance(item, tuple):
-            pending.extend(item)
     return found
 
 

@@ -70,6 +70,11 @@ class Value(Generic[T_co]):
             while (use := self.first_use) is not None:
                 use.set(replacement)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        from refold.ir.pickling import reduce_part
+
+        return reduce_part(self)
+
     def __repr__(self) -> str:
         owner = "" if self.defining_op is None else f" {self.index} of {self.defining_op.name}"
         return f"<Value{owner} : {self.type}>"

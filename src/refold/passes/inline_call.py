@@ -97,7 +97,7 @@ def _split_off_head(call: Call, block: Block, region: Region, rewriter: Rewriter
     """
     head = Block()
     region.insert(head, block)
-    head.arguments, block.arguments = block.arguments, []
+    head.arguments, block.arguments = block.arguments, head.arguments
     for argument in head.arguments:
         argument.owner = head
     for branch in reversed(block.branches):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Final, final
 
 from refold.ir.annotations import resolve
+from refold.ir.parameter_numbers import converted, exact_key, number_class
 from refold.text.format_syntax import GROUP, LITERAL, VARIABLE, Node, Spacing, read_format
 from refold.text.parameters import parameter_syntax
 
@@ -51,13 +52,16 @@ class _Literal(_Part):
 @final
 class _Parameter(_Part):
     def __init__(self, cls: Any, name: str, is_qualified: bool) -> None:
-        owner = next((base for base in cls.__mro__ if name in vars(base).get("__annotations__", ())), None)
+        owner = next((base for base in cls.__mro__ if name in getattr(base, "__annotations__", ())), None)
         if owner is None:
             raise ValueError(f"${name} is not a parameter")
         self.name = name
         self.key: str = cls.parameter_key(name)
         self.default = cls.parameter_defaults.get(name, _REQUIRED)
-        self.syntax = parameter_syntax(resolve(owner.__annotations__[name], owner), is_qualified)
+        annotation = resolve(owner.__annotations__[name], owner)
+        default = converted(self.default, float) if number_class(annotation) is float else self.default
+        self.default_key = exact_key(default, False)  # -0.0 is not 0.0
+        self.syntax = parameter_syntax(annotation, is_qualified)
         self.space = ""
         self.is_optional = False
 
@@ -65,7 +69,7 @@ class _Parameter(_Part):
         return self.syntax.is_next(p)
 
     def is_present(self, item: Any) -> bool:
-        return bool(getattr(item, self.name) != self.default)
+        return bool(exact_key(getattr(item, self.name), False) != self.default_key)
 
     def parse(self, p: AttributeParser, values: dict[str, Any]) -> None:
         if not self.is_optional or self.is_next(p):

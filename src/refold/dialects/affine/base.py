@@ -13,4 +13,4 @@ dialect.materializer(arith.materialize)
 
 
 def index_attribute(value: int) -> ir.IntegerAttr:
-    return ir.IntegerAttr(value, ir.index)
+    return ir.IntegerAttr.wrapping(value, ir.index)

@@ -1,6 +1,7 @@
 """The dialect and its constant op."""
 
 from collections.abc import Sequence
+from math import inf
 
 import refold as ir
 from refold.dialects import ub
@@ -29,15 +30,17 @@ class Constant(
 
     @classmethod
     def of(cls, value: float, type_: ir.Type = ir.index) -> "Constant":
-        """A number of `type_`, or a splat if that is shaped."""
+        """A number of `type_`, or a splat if that is shaped. Raises ValueError if it is out of range."""
         element = ir.element_type(type_)
-        if not isinstance(element, ir.FloatType) and int(value) != value:
+        is_finite = -inf < value < inf
+        scalar: ir.Attribute | None = None
+        if isinstance(element, ir.FloatType):
+            rounded = ir.FloatAttr.of(value, element)
+            scalar = None if is_finite and element.width < 64 and not -inf < rounded.value < inf else rounded
+        elif is_finite and int(value) == value:
+            scalar = ir.IntegerAttr.of(int(value), element)
+        if scalar is None:
             raise ValueError(f"{value!r} is not a value of type '{element}'")
-        scalar = (
-            ir.FloatAttr.of(value, element)
-            if isinstance(element, ir.FloatType)
-            else ir.IntegerAttr(int(value), element)
-        )
         return cls(ir.DenseElementsAttr.splat(type_, scalar) if isinstance(type_, ir.ShapedType) else scalar)
 
     def verify_signature(self) -> None:

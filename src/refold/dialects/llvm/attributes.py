@@ -91,7 +91,7 @@ class ConstantRangeAttr(ir.Attribute, name=dialect / "constant_range"):
         type_, bounds = p.type_of(ir.IntegerType), []
         for _ in range(2):
             p.expect(",")
-            bounds.append(ir.IntegerAttr(p.integer(), ir.IntegerType(type_.width)))
+            bounds.append(ir.IntegerAttr.wrapping(p.integer(), ir.IntegerType(type_.width)))
         p.expect(">")
         return cls(*bounds)
 

@@ -35,7 +35,7 @@ class Constant(
     @classmethod
     def of(cls, value: int, type_: ir.Type) -> "Constant":
         """An integer of `type_`."""
-        return cls(ir.IntegerAttr(value, type_), type_)
+        return cls(ir.IntegerAttr.of(value, type_), type_)
 
     def verify_signature(self) -> None:
         value, type_ = self.value, self.type

@@ -153,7 +153,7 @@ class Switch(ir.Branch, Weighted, name=dialect / "switch", traits=[ir.Pure, _One
         default, numbers = Destination.parse(p), []
 
         def case() -> Destination:
-            numbers.append(ir.IntegerAttr(p.integer(), type_))
+            numbers.append(ir.IntegerAttr.wrapping(p.integer(), type_))
             p.expect(":")
             return Destination.parse(p)
 

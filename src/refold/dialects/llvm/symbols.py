@@ -238,7 +238,7 @@ class Func(
         op = cls(name, function_type, linkage=linkage, visibility=visibility, unnamed_addr=unnamed_addr, cconv=cconv)
         op.arg_attrs, op.res_attrs = signature.arg_attrs, signature.res_attrs
         if p.accept("vscale_range"):
-            start, bounds = p.start, p.delimited("(", lambda: ir.IntegerAttr(p.integer(), ir.i32))
+            start, bounds = p.start, p.delimited("(", lambda: ir.IntegerAttr.wrapping(p.integer(), ir.i32))
             if len(bounds) != 2:
                 raise p.error("expected a minimum and a maximum", start)
             op.vscale_range = VScaleRangeAttr(*bounds)

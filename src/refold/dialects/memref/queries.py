@@ -111,7 +111,7 @@ class ExtractStridedMetadata(
         return [(result, entry) for result, entry in known if isinstance(entry, int) and result.has_uses()]
 
     def constant_results(self) -> Sequence[tuple[ir.Value, ir.Attribute]]:
-        return [(result, ir.IntegerAttr(known, ir.index)) for result, known in self.used_constants()]
+        return [(result, ir.IntegerAttr.wrapping(known, ir.index)) for result, known in self.used_constants()]
 
     def fold(self) -> ir.Folded:
         cast = self.source.defining_op

@@ -29,7 +29,7 @@ def extents_attribute(extents: Sequence[int]) -> ir.DenseElementsAttr:
 
 
 def size_attribute(size: int) -> ir.IntegerAttr:
-    return ir.IntegerAttr(size, ir.index)
+    return ir.IntegerAttr.wrapping(size, ir.index)
 
 
 def constant_extents(shape: ir.Value) -> list[int] | None:

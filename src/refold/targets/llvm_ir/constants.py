@@ -50,7 +50,7 @@ def _float(bits: int, name: str) -> str:
 def _number(value: ir.Attribute, type_: ir.Type) -> str:
     if isinstance(type_, ir.IntegerType) and isinstance(value, ir.IntegerAttr):
         is_unsigned = isinstance(value.type, ir.IntegerType) and (value.type.is_unsigned or value.width == 1)
-        number = ir.IntegerAttr((value.unsigned if is_unsigned else value.signed) % (1 << type_.width), type_)
+        number = ir.IntegerAttr.wrapping((value.unsigned if is_unsigned else value.signed) % (1 << type_.width), type_)
         if type_.width == 1:
             return "true" if number.unsigned else "false"
         return str(number.signed) if type_.width <= 128 else f"u0x{number.unsigned:X}"

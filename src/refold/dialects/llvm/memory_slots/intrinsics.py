@@ -69,7 +69,7 @@ class _BulkUser(LaidOutUser[_Bulk]):
     def insert_shorter(self, target: ir.Value, source: ir.Value, length: int, rw: ir.Rewriter) -> None:
         """Insert an op of the same kind. `source` is the byte or the pointer."""
         kind: Any = type(self.op)
-        attribute = ir.IntegerAttr(length, self.op.len.type)
+        attribute = ir.IntegerAttr.wrapping(length, self.op.len.type)
         given = attribute if isinstance(self.op.len, ir.Attribute) else llvm.Constant(attribute, attribute.type)
         rw.insert(kind(target, source, given, is_volatile=False))
 

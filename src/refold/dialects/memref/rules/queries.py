@@ -29,5 +29,5 @@ def _is_defined_before(value: ir.Value, op: ir.Operation, later_user: ir.Operati
 @ir.canonical_pattern
 def static_metadata(op: ExtractStridedMetadata, rw: ir.Rewriter) -> None:
     for result, known in op.used_constants():
-        rw.replace_uses(result, arith.Constant.of(known))
+        rw.replace_uses(result, arith.Constant(ir.IntegerAttr.wrapping(known, ir.index)))
         rw.modified(op)

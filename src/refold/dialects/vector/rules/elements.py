@@ -44,7 +44,7 @@ def fold_from_elements(op: FromElements) -> ir.Folded:
 def _number_as(constant: ir.Attribute | None, type_: ir.Type) -> ir.Attribute | None:
     """Some constant ops hold an integer attribute of another type than their result."""
     if isinstance(constant, ir.IntegerAttr) and isinstance(type_, ir.IntegerType | ir.IndexType):
-        return ir.IntegerAttr(constant.value, type_)
+        return ir.IntegerAttr.wrapping(constant.value, type_)
     if isinstance(constant, ir.IntegerAttr) and isinstance(type_, ir.FloatType) and constant.width == type_.width:
         return ir.FloatAttr(constant.unsigned, type_)
     return constant if isinstance(constant, ir.FloatAttr) and constant.type is type_ else None
