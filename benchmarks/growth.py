@@ -66,6 +66,32 @@ def struct(n: int) -> str:
     return f"!s = !llvm.struct<({', '.join(['i32'] * n)})>\nllvm.func @f(%x: i32) {{\n{start}{body}llvm.return\n}}\n"
 
 
+def insertions(n: int) -> str:
+    array = f"!llvm.array<{n} x i32>"
+    writes = "".join(f"%v{i + 1} = llvm.insertvalue %x, %v{i}[{i}] : {array}\n" for i in range(n))
+    read = "%e{0} = llvm.extractvalue %v{1}[{0}] : {2}\nllvm.store %e{0}, %p : i32, !llvm.ptr\n"
+    reads = "".join(read.format(i, n, array) for i in range(n))
+    return f"llvm.func @f(%x: i32, %p: !llvm.ptr, %v0: {array}) {{\n{writes}{reads}llvm.return\n}}\n"
+
+
+def accesses(n: int) -> str:
+    access = (
+        "%j{0} = affine.apply affine_map<(d0)[s0] -> (d0 * 3 + s0 + {0})>(%i)[%n]\n"
+        "%x{0} = affine.load %m[%j{0} floordiv 4, %j{0} mod 4] : memref<?x4xi32>\n"
+        "affine.store %x{0}, %m[%i + {0}, 0] : memref<?x4xi32>\n"
+    )
+    body = "".join(map(access.format, range(n)))
+    return f"func.func @f(%m: memref<?x4xi32>, %n: index) {{\naffine.for %i = 0 to 100 {{\n{body}}}\nreturn\n}}\n"
+
+
+def debug_values(n: int) -> str:
+    members = ", ".join(f'#llvm.di_derived_type<tag = DW_TAG_member, name = "m{i}">' for i in range(n))
+    big = f"#llvm.di_composite_type<tag = DW_TAG_structure_type, elements = {members}>"
+    variable = f'#v = #llvm.di_local_variable<scope = #llvm.di_file<"a.cpp" in "/">, name = "v", type = {big}>\n'
+    values = "llvm.intr.dbg.value #v = %p : !llvm.ptr\n" * n
+    return f"{variable}llvm.func @f(%p: !llvm.ptr) {{\n{values}llvm.return\n}}\n"
+
+
 SHAPES: dict[str, tuple[Callable[[int], str], int, str]] = {
     "users": (users, 100_000, SIMPLIFY),
     "constants": (constants, 100_000, f"{SIMPLIFY} --mlir-print-debuginfo"),
@@ -76,6 +102,9 @@ SHAPES: dict[str, tuple[Callable[[int], str], int, str]] = {
     "calls": (calls, 50_000, f"{SIMPLIFY} --symbol-dce --sccp"),
     "switch": (switch, 10_000, SIMPLIFY),
     "struct": (struct, 10_000, "--llvm-type-consistency --sroa --mem2reg"),
+    "insertions": (insertions, 20_000, SIMPLIFY),
+    "accesses": (accesses, 10_000, SIMPLIFY),
+    "debug-values": (debug_values, 20_000, "--inline --symbol-dce"),
 }
 
 

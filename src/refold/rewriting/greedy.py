@@ -29,6 +29,7 @@ RegionSimplify = Literal["disabled", "normal", "aggressive"]
 _SUSPICIOUS_REWRITES: Final = 8
 _ENDLESS_REWRITES: Final = 100
 _FEWEST_OPS: Final = 200
+_ORDINARY_GROWTH: Final = 8  # of the worklist, by a rewrite that expands nothing
 
 _GATHERING: Final = Origin("gathering constants")
 _UNREACHABLE: Final = Origin("erasing unreachable blocks")
@@ -221,6 +222,8 @@ class _Driver:
         self.initial_size = len(self.worklist.ops)
         size = max(self.initial_size, _FEWEST_OPS)
         steps = applied = 0
+        # What unrolling a loop brings gets its own share of rewrites. Unrolling itself must end within the first share.
+        spare_region_steps = size * _ENDLESS_REWRITES
         while applied != self.options.max_rewrites and (op := self.worklist.pop()) is not None:
             if is_trivially_dead(op):
                 if rewriter.begin(DEAD_OP, op):
@@ -232,15 +235,20 @@ class _Driver:
                 continue
             if self.is_wary and not _is_in_order(op) and _depends_on_a_cycle(op):
                 continue
-            shape = shape_of(op)
+            shape, waiting = shape_of(op), len(self.worklist.ops)
             culprit = None if rewrites.folding is None else self.fold(op, shape, rewrites.folding)
             if culprit is None:
                 culprit = self.apply(op, shape, rewrites.matchers)
                 applied += culprit is not None
             if culprit is not None:
                 steps += 1
+                if op.regions:
+                    spare_region_steps -= 1
+                    size += max(len(self.worklist.ops) - waiting - _ORDINARY_GROWTH, 0)
                 self.is_wary = self.is_wary or steps > size * _SUSPICIOUS_REWRITES
-                if self.options.watch_for_cycles and steps > size * _ENDLESS_REWRITES:
+                if self.options.watch_for_cycles and (
+                    self.is_endless or spare_region_steps < 0 or steps > size * _ENDLESS_REWRITES
+                ):
                     self.note_endless(op, culprit)
 
     def gather(self, definition: OpDefinition) -> _Rewrites:
@@ -284,7 +292,8 @@ class _Driver:
         if len(self.recent) == _FEWEST_OPS:
             culprits = [repr(origin) for origin in dict.fromkeys(self.recent)]
             if _needed_ops(self.scope) > 2 * self.initial_size + _FEWEST_OPS:
-                raise DiagnosticError(op.location, f"rewrites keep growing the IR: {', '.join(culprits)}")
+                error = DiagnosticError(op.location, f"rewrites keep growing the IR: {', '.join(culprits)}")
+                raise error.note(op.location, "if they do end, give apply_greedily watch_for_cycles=False")
             raise DiagnosticError(op.location, f"rewrites cycle: {' -> '.join([*culprits, self.recent[0].name])}")
 
 

@@ -8,6 +8,9 @@ from refold.dialects.llvm.base import dialect
 from refold.dialects.llvm.constraints import Aggregate, Compatible, Primitive, Vector
 from refold.dialects.llvm.types import member_type
 
+# A fold looks this far back along a chain of insertions. Past that, a pattern serves all its readers at once.
+_LONGEST_FOLDED_CHAIN = 128
+
 
 class ExtractElement(
     ir.Expr,
@@ -120,9 +123,12 @@ class ExtractValue(
     def _fold_insertions(self) -> ir.Folded:
         """The inserted value, or else this op reading from before the insertions that do not touch its member."""
         source: ir.Value = self.container
-        nearest, position, seen = source, self.position, set()
+        wanted = position = self.position
+        nearest, seen = source, set()
         while isinstance(insertion := source.defining_op, InsertValue):
             if insertion in seen:  # a cycle, in unreachable code
+                return None
+            if len(seen) >= _LONGEST_FOLDED_CHAIN and position is wanted:
                 return None
             seen.add(insertion)
             written = insertion.position
@@ -134,7 +140,7 @@ class ExtractValue(
                 break
             else:
                 source = insertion.container
-                nearest = source if position == self.position else nearest
+                nearest = source if position is wanted else nearest
         if nearest is self.container:
             return None
         self.container = nearest

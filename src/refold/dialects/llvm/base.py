@@ -4,6 +4,7 @@ import refold as ir
 
 dialect = ir.Dialect(
     "llvm",
+    rules="refold.dialects.llvm.rules",
     memory_slots="refold.dialects.llvm.memory_slots",
     interpretation="refold.dialects.llvm.interpretation",
     bytecode="refold.dialects.llvm.bytecode",
