@@ -11,8 +11,9 @@ from typing import Any, Final, TypeVar
 
 T = TypeVar("T")
 
-MAX_NESTING: Final = 12_000
-_STACK_BYTES: Final = 512 << 20  # address space only: pages are touched as they are needed
+_IS_WINDOWS: Final = sys.platform == "win32"  # where CPython refuses a stack of 256 MB or more
+MAX_NESTING: Final = 5_900 if _IS_WINDOWS else 12_000
+_STACK_BYTES: Final = (255 if _IS_WINDOWS else 512) << 20  # address space only: pages are touched as they are needed
 _FRAMES_PER_LEVEL: Final = 16
 _LEVELS_ON_ANY_STACK: Final = 32
 _SECONDS_TO_STOP: Final = 2
