@@ -14,7 +14,7 @@ func.func @f(%a: i32, %b: i32 loc("nm"("x.c":1:2)), %u: f32, %c: i1, %n: index) 
     %q = affine.apply #m(%i)
     scf.yield %z : i32
   }
-  "t.r"() ({^bb0(%w: i32): "t.use"(%w) : (i32) -> ()}, {}) : () -> ()
+  "t.r"() ({^bb0(%w: i32): "t.use"(%w) : (i32) -> ()}, {}, {"t.use"(%u) : (f32) -> ()}, {"t.use"(%u) : (f32) -> ()}) : () -> ()
   cf.cond_br %c, ^a(%0, %r : i32, i32), ^a(%a, %s : i32, i32)
 ^a(%p: i32, %p2: i32):
   return %p : i32

@@ -93,8 +93,6 @@ class _OpReader:
         if self._file.version >= wire.PROPERTIES:
             table = self._file.section(wire.PROPERTY_SECTION)
             self._properties = [table.part(table.number()) for _ in range(table.count() if table.remaining() else 0)]
-        self._op_count = 0
-        self._moved = self._moved_properties()
         self._values: list[Value | None] = []  # one that is used early has a stand-in until it is defined
         self._next_value = 0
         self._depth = 0
@@ -102,6 +100,8 @@ class _OpReader:
         # Each block and value takes a byte, which bounds what all regions together can claim to hold.
         self._unclaimed = self._file.section(wire.IR_SECTION).remaining()
         self._attribute_budget = _FREE_ATTRIBUTES + _ATTRIBUTES_PER_BYTE * self._unclaimed
+        self._op_count = 0
+        self._moved = self._moved_properties()
 
     def _moved_properties(self) -> dict[int, DictionaryAttr]:
         moved: dict[int, DictionaryAttr] = {}

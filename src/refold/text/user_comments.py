@@ -29,9 +29,10 @@ def op_comment(op: Operation, names: Names) -> str:
     """What ends the op's line; perhaps nothing."""
     if not op.results:
         return f" // id: {names.ops[op]}" if op.uses else ""
-    labels = {label for result in op.results for user in _users(result) for label in _labels(user, names)}
-    if not labels:
+    users = {user for result in op.results for user in result.users}
+    if not users:
         return " // unused"
     lists = [_listed_users(result, names) or "unused" for result in op.results]
     text = lists[0] if len(lists) == 1 else ", ".join(f"({each})" for each in lists)
-    return f" // {'user' if len(labels) == len(lists) == 1 else 'users'}: {text}"
+    is_single = len(lists) == len(users) == 1 and len(users.pop().results) <= 1
+    return f" // {'user' if is_single else 'users'}: {text}"
