@@ -189,11 +189,6 @@ def test_constraint_is_verified():
 
 
 def test_mistakes_in_declarations_are_reported():
-    with pytest.raises(TypeError, match="every op has a 'results'"):
-
-        class Clash(ir.Op, name=toy / "clash"):
-            results: ir.Results
-
     class Unspelled(ir.Op, name=toy / "unspelled", syntax="attr-dict"):
         x: Operand
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 from refold.bytecode import kinds
 from refold.bytecode.elements import array_from, elements_from
+from refold.bytecode.entries import EntryInput
 from refold.bytecode.wire import in_range, of_class
 from refold.ir.attributes import (
     ArrayAttr,
@@ -41,9 +42,6 @@ from refold.ir.types import (
     index,
     none,
 )
-
-if TYPE_CHECKING:
-    from refold.bytecode.decoder import EntryInput
 
 _WORD: Final = (1 << 64) - 1
 _MAX_REPEATED_INDICES: Final = 1 << 16

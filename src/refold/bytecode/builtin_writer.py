@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from refold.bytecode import kinds
 from refold.bytecode.elements import array_buffer, elements_buffer
+from refold.bytecode.entries import EntryOutput
 from refold.ir.affine_map import AffineMap
 from refold.ir.attributes import (
     ArrayAttr,
@@ -36,9 +37,6 @@ from refold.ir.shaped import (
     VectorType,
 )
 from refold.ir.types import ComplexType, FloatType, FunctionType, IndexType, IntegerType, NoneType, TupleType
-
-if TYPE_CHECKING:
-    from refold.bytecode.encoder import EntryOutput
 
 _FLOAT_KINDS: Final = {name: kind for kind, name in kinds.FLOAT_TYPES.items()}
 

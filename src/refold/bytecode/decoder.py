@@ -8,8 +8,9 @@ from refold.bytecode import wire
 from refold.bytecode.builtin_reader import read_builtin_attribute, read_builtin_type
 from refold.bytecode.container import Container
 from refold.bytecode.encodings import encoding_of
-from refold.bytecode.wire import Input, in_range, of_class, to_string
-from refold.ir.attributes import LocationAttr, StringAttr
+from refold.bytecode.entries import EntryInput, TablesRead
+from refold.bytecode.wire import Input, in_range, to_string
+from refold.ir.attributes import LocationAttr
 from refold.ir.base import Attribute, Parametric, Type
 from refold.ir.dense import Resource
 from refold.ir.diagnostics import DiagnosticError
@@ -43,7 +44,7 @@ class _Entry:
 
 
 @final
-class Decoder:
+class Decoder(TablesRead):
     def __init__(self, file: Container, resources: list[Resource], allow_unregistered: bool) -> None:
         self.file = file
         self.resources = resources
@@ -149,37 +150,3 @@ def _read_record(source: EntryInput, dialect: str, is_type: bool) -> Attribute:
         noun = "a type" if is_type else "an attribute"
         raise ValueError(f"{noun} is in the private encoding of dialect '{dialect}'; convert the file to generic text")
     return record.cls(**{name: part.read(source) for name, part in record.parts.items()})
-
-
-@final
-class EntryInput(Input):
-    """Bytes that refer to the file's strings, attributes and types."""
-
-    def __init__(self, decoder: Decoder, data: bytes, position: int, end: int) -> None:
-        super().__init__(data, position, end)
-        self.decoder = decoder
-
-    def string(self) -> str:
-        return self.decoder.string(self.number())
-
-    def attribute(self) -> Attribute:
-        return self.decoder.attribute(self.number())
-
-    def optional_attribute(self) -> Attribute | None:
-        index, is_present = self.flagged()
-        return self.decoder.attribute(index) if is_present else None
-
-    def name(self) -> str:
-        """The value of a string attribute."""
-        attribute: StringAttr = of_class(self.attribute(), StringAttr)
-        return attribute.value
-
-    def location(self) -> Location:
-        location: Location = of_class(self.decoder.attribute_or_location(self.number()), Location)
-        return location
-
-    def types(self) -> list[Type]:
-        return [self.type() for _ in range(self.count())]
-
-    def type(self) -> Type:
-        return self.decoder.type(self.number())

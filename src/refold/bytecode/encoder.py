@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, final
 
 from refold.bytecode import wire
 from refold.bytecode.builtin_writer import write_builtin_attribute, write_builtin_type, write_location
 from refold.bytecode.encodings import encoding_of
+from refold.bytecode.entries import EntryOutput, Table, TablesWritten
 from refold.bytecode.wire import Output, to_bytes
-from refold.ir.attributes import LocationAttr, OpaqueAttr, StringAttr
-from refold.ir.base import Attribute, Type
+from refold.ir.attributes import OpaqueAttr
+from refold.ir.base import Type
 from refold.ir.definition import OpDefinition
 from refold.ir.dense import DenseResourceAttr, Resource
 from refold.ir.locations import Location
@@ -21,28 +22,12 @@ from refold.text.options import PrintOptions
 
 
 @final
-class Table:
-    def __init__(self) -> None:
-        self.items: list[Any] = []
-        self._indices: dict[object, int] = {}
-
-    def index(self, item: object) -> int:
-        index = self._indices.get(item)
-        if index is None:
-            index = self._indices[item] = len(self.items)
-            self.items.append(item)
-        return index
-
-
-@final
-class Encoder:
+class Encoder(TablesWritten):
     def __init__(self, version: int) -> None:
+        super().__init__()
         self.version = version
-        self.strings = Table()
         self.dialects = Table()
         self.definitions = Table()
-        self.attributes = Table()  # and locations
-        self.types = Table()
         self.properties = Table()
         self.resources = Table()
         # One printer for all text, so that distinct attributes and resources have one name throughout.
@@ -168,39 +153,3 @@ def _write_record(out: EntryOutput, item: Any) -> bool:
     for name, part in parts.items():
         part.write(out, getattr(item, name))
     return True
-
-
-@final
-class EntryOutput(Output):
-    """Bytes that refer to the file's strings, attributes and types."""
-
-    def __init__(self, encoder: Encoder) -> None:
-        super().__init__()
-        self.encoder = encoder
-
-    def string(self, value: str) -> None:
-        self.number(self.encoder.strings.index(value))
-
-    def _index(self, attribute: Attribute) -> int:
-        return self.encoder.attributes.index(attribute.location if isinstance(attribute, LocationAttr) else attribute)
-
-    def attribute(self, attribute: Attribute) -> None:
-        self.number(self._index(attribute))
-
-    def optional_attribute(self, attribute: Attribute | None) -> None:
-        self.flagged(0 if attribute is None else self._index(attribute), attribute is not None)
-
-    def name(self, value: str) -> None:
-        """A string attribute."""
-        self.attribute(StringAttr(value, None))
-
-    def location(self, location: Location) -> None:
-        self.number(self.encoder.attributes.index(location))
-
-    def types(self, types: Sequence[Type]) -> None:
-        self.number(len(types))
-        for type_ in types:
-            self.type(type_)
-
-    def type(self, type_: Type) -> None:
-        self.number(self.encoder.types.index(type_))

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
+from refold.bytecode.entries import EntryInput, EntryOutput
 from refold.ir.base import Attribute
 from refold.ir.core import Operation
 from refold.ir.dialect import Dialect
-
-if TYPE_CHECKING:
-    from refold.bytecode.decoder import EntryInput
-    from refold.bytecode.encoder import EntryOutput
 
 CURRENT_RELEASE: Final = 22
 

@@ -8,9 +8,8 @@ from __future__ import annotations
 from typing import Any, Final, final
 
 from refold.bytecode import wire
-from refold.bytecode.decoder import EntryInput
-from refold.bytecode.encoder import EntryOutput
 from refold.bytecode.encodings import Part, Upgrade, encoding_of
+from refold.bytecode.entries import EntryInput, EntryOutput
 from refold.bytecode.wire import in_range
 from refold.ir.base import Attribute
 from refold.ir.core import Operation

@@ -7,8 +7,9 @@ from typing import Final, final
 
 from refold.bytecode import wire
 from refold.bytecode.container import Container
-from refold.bytecode.decoder import Decoder, EntryInput
+from refold.bytecode.decoder import Decoder
 from refold.bytecode.encodings import CURRENT_RELEASE
+from refold.bytecode.entries import EntryInput
 from refold.bytecode.properties import PropertyLayout
 from refold.bytecode.resources import read_resources
 from refold.bytecode.use_order import StoredOrder, UseRanking, read_orders
@@ -93,8 +94,6 @@ class _OpReader:
         if self._file.version >= wire.PROPERTIES:
             table = self._file.section(wire.PROPERTY_SECTION)
             self._properties = [table.part(table.number()) for _ in range(table.count() if table.remaining() else 0)]
-        self._op_count = 0
-        self._moved = self._moved_properties()
         self._values: list[Value | None] = []  # one that is used early has a stand-in until it is defined
         self._next_value = 0
         self._depth = 0
@@ -102,6 +101,8 @@ class _OpReader:
         # Each block and value takes a byte, which bounds what all regions together can claim to hold.
         self._unclaimed = self._file.section(wire.IR_SECTION).remaining()
         self._attribute_budget = _FREE_ATTRIBUTES + _ATTRIBUTES_PER_BYTE * self._unclaimed
+        self._op_count = 0
+        self._moved = self._moved_properties()
 
     def _moved_properties(self) -> dict[int, DictionaryAttr]:
         moved: dict[int, DictionaryAttr] = {}
@@ -247,7 +248,9 @@ class _OpReader:
             raise ValueError(f"{name!r} is not a valid name for an operation")
         dialect = dialect_claiming(name)
         if dialect is not None and not dialect.allows_unknown:
-            raise ValueError(f"dialect '{dialect.name}' has no operation '{name}'")
+            from refold.ir.suggestions import hint_for_op
+
+            raise ValueError(f"dialect '{dialect.name}' has no operation '{name}'{hint_for_op(name)}")
         if dialect is None and not self._decoder.allow_unregistered:
             raise ValueError(f"'{name}' is of an unregistered dialect; to keep it, use --allow-unregistered-dialect")
         return unregistered_definition(name)

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from refold.bytecode import wire
 from refold.bytecode.container import Container
+from refold.bytecode.encoder import Encoder
 from refold.bytecode.wire import Input, Output
 from refold.ir.dense import Resource
 from refold.text.options import DIALECT_VERSIONS, ExternalResources
-
-if TYPE_CHECKING:
-    from refold.bytecode.encoder import Encoder
 
 _BLOB: Final = 0
 _BOOL: Final = 1

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import final
 
 from refold.bytecode import wire
-from refold.bytecode.encoder import Encoder, EntryOutput
+from refold.bytecode.encoder import Encoder
 from refold.bytecode.encodings import CURRENT_RELEASE
+from refold.bytecode.entries import EntryOutput
 from refold.bytecode.properties import PropertyLayout
 from refold.bytecode.resources import write_resources
 from refold.bytecode.use_order import UseRanking, write_orders

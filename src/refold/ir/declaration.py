@@ -32,7 +32,7 @@ from refold.ir.properties import Codec, DenseArrayCodec
 from refold.ir.traits import SameVariadicSize, Trait
 from refold.ir.types import i32
 
-_RESERVED: Final = {name for name in dir(Operation) if not name.startswith("_")} | {
+RESERVED: Final = {name for name in dir(Operation) if not name.startswith("_")} | {
     *("definition", "location", "uses", "results", "properties", "regions", "successors", "parent", "previous"),
     *("next", "order", "worklist", "known_signature", "is_live", "is_erased"),
     *("parse", "print", "fold", "verify", "effects", "op_definition"),
@@ -205,9 +205,9 @@ def _own_fields(cls: type) -> list[_DeclaredField]:
         if _taken_apart(annotation)[0] is ClassVar or (name == "op" and annotated.is_kind_of(annotation, Operation)):
             continue  # the second says what a model describes
         given = vars(cls).get(name, REQUIRED)
-        if name in _RESERVED and _is_method(given):
+        if name in RESERVED and _is_method(given):
             given = REQUIRED
-        elif name in _RESERVED and given is not REQUIRED:
+        elif name in RESERVED and given is not REQUIRED:
             delattr(cls, name)
         try:
             fields.append(
@@ -222,7 +222,7 @@ def _add_fields(definition: OpDefinition, declared: dict[str, _DeclaredField], s
     for name, stated in declared.items():
         field = stated.new_field()
         _add_field(definition, field)
-        while field.accessor in _RESERVED or (field.accessor != name and field.accessor in declared):
+        while field.accessor in RESERVED or (field.accessor != name and field.accessor in declared):
             field.accessor += "_"
         # A compiled `__set__` would be ignored.
         setattr(definition.cls, field.accessor, property(field.read, field.write))

@@ -49,10 +49,11 @@ class Codec:
 
     def is_next(self, p: Any) -> bool:
         """Whether the next token can start this property, which decides an optional group."""
-        return p.at_attribute() or (self.is_dialect_attribute and p.at("<"))
+        return bool(p.at_attribute() or (self.is_dialect_attribute and p.at("<")))
 
     def parse(self, p: Any) -> Attribute:
-        return p.stripped(self.storage) if self.is_dialect_attribute else p.attribute()
+        parsed: Attribute = p.stripped(self.storage) if self.is_dialect_attribute else p.attribute()
+        return parsed
 
     def print(self, p: Any, attribute: Any) -> None:
         if self.is_dialect_attribute:
@@ -85,16 +86,17 @@ class IntegerCodec(Codec):
         return isinstance(attribute, IntegerAttr) and attribute.type is self.type
 
     def encode(self, value: Any) -> Attribute:
-        return IntegerAttr(value, self.type)
+        return IntegerAttr.of(value, self.type)
 
     def decode(self, attribute: Any) -> Any:
         return bool(attribute.value) if self.type is i1 else attribute.value
 
     def is_next(self, p: Any) -> bool:
-        return p.at_integer() or p.at("true") or p.at("false")
+        return bool(p.at_integer() or p.at("true") or p.at("false"))
 
     def parse(self, p: Any) -> Attribute:
-        return p.attribute(self.type)
+        parsed: Attribute = p.attribute(self.type)
+        return parsed
 
     def print(self, p: Any, attribute: Any) -> None:
         p.attribute_without_type(attribute)
@@ -117,7 +119,8 @@ class FloatCodec(Codec):
         return attribute.value
 
     def parse(self, p: Any) -> Attribute:
-        return p.attribute(self.type)
+        parsed: Attribute = p.attribute(self.type)
+        return parsed
 
     def print(self, p: Any, attribute: Any) -> None:
         p.attribute_without_type(attribute)
@@ -134,7 +137,7 @@ class StringCodec(Codec):
         return attribute.value
 
     def is_next(self, p: Any) -> bool:
-        return p.at_string()
+        return bool(p.at_string())
 
     def parse(self, p: Any) -> Attribute:
         return StringAttr(p.string(), None)
@@ -147,7 +150,7 @@ class SymbolNameCodec(StringCodec):
     """The name that a symbol defines: a string, written `@name`."""
 
     def is_next(self, p: Any) -> bool:
-        return p.at_symbol()
+        return bool(p.at_symbol())
 
     def parse(self, p: Any) -> Attribute:
         return StringAttr(p.symbol_name(), None)
@@ -172,7 +175,7 @@ class FlatSymbolRefCodec(Codec):
         return attribute.root
 
     def is_next(self, p: Any) -> bool:
-        return p.at_symbol()
+        return bool(p.at_symbol())
 
 
 class TypeCodec(Codec):
@@ -210,7 +213,7 @@ class DenseArrayCodec(Codec):
         return tuple(map(bool, attribute.values)) if self.type is i1 else attribute.values
 
     def is_next(self, p: Any) -> bool:
-        return p.at("[")
+        return bool(p.at("["))
 
     def parse(self, p: Any) -> Attribute:
         if not p.at("["):
@@ -238,7 +241,7 @@ class ArrayCodec(Codec):
         return tuple(map(self.element.decode, attribute.elements))
 
     def is_next(self, p: Any) -> bool:
-        return p.at("[")
+        return bool(p.at("["))
 
 
 class EnumCodec(Codec):
@@ -288,7 +291,7 @@ class WrappedCodec(Codec):
         return attribute.parameters[0]
 
     def is_next(self, p: Any) -> bool:
-        return p.at_parameters(self.storage)
+        return bool(p.at_parameters(self.storage))
 
 
 I64_CODEC = IntegerCodec(i64, "64-bit signless integer attribute")

@@ -14,12 +14,17 @@ def did_you_mean(name: str, known: Iterable[str], prefix: str = "") -> str:
     return f"; did you mean '{prefix}{matches[0]}'?" if matches else ""
 
 
+def hint_for_partial(dialect: str) -> str:
+    return f'; declare it, or let undeclared ops through in the generic form: Dialect("{dialect}", allows_unknown=True)'
+
+
 def hint_for_op(name: str) -> str:
     prefix, dot, mnemonic = name.partition(".")
     if not dot:
         return did_you_mean(name, ("module", "return", "call"))
     if dialect := find_dialect(prefix):
-        return did_you_mean(mnemonic, [known.partition(".")[2] for known in dialect.ops], f"{prefix}.")
+        similar_op = did_you_mean(mnemonic, [known.partition(".")[2] for known in dialect.ops], f"{prefix}.")
+        return similar_op + ("" if dialect.is_built_in or dialect.allows_unknown else hint_for_partial(prefix))
     if prefix in upstream_names.DIALECTS:
         return (
             f"; refold lacks MLIR's {prefix} dialect, but passes it through in the generic form: "

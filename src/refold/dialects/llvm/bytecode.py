@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, get_args, get_origin
 
 import refold as ir
-from refold.bytecode.decoder import EntryInput
-from refold.bytecode.encoder import EntryOutput
 from refold.bytecode.encodings import BOOL, NUMBER, STRING, Change, DialectEncoding, Part, Record
+from refold.bytecode.entries import EntryInput, EntryOutput
 from refold.bytecode.wire import of_class
 from refold.dialects.llvm import debug_info as di
 from refold.dialects.llvm import dwarf
