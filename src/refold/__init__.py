@@ -193,6 +193,8 @@ from refold.text.parser import Parser
 from refold.text.printer import Printer
 
 if TYPE_CHECKING:
+    from refold.analysis.dataflow.backward import BackwardAnalysis
+    from refold.analysis.dataflow.forward import ForwardAnalysis
     from refold.checking.proofs import prove
     from refold.checking.running import interpret
     from refold.checking.termination import check_terminates
@@ -220,6 +222,8 @@ __version__ = "0.1.0"
 
 # Names from the layers that are built on this API, imported on first use.
 _LAZY = {
+    "BackwardAnalysis": "refold.analysis.dataflow.backward",
+    "ForwardAnalysis": "refold.analysis.dataflow.forward",
     "IntegerSet": "refold.ir.affine_map",
     "AffineMap": "refold.ir.affine_map",
     "AffineSymbol": "refold.ir.affine_expr",
@@ -279,6 +283,7 @@ __all__ = [
     "Attribute",
     "AttributeParser",
     "AttributePrinter",
+    "BackwardAnalysis",
     "BaseMemRefType",
     "Bit",
     "Bits",
@@ -326,6 +331,7 @@ __all__ = [
     "FloatType",
     "Folded",
     "FoldsPoison",
+    "ForwardAnalysis",
     "Frame",
     "Frees",
     "Function",

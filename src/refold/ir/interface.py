@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
@@ -12,6 +11,7 @@ from refold.ir.core import Operation
 from refold.ir.declaration import graft
 from refold.ir.dialect import Dialect
 from refold.ir.loading import load, load_if_present
+from refold.ir.misuse import warn_of_misuse
 
 Model = TypeVar("Model", bound=Callable[..., Any])
 Condition = Callable[[Any], object]
@@ -67,8 +67,7 @@ class Interface:
             message = f"{cls.__name__} implements {interface.__name__}, but lacks {name}"
             if not issubclass(interface, Operation):
                 raise TypeError(message)
-            site = registry.Site.of_caller()
-            warnings.warn_explicit(message, UserWarning, site.file, site.line, site.module)
+            warn_of_misuse(message)
 
 
 def implements(

@@ -79,7 +79,8 @@ def _by_name(module: str, dialect_name: str, mnemonic: str, is_type: bool, *para
     import_module(module)
     if (dialect := find_dialect(dialect_name)) is None:
         raise LookupError(f"cannot unpickle '{dialect_name}.{mnemonic}': its dialect is not declared")
-    return (dialect.types[mnemonic] if is_type else dialect.attributes[mnemonic])(*parameters)
+    item: Interned = (dialect.types[mnemonic] if is_type else dialect.attributes[mnemonic])(*parameters)
+    return item
 
 
 def _unknown_location() -> Location:

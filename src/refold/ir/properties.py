@@ -217,7 +217,8 @@ class DenseArrayCodec(Codec):
 
     def parse(self, p: Any) -> Attribute:
         if not p.at("["):
-            return p.attribute()
+            other: Attribute = p.attribute()
+            return other
         return self.encode(p.delimited("[", lambda: p.attribute_of(IntegerAttr, self.type).value))
 
     def print(self, p: Any, attribute: Any) -> None:

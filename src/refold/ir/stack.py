@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 from contextvars import copy_context
 from typing import Any, Final, TypeVar
 
+from refold.ir.misuse import users_traceback
+
 T = TypeVar("T")
 
 _IS_WINDOWS: Final = sys.platform == "win32"  # where CPython refuses a stack of 256 MB or more
@@ -32,7 +34,7 @@ class _DeepThread(threading.Thread):
         try:
             self.results.append(self.context.run(self.work))
         except BaseException as error:
-            self.errors.append(error)
+            self.errors.append(error.with_traceback(users_traceback(error)))
         finally:
             self.done.set()
 

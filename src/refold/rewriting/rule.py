@@ -18,6 +18,7 @@ from refold.ir.core import Operation
 from refold.ir.definition import OpDefinition
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.locations import fuse
+from refold.ir.misuse import users_traceback
 from refold.ir.placeholders import UNTYPED, PlaceholderType
 from refold.ir.shaped import element_type
 from refold.ir.signatures import signature_of
@@ -124,7 +125,8 @@ class Rule(Pattern):
                     for matcher, stated in zip(matchers, self.rewrites(varied), strict=True):
                         matcher.locate_property(parameter, stated.source)
         except (TypeError, ValueError) as error:
-            raise DiagnosticError(self.location, f"in rule {self.name}: {error}") from error
+            cause = None if users_traceback(error) is error.__traceback__ else error  # if the rule itself raised it
+            raise DiagnosticError(self.location, f"in rule {self.name}: {error}") from cause
         return list(matchers)
 
 
