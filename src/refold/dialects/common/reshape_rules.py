@@ -69,9 +69,13 @@ def _product(sizes: Sequence[MixedIndex], rw: ir.Rewriter) -> MixedIndex:
     known = prod(size for size in map(constant_index, sizes) if size is not None)
     unknown = [size for size in sizes if isinstance(size, ir.Value) and constant_index(size) is None]
     if not unknown:
-        return known if 0 <= known < 1 << 63 else rw.value(arith.Constant.of(known))
+        return known if 0 <= known < 1 << 63 else rw.value(arith.Constant(ir.IntegerAttr.wrapping(known, ir.index)))
     product = reduce(lambda lhs, rhs: rw.value(arith.MulI(lhs, rhs)), unknown)
-    return product if known == 1 else rw.value(arith.MulI(product, arith.Constant.of(known)))
+    return (
+        product
+        if known == 1
+        else rw.value(arith.MulI(product, arith.Constant(ir.IntegerAttr.wrapping(known, ir.index))))
+    )
 
 
 def merge_expand_of_collapse(op: Expand, rw: ir.Rewriter) -> None:
