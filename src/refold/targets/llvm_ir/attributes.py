@@ -1,11 +1,12 @@
 """The attributes of functions, calls and their parameters."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import refold as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.attributes import ConstantRangeAttr, MemoryEffectsAttr
+from refold.dialects.llvm.enums import ModRef
 from refold.ir.enums import enum_syntax
 from refold.targets.llvm_ir.spelling import Types, aligned, quoted, words
 
@@ -34,6 +35,8 @@ _KEYWORDS = (
     "nomerge nonlazybind noprofile norecurse noredzone noreturn nosanitize_bounds nosanitize_coverage nosync nounwind "
     "null_pointer_is_valid optdebug optforfuzzing optnone optsize presplitcoroutine returns_twice safestack "
     "sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread shadowcallstack skipprofile "
+    "coro_elide_safe coro_only_destroy_when_complete hybrid_patchable nocreateundeforpoison nodivergencesource "
+    "sanitize_alloc_token sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_type "
     "speculatable speculative_load_hardening ssp sspreq sspstrong strictfp uwtable willreturn "
 )
 _PARAMETER = re.compile(
@@ -72,13 +75,39 @@ def _memory(effects: MemoryEffectsAttr) -> str:
     return f"memory({effects.other.name}{exceptions})"
 
 
+def _allocation_size(packed: int) -> str:
+    size, count = divmod(packed, 1 << 32)
+    return f"allocsize({size})" if count == (1 << 32) - 1 else f"allocsize({size}, {count})"
+
+
+def _allocation_kind(bits: int) -> str:
+    kinds = ("alloc", "realloc", "free", "uninitialized", "zeroed", "aligned")
+    return f'allockind("{",".join(kind for place, kind in enumerate(kinds) if bits >> place & 1)}")'
+
+
+def _packed_memory(bits: int) -> str:
+    arg, inaccessible, errno, other, first, second = (ModRef(bits >> 2 * place & 3) for place in range(6))
+    return _memory(MemoryEffectsAttr(other, arg, inaccessible, errno, first, second))
+
+
+# The keywords that take a value, which `passthrough` has as the number that LLVM stores.
+_NUMBERED: dict[str, Callable[[int], str]] = {
+    "alignstack": "alignstack({})".format,
+    "allockind": _allocation_kind,
+    "allocsize": _allocation_size,
+    "memory": _packed_memory,
+    "uwtable": lambda kind: {0: "", 1: "uwtable(sync)"}.get(kind, "uwtable"),
+    "vscale_range": lambda packed: "vscale_range({}, {})".format(*divmod(packed, 1 << 32)),
+}
+
+
 def _passed_through(entry: ir.Attribute) -> str:
     match entry:
         case ir.StringAttr(value=name):
             return name if name in _KEYWORDS.split() else quoted(name)
         case ir.ArrayAttr(elements=(ir.StringAttr(value=key), ir.StringAttr(value=value))):
-            if key == "alignstack" and value.isdecimal():
-                return f"alignstack({int(value)})"
+            if key in _NUMBERED and value.isascii() and value.isdecimal():
+                return _NUMBERED[key](int(value))
             return f"{quoted(key)}={quoted(value)}"
     raise ValueError(f"the passthrough entry {entry} is neither a string nor a pair of strings")
 
