@@ -237,7 +237,7 @@ def test_a_dropped_location_is_a_warning():
                 "%x: f32",
                 "f32",
             ),
-            {"unchecked": 1},
+            {"proved": 1},
         ),
     ],
 )

@@ -111,7 +111,7 @@ def never(x: Value, c: Lit) -> Rewrite:
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
-        (float_casts.skip_contracted_rounding, "it is inexact, which the flags allow"),
+        (float_casts.skip_contracted_rounding, "too many combinations of flags"),
         (allow_anything, "it adds flags"),
         (sine_is_odd, "a function that z3 lacks"),
         (never, "it applies to none of"),

@@ -1,15 +1,16 @@
 """Proving a change to straight-line arithmetic: each value that took the place of another must refine it."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from refold.checking.claims import Claim, InexpressibleError, result_terms
+from refold.checking.claims import NARROW_INDEX, Claim, InexpressibleError, leaves_index_width_open, result_terms
 from refold.checking.prover import Answer, Prover
 from refold.checking.records import Changes
 from refold.ir.core import Operation
 from refold.ir.interfaces import Function
 from refold.ir.values import Value
 from refold.rewriting.conversion_casts import CAST
-from refold.semantics.terms import Term, term_for
+from refold.semantics.terms import Term, index_width, term_for
 
 _DEPTHS = (0, 1, 2, 3, 12)  # of unchanged ops to look through; the less context, the easier and more reusable a proof
 _MOST_CHANGED_OPS = 150
@@ -31,13 +32,15 @@ def prove_change(changes: Changes, replaced: set[Operation], prover: Prover) -> 
     """`replaced` are the ops for whose results the rewriter was given others."""
     try:
         change = _Change(changes, replaced)
-        for depth in _DEPTHS:
-            terms = _Terms(change, depth)
-            answer = prover.settle(terms.claim()) if change.pairs or change.computed else Answer("proved")
-            if answer.status in ("proved", "timed out") or not terms.is_cut_short:
-                break
+        answer, terms = _settled(change, prover)
     except InexpressibleError as error:
         return Finding(Answer("not expressible", str(error)), {}, [], False)
+    computing = [op for op in changes.removed + change.computed if not op.definition.is_constant]
+    if answer.status == "proved" and leaves_index_width_open(computing):
+        # A cast of an index has no meaning at that width: the conversion that made it has settled on another.
+        with suppress(InexpressibleError), index_width(NARROW_INDEX):
+            answer, terms = _settled(change, prover)
+            answer = answer._replace(reason=f"with an index of {NARROW_INDEX} bits")
     if answer.status == "refuted" and change.is_rewired:
         answer = Answer("not expressible", "an op without semantics may do the same with other operands")
     sources = [value.defining_op for value in terms.inputs if value.defining_op is not None]
@@ -47,6 +50,15 @@ def prove_change(changes: Changes, replaced: set[Operation], prover: Prover) -> 
     entry = unit.regions[0].first if isinstance(unit, Function) else None
     is_closed = entry is not None and change.blocks <= {entry} and set(terms.inputs) <= set(entry.arguments)
     return Finding(answer, terms.inputs, terms.context, is_closed)
+
+
+def _settled(change: "_Change", prover: Prover) -> tuple[Answer, "_Terms"]:
+    for depth in _DEPTHS:
+        terms = _Terms(change, depth)
+        answer = prover.settle(terms.claim()) if change.pairs or change.computed else Answer("proved")
+        if answer.status in ("proved", "timed out") or not terms.is_cut_short:
+            break
+    return answer, terms
 
 
 class _Change:

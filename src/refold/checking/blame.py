@@ -36,7 +36,7 @@ def counterexample_text(finding: Finding, changes: Changes) -> str:
     with changes.old.restored() as (copies, values):
         names = Names(copies[changes.old.unit], False, False).values
         inputs = {names[values[value]]: term for value, term in finding.inputs.items() if value in values}
-    return finding.answer.counterexample.describe(dict(sorted(inputs.items())))
+    return f"{finding.answer.counterexample.describe(dict(sorted(inputs.items())))} {finding.answer.reason}".rstrip()
 
 
 def _listing(ops: Iterable[Operation]) -> str:

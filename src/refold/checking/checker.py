@@ -6,6 +6,7 @@ from typing import Any, Literal, TextIO, get_args
 from refold.checking.arithmetic import prove_change
 from refold.checking.blame import blame, counterexample_text
 from refold.checking.integrity import invalidity, is_plainly_valid, unreported_change
+from refold.checking.latitude import allows_other_rounding, allows_other_zeros
 from refold.checking.prover import Prover
 from refold.checking.records import Changes, Record, ops_outside_functions, unit_of
 from refold.checking.trials import Mismatch, Trials
@@ -25,8 +26,6 @@ from refold.rewriting.folding import folding_of
 from refold.rewriting.listeners import Attempt, Observer, Origin, definition_site
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.rule import Rule
-from refold.semantics.meaning import program_of
-from refold.semantics.program import in_dependency_order
 
 Assurance = Literal["proved", "tested", "unchecked"]
 
@@ -131,7 +130,7 @@ class RewriteChecker(Observer, Instrument):
             is_testable = unit.is_valid and _is_present(unit.op) and symbol_visibility(unit.op) == "public"
             if is_testable and (trials := unit.trials()) is not None:
                 outcome = trials.repeat(unit.op)
-                if isinstance(outcome, Mismatch) and not _allows_other_results(unit_of(unit.op.parent_op or unit.op)):
+                if isinstance(outcome, Mismatch) and not _allows(unit_of(unit.op.parent_op or unit.op), outcome):
                     raise blame(origin, at or unit.op.location, f"changes the meaning: {outcome.message}", None)
 
     # Rewrites
@@ -239,7 +238,7 @@ class RewriteChecker(Observer, Instrument):
         outcome = trials.repeat(function) if trials is not None and unit.is_valid else 0
         if trials is not None and isinstance(outcome, Mismatch):
             with changes.old.restored() as (copies, _):
-                is_allowed = self._may_specialize(unit, attempt) or _allows_other_results(copies[function])
+                is_allowed = self._may_specialize(unit, attempt) or _allows(copies[function], outcome)
                 was_wrong = not is_allowed and trials.repeat(copies[function], outcome.seed) != 1
             if not is_allowed:
                 raise self._miscompilation(unit, changes, origin, outcome, was_wrong and attempt is not None)
@@ -297,8 +296,6 @@ def _converts_types(origin: Origin, changes: Changes) -> bool:
     return isinstance(origin, ConversionPattern) or any(op.name == CAST for op in changes.added)
 
 
-def _allows_other_results(root: Operation) -> bool:
-    """Whether flags let a rewrite round differently, or flip the sign of a zero."""
-    programs = {program_of(op) for op in root.walk() if op.definition.semantics_hook is not None}
-    terms = in_dependency_order([term for program in programs if program is not None for term in program.results])
-    return any(term.operator in ("approximate", "either_zero") for term in terms)
+def _allows(root: Operation, mismatch: Mismatch) -> bool:
+    """Whether the ops in `root` leave open what differs."""
+    return allows_other_rounding(root) or (mismatch.is_in_zeros and allows_other_zeros(root))

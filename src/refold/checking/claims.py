@@ -1,7 +1,8 @@
 """Claims that one computation refines another, and trying them on concrete bits."""
 
+import itertools
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from refold.checking.samples import edge_bits, is_same_scalar, scalar_text
@@ -9,21 +10,29 @@ from refold.ir.constants import value_of_constant
 from refold.ir.core import Operation
 from refold.ir.types import FloatType, IntegerType
 from refold.rewriting.conversion_casts import CAST
-from refold.semantics.meaning import MAX_FOLDED_WIDTH, apply_semantics, bit_width, scalar_bits
+from refold.semantics.meaning import MAX_FOLDED_WIDTH, apply_semantics, scalar_bits
 from refold.semantics.program import Outcome, Program, in_dependency_order
-from refold.semantics.terms import Bits, Term, constant_bits, term_for
+from refold.semantics.terms import Bits, Term, constant_bits, term_for, term_width
 
 Inputs = Mapping[int, int | None]
 """The bits of each "input" term, by its detail; None is poison."""
+
+NARROW_INDEX = 32
+_MOST_CHOICES = 8
 
 
 class InexpressibleError(Exception):
     """Something that has no formula."""
 
 
+def leaves_index_width_open(ops: Iterable[Operation]) -> bool:
+    """The index dialect is for all targets. Other dialects compute with an index as with the 64 bits that store it."""
+    return any(op.definition.prefix == "index" for op in ops)
+
+
 def result_terms(op: Operation, operands: Sequence[Term]) -> list[Term]:
     """What `op` computes. A conversion's cast between types of one width keeps the bits."""
-    widths = [bit_width(type_) for type_ in op.result_types]
+    widths = [term_width(type_) for type_ in op.result_types]
     if all(0 < width <= MAX_FOLDED_WIDTH for width in widths):
         if op.name == CAST and widths and widths == [operand.width for operand in operands]:
             return [term_for(t, "bitcast", operand) for t, operand in zip(op.result_types, operands, strict=True)]
@@ -46,7 +55,7 @@ class Counterexample(NamedTuple):
     def describe(self, names: Mapping[str, Term]) -> str:
         """`names` has the "input" terms to mention."""
         given = ", ".join(
-            f"{name}={scalar_text(term.scalar_type, self.inputs[term.detail])}"
+            f"{name}={scalar_text(term.scalar_type, self.inputs[term.detail], term.width)}"
             for name, term in names.items()
             if term.detail in self.inputs
         )
@@ -57,6 +66,7 @@ class Claim:
     """Where `guards` hold and `before` is defined, `after` is defined and its first `compared` terms are no different.
 
     Any value may replace poison. The inputs whose details are in `constants` are never poison.
+    Those in `choices` are bits that `before` is free to pick: the claim holds if it does for one way to pick them.
     """
 
     def __init__(
@@ -66,15 +76,17 @@ class Claim:
         compared: int,
         guards: Sequence[Term] = (),
         constants: frozenset[int] = frozenset(),
+        choices: tuple[int, ...] = (),
     ) -> None:
+        self.choices = choices
         self.before, self.after, self.compared, self.guards, self.constants = before, after, compared, guards, constants
-        self._terms = in_dependency_order([*guards, *before, *after])
-        self.inputs: dict[int, Term] = {term.detail: term for term in self._terms if term.operator == "input"}
+        self.terms = in_dependency_order([*guards, *before, *after])
+        self.inputs: dict[int, Term] = {term.detail: term for term in self.terms if term.operator == "input"}
         self._programs: list[Program] = []
 
     def key(self) -> tuple[object, ...]:
         """Equal for claims that differ only in the names of their types."""
-        numbers = {id(term): number for number, term in enumerate(self._terms)}
+        numbers = {id(term): number for number, term in enumerate(self.terms)}
         steps = [
             (
                 term.operator,
@@ -82,13 +94,10 @@ class Claim:
                 constant_bits(term) if term.operator == "constant" else term.detail,
                 *[numbers[id(argument)] for argument in term.args],
             )
-            for term in self._terms
+            for term in self.terms
         ]
         roots = [tuple(numbers[id(term)] for term in terms) for terms in (self.guards, self.before, self.after)]
-        return self.compared, self.constants, *roots, *steps
-
-    def uses(self, operator: str, terms: Sequence[Term] | None = None) -> bool:
-        return any(term.operator == operator for term in (self._terms if terms is None else in_dependency_order(terms)))
+        return self.compared, self.constants, self.choices, *roots, *steps
 
     def samples(self, count: int) -> Iterator[Inputs]:
         """Edge cases, the same on every call."""
@@ -106,7 +115,18 @@ class Claim:
         return (before, after) if all(guards.bits) and not before.is_undefined else None
 
     def counterexample(self, inputs: Inputs) -> Counterexample | None:
-        """If `inputs` break the claim when every operation is exact."""
+        """If `inputs` break the claim, whatever `before` picks."""
+        if len(self.choices) > _MOST_CHOICES:
+            return None
+        first = None
+        for picks in itertools.product((0, 1), repeat=len(self.choices)):
+            found = self._fault({**inputs, **dict(zip(self.choices, picks, strict=True))})
+            if found is None:
+                return None
+            first = first or found
+        return first
+
+    def _fault(self, inputs: Inputs) -> Counterexample | None:
         outcomes = self.evaluate(inputs)
         if outcomes is None:
             return None
@@ -123,5 +143,5 @@ class Claim:
         if outcome.is_undefined:
             return "undefined behaviour"
         compared = zip(self.before[: self.compared], outcome.bits, outcome.poison, strict=False)
-        texts = [scalar_text(term.scalar_type, None if is_poison else bits) for term, bits, is_poison in compared]
+        texts = [scalar_text(term.scalar_type, None if poison else bits, term.width) for term, bits, poison in compared]
         return ", ".join(texts) or "nothing"

@@ -6,18 +6,19 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from refold.checking.claims import Claim, result_terms
+from refold.checking.claims import NARROW_INDEX, Claim, leaves_index_width_open, result_terms
 from refold.ir.base import Type
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.fields import PropertyField
 from refold.ir.placeholders import PlaceholderType
 from refold.ir.signatures import verify_signature
+from refold.ir.types import index
 from refold.ir.values import LiteralValue, Value
 from refold.rewriting.rule import LITERAL, PROPERTY, TYPE, VALUE, Parameter, Rule, RuleMatcher, source_ops
 from refold.rewriting.rule_instance import RuleInstance, term_of
 from refold.rewriting.rule_syntax import Rewrite
-from refold.semantics.terms import Term, term_for
+from refold.semantics.terms import Bits, Term, index_width, term_for
 
 _MOST_COMBINATIONS = 1024
 _INVALID = (DiagnosticError, ValueError, TypeError, AttributeError)  # from types and properties that ops do not take
@@ -36,20 +37,32 @@ class Obligation(NamedTuple):
     guards: list[Term]
     source: list[Operation]
     instance: RuleInstance
+    index_bits: int = index.width
 
     def claim(self) -> Claim:
         """Raises a `DiagnosticError` if the target is invalid."""
         known, new_ops = dict(self.leaves), self.instance.new_ops
         for op in new_ops:
             verify_signature(op)
-        for op in self.source + new_ops:
-            known.update(zip(op.results, result_terms(op, [known[value] for value in op.operands]), strict=True))
+        with index_width(self.index_bits):
+            for op in self.source + new_ops:
+                known.update(zip(op.results, result_terms(op, [known[value] for value in op.operands]), strict=True))
         before = [known[result] for op in reversed(self.source) for result in op.results]
         after = [known[value] for value in self.instance.targets]
         constants = {term.detail for term in self.inputs.values()} - {
             self.instance.leaves[value] for value in self.instance.leaves if not isinstance(value, LiteralValue)
         }
         return Claim(before, after, len(after), self.guards, frozenset(constants))
+
+    def narrowed(self) -> "Obligation":
+        """For a target with a narrow index. The rule still computes with 64 bits, of which the target sees the low."""
+        with index_width(NARROW_INDEX):
+            leaves = {
+                value: term.trunc(term.type) if isinstance(term, Bits) and term.scalar_type is index else term
+                for value, term in self.leaves.items()
+            }
+        setting = f"{self.setting}{', ' * bool(self.setting)}an index of {NARROW_INDEX} bits"
+        return self._replace(setting=setting, leaves=leaves, index_bits=NARROW_INDEX)
 
 
 def obligations(rule: Rule, types: Sequence[Type]) -> Iterator[Obligation]:
@@ -155,7 +168,10 @@ def _obligations_in(
             if isinstance(value, LiteralValue) and not isinstance(value.type, PlaceholderType):
                 leaves[value] = term_of(value, value.type)
         guards: list[Term] = [guard] if isinstance(guard, Term) else []
-        yield number, Obligation(words, gap, inputs, leaves, guards, source, instance)
+        obligation = Obligation(words, gap, inputs, leaves, guards, source, instance)
+        yield number, obligation
+        if leaves_index_width_open(source + instance.new_ops):
+            yield number, obligation.narrowed()
 
 
 def _in_order(root: Operation) -> list[Operation]:

@@ -10,20 +10,21 @@ from refold.checking.prover import Answer, Prover, Status
 from refold.ir.base import Type
 from refold.ir.diagnostics import DiagnosticError
 from refold.ir.dialect import loaded_dialects
-from refold.ir.types import f16, f32, i1, i8, i32, i64, index
+from refold.ir.types import FloatType, IntegerType, f16, f32, f64, i1, i8, i16, i32, i64, index
 from refold.passes.conversion import Conversion
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.rule import Rule
 
-TYPES: tuple[Type, ...] = (i1, i8, i32, i64, index, f16, f32)
+TYPES: tuple[Type, ...] = (i1, i8, i16, i32, i64, index, f16, f32)
 EFFORT = 10.0
+_RARER_TYPES = (IntegerType(3), i64, IntegerType(128), FloatType("bf16"), f32, f64)  # two are there to mix with
 
 
 def default_types() -> list[Type]:
     """`TYPES`, and at the same widths the dialects' types whose one parameter is their width."""
     classes = [cls for dialect in loaded_dialects() for cls in dialect.types.values()]
     sized = [cls for cls in classes if cls.parameter_names == ("width",)]
-    return [*TYPES, *(cls(*(integer.width,)) for cls in sized for integer in (i1, i8, i32, i64))]
+    return [*TYPES, *(cls(*(integer.width,)) for cls in sized for integer in (i1, i8, i16, i32, i64))]
 
 
 class Verdict(NamedTuple):
@@ -42,13 +43,22 @@ def judge(
 ) -> Verdict:
     """Try to prove `rule` for all choices among `types`, giving the solver `effort` million steps for each.
 
-    It may also be one of the `provable_patterns` of `conversion`.
+    It may also be one of the `provable_patterns` of `conversion`. If `types` has all the usual ones, rarer ones are
+    searched for a counterexample, with little effort.
     """
-    if isinstance(rule, Rule):
-        return _verdict(rule, obligations(rule, types), types, effort)
-    if conversion is None:
-        return Verdict(rule, "not expressible", "it is an imperative pattern")
-    return _verdict(rule, lowerings(rule, conversion.types, types), types, effort)
+
+    def verdict_for(tried: Sequence[Type], allowed: float) -> Verdict:
+        if isinstance(rule, Rule):
+            return _verdict(rule, obligations(rule, tried), tried, allowed)
+        if conversion is None:
+            return Verdict(rule, "not expressible", "it is an imperative pattern")
+        return _verdict(rule, lowerings(rule, conversion.types, tried), tried, allowed)
+
+    verdict = verdict_for(types, effort)
+    if verdict.status != "refuted" and set(TYPES) <= set(types):
+        rarer = verdict_for(_RARER_TYPES, effort / 1000)
+        return rarer if rarer.status == "refuted" else verdict
+    return verdict
 
 
 def provable_patterns(conversion: Conversion) -> list[Pattern]:
@@ -59,10 +69,11 @@ def provable_patterns(conversion: Conversion) -> list[Pattern]:
 def _verdict(rule: Pattern, duties: Iterator[Obligation | Lowering], types: Sequence[Type], effort: float) -> Verdict:
     prover = Prover(effort)
     verdict: Verdict | None = None
-    gap = ""
+    gap, can_apply = "", False
     try:
         for obligation in duties:
             status, reason, counterexample = _answer(obligation, prover)
+            can_apply = can_apply or (status == "proved" and prover.can_apply(obligation.claim()))
             reason = counterexample.describe(obligation.inputs) if counterexample else reason
             found = Verdict(rule, status, f"for {obligation.setting}{': ' * bool(reason)}{reason}")
             if status == "refuted":
@@ -77,6 +88,8 @@ def _verdict(rule: Pattern, duties: Iterator[Obligation | Lowering], types: Sequ
         return Verdict(rule, "not expressible", f"it applies to none of {', '.join(map(str, types))}")
     if verdict.status != "proved":
         return verdict
+    if not can_apply:
+        return Verdict(rule, "not expressible", f"its guard never holds for {', '.join(map(str, types))}")
     return Verdict(rule, "not expressible", gap) if gap else Verdict(rule, "proved")
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 import z3
 
 from refold.checking.claims import Claim, Counterexample, InexpressibleError, Inputs
+from refold.checking.latitude import adds_licence, algebraic_counterexample, may_be_inexact, with_choices
 from refold.checking.relaxations import relaxed
 from refold.checking.smt import Encoding, Formula
 
@@ -33,19 +34,36 @@ class Prover:
         self._answers: dict[tuple[object, ...], Answer] = {}
 
     def settle(self, claim: Claim) -> Answer:
-        key = claim.key()
+        resolved = with_choices(claim)
+        key = resolved.key()
         if key not in self._answers:
             try:
-                self._answers[key] = _allowing_for_inexactness(claim, self._answer(claim))
+                self._answers[key] = self._answer(resolved)
             except InexpressibleError as error:
                 self._answers[key] = Answer("not expressible", str(error))
-        return self._answers[key]
+        answer = self._answers[key]
+        if answer.status == "refuted" and may_be_inexact(claim):
+            if found := algebraic_counterexample(claim, resolved):
+                return Answer("refuted", counterexample=found)
+            return Answer("not expressible", "it is inexact, which the flags allow")
+        if answer.status == "proved" and adds_licence(claim):
+            return Answer("not expressible", "it adds flags that allow an inexact result")
+        return answer
+
+    def can_apply(self, claim: Claim) -> bool:
+        """Whether values are known to exist for which the guards hold."""
+        guards = with_choices(Claim([], [], 0, claim.guards, claim.constants))
+        if any(map(guards.evaluate, guards.samples(_SAMPLES))):
+            return True
+        try:
+            return bool(_solve(Encoding(guards).applies, int(self.effort * _STEPS_IN_EFFORT))[0] == z3.sat)
+        except InexpressibleError:
+            return False
 
     def _answer(self, claim: Claim) -> Answer:
-        if not claim.uses("either_zero"):
-            found = next(filter(None, map(claim.counterexample, claim.samples(_SAMPLES))), None)
-            if found or not claim.inputs:
-                return Answer("refuted", counterexample=found) if found else _PROVED
+        found = next(filter(None, map(claim.counterexample, claim.samples(_SAMPLES))), None)
+        if found or not claim.inputs:
+            return Answer("refuted", counterexample=found) if found else _PROVED
         encoding = Encoding(claim)
         fault = z3.simplify(encoding.fault)
         steps = int(self.effort * _STEPS_IN_EFFORT)
@@ -62,16 +80,7 @@ class Prover:
             found = None if candidate is None else claim.counterexample(_inputs(candidate, encoding))
             if found:
                 return Answer("refuted", counterexample=found)
-        return Answer("not expressible", "it depends on the sign of a zero, a NaN's bits or a function that z3 lacks")
-
-
-def _allowing_for_inexactness(claim: Claim, answer: Answer) -> Answer:
-    was_inexact = claim.uses("approximate", claim.before)
-    if answer.status == "refuted" and was_inexact:
-        return Answer("not expressible", "it is inexact, which the flags allow")
-    if answer.status == "proved" and not was_inexact and claim.uses("approximate", claim.after):
-        return Answer("not expressible", "it adds flags that allow an inexact result")
-    return answer
+        return Answer("not expressible", "it depends on a NaN's bits, too many choices or a function that z3 lacks")
 
 
 def _solve(formula: Formula, steps: int) -> tuple[Any, Any]:

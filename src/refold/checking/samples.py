@@ -29,8 +29,8 @@ def is_same_scalar(type_: Type, first: int, second: int) -> bool:
     return isinstance(type_, FloatType) and type_.format.is_nan(first) and type_.format.is_nan(second)
 
 
-def scalar_text(type_: Type, bits: int | None) -> str:
-    """None is poison."""
+def scalar_text(type_: Type, bits: int | None, width: int = 0) -> str:
+    """None is poison. `width` is for an index that is narrower than usual."""
     if bits is None:
         return "poison"
     if isinstance(type_, FloatType):
@@ -38,4 +38,5 @@ def scalar_text(type_: Type, bits: int | None) -> str:
             return "nan" if type_.format.is_nan(bits) else "-inf" if type_.format.is_negative(bits) else "inf"
         return float_text(type_.format, bits)
     is_signed = type_ is index or (isinstance(type_, IntegerType) and not type_.is_unsigned and type_.width > 1)
-    return str(signed(bits, bit_width(type_)) if is_signed else bits)
+    width = width or bit_width(type_)
+    return str(signed(bits & (1 << width) - 1, width) if is_signed else bits)

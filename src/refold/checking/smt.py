@@ -14,7 +14,7 @@ from refold.semantics.terms import Term, constant_bits
 Formula = Any  # z3 has no types
 
 _NEVER = z3.BoolVal(False)
-_MOST_EXPANDED_CHOICES = 4
+_MOST_EXPANDED_CHOICES = 5
 _FLOAT_SORTS = {"f16": (5, 11), "bf16": (8, 8), "f32": (8, 24), "f64": (11, 53), "f128": (15, 113)}
 _ROUNDING = {
     floats.NEAREST_EVEN: z3.RNE,
@@ -158,7 +158,6 @@ _OPERATORS: dict[str, Callable[..., Formula]] = {
     "signed_to_float": lambda t, a: _float_bits(t, z3.fpSignedToFP(z3.RNE(), a, _sort(t.scalar_type))),
     "unsigned_to_float": lambda t, a: _float_bits(t, z3.fpUnsignedToFP(z3.RNE(), a, _sort(t.scalar_type))),
     "float": _float_function,
-    "approximate": lambda t, a: a,
     "round": lambda t, a: _float_bits(t, z3.fpRoundToIntegral(_ROUNDING[t.detail](), _float(t, a))),
     "float_lt": lambda t, a, b: _bit(z3.fpLT(_float(t.args[0], a), _float(t.args[1], b))),
     "float_eq": lambda t, a, b: _bit(z3.fpEQ(_float(t.args[0], a), _float(t.args[1], b))),
@@ -180,16 +179,17 @@ class Encoding:
         self._claim = claim
         self._encoded: dict[int, Symbolic] = {}
         self._undefined: list[Formula] = []
-        self._choices: list[Formula] = []
         applies = [guard.bits == 1 for guard in self.encode(claim.guards)]
         before = self.encode(claim.before)
-        was_undefined, old_choices = _any(self._undefined), list(self._choices)
+        was_undefined = _any(self._undefined)
         self._undefined.clear()
         after = self.encode(claim.after)
         faults = list(self._undefined)
         for term, old, new in zip(claim.before[: claim.compared], before, after, strict=False):
             faults.append(z3.And(z3.Not(old.poison), _any([new.poison, _differ(term, old.bits, new.bits)])))
-        self.fault = z3.And(*applies, _for_all(old_choices, z3.And(z3.Not(was_undefined), _any(faults))))
+        choices = [self.inputs[number].bits for number in claim.choices if number in self.inputs]
+        self.applies = z3.And(applies)
+        self.fault = z3.And(*applies, _for_all(choices, z3.And(z3.Not(was_undefined), _any(faults))))
 
     def encode(self, terms: Sequence[Term]) -> list[Symbolic]:
         encoded = self._encoded
@@ -219,10 +219,6 @@ class Encoding:
                 return Symbolic(value.bits, _any([value.poison, holds]))
             self._undefined.append(holds)
             return value
-        if term.operator == "either_zero":
-            self._choices.append(z3.BitVec(f"sign{len(self._choices)}", 1))
-            is_zero = z3.fpIsZero(_float(term, value.bits))
-            return Symbolic(z3.If(is_zero, _with_sign(self._choices[-1], value.bits), value.bits), value.poison)
         if term.operator not in _OPERATORS:
             raise InexpressibleError(f"the solver has no '{term.operator}'")
         bits = _OPERATORS[term.operator](term, *(argument.bits for argument in arguments))
@@ -238,10 +234,10 @@ def _differ(term: Term, old: Formula, new: Formula) -> Formula:
     return _float(term, old) != _float(term, new) if isinstance(term.scalar_type, FloatType) else old != new
 
 
-def _for_all(signs: list[Formula], formula: Formula) -> Formula:
+def _for_all(choices: list[Formula], formula: Formula) -> Formula:
     """Spelled out while that is short, as quantifiers slow the solver."""
-    if len(signs) > _MOST_EXPANDED_CHOICES:
-        return z3.ForAll(signs, formula)
-    for sign in signs:
-        formula = z3.And([z3.substitute(formula, (sign, z3.BitVecVal(bit, 1))) for bit in (0, 1)])
+    if len(choices) > _MOST_EXPANDED_CHOICES:
+        return z3.ForAll(choices, formula)
+    for choice in choices:
+        formula = z3.And([z3.substitute(formula, (choice, z3.BitVecVal(bit, 1))) for bit in (0, 1)])
     return formula

@@ -2,15 +2,17 @@
 
 import random
 from collections.abc import Sequence
+from itertools import combinations
 from math import prod
 from typing import Literal, NamedTuple
 
+from refold.checking.latitude import differ_in_zeros
 from refold.checking.samples import edge_bits, scalar_text
 from refold.ir.base import Type
 from refold.ir.constants import value_of_constant
 from refold.ir.core import Operation
 from refold.ir.interfaces import Function
-from refold.ir.shaped import DYNAMIC, BaseMemRefType, ShapedType, element_type
+from refold.ir.shaped import DYNAMIC, BaseMemRefType, MemRefType, ShapedType, element_type
 from refold.ir.symbols import symbol_name
 from refold.ir.types import ComplexType, FloatType, index, none
 from refold.semantics.faults import (
@@ -22,11 +24,12 @@ from refold.semantics.faults import (
 )
 from refold.semantics.interpreter import Interpreter
 from refold.semantics.meaning import MAX_FOLDED_WIDTH, bit_width, scalar_bits
-from refold.semantics.memory import MemRef
+from refold.semantics.memory import Buffer, MemRef
 from refold.semantics.refinement import refines, snapshot
 from refold.semantics.runtime_values import POISON, Aggregate, Array, RuntimeValue
 
-_SEEDS = 32
+_SEEDS = 32  # those beyond are for arguments that share a buffer
+_MOST_SHARINGS, _SEEDS_FOR_A_SHARING = 12, 4
 _ENOUGH = ((16, 0), (4, 1500), (2, 10_000), (1, 20_000))  # so many trials, once they take so many steps together
 _FIRST_STEP_LIMIT, _STEP_LIMIT = 30_000, 2000
 _ENDLESS = 300_000  # steps beyond ten times as many as before, for a function of the same size
@@ -77,6 +80,7 @@ class Run(NamedTuple):
 class Mismatch(NamedTuple):
     seed: int
     message: str
+    is_in_zeros: bool
 
 
 def value_text(value: RuntimeValue, type_: Type) -> str:
@@ -124,18 +128,54 @@ class _Source:
         return self.chance.choice(nearby or self._pools[type_]) & (1 << width) - 1
 
 
+def _sharings(function: Operation, types: Sequence[Type]) -> list[Sequence[int]]:
+    """Groups of arguments, by place, that a caller may put in one buffer."""
+    stated = getattr(function, "arg_attrs", None) or ()
+    apart = {place for place, entry in enumerate(stated) if any(name == "llvm.noalias" for name, _ in entry.entries)}
+    alike: dict[object, list[int]] = {}
+    for place, type_ in enumerate(types):
+        if isinstance(type_, BaseMemRefType) and place not in apart:
+            alike.setdefault((type_.element_type, type_.memory_space), []).append(place)
+    pairs = [pair for places in alike.values() for pair in combinations(places, 2)]
+    return [*(places for places in alike.values() if len(places) > 2), *pairs][:_MOST_SHARINGS]
+
+
+def _share_buffer(memrefs: list[MemRef], types: list[Type], seed: int) -> None:
+    """They start at one place, or for some seeds one element apart where a type leaves its offset open."""
+    cells = max((memref.buffer.cells for memref in memrefs), key=len)
+    known = [cell for cell in cells if cell is not POISON] or [POISON]
+    buffer = Buffer([known[place % len(known)] for place in range(len(cells) + 1)])
+    may_shift = seed % _SEEDS_FOR_A_SHARING >= 2
+    for memref, type_ in zip(memrefs, types, strict=True):
+        memref.buffer = buffer
+        layout = type_.strides_and_offset() if isinstance(type_, MemRefType) else None
+        if may_shift and layout is not None and layout[1] == DYNAMIC:
+            memref.offset, may_shift = memref.offset + 1, False
+
+
 class _Runner:
     """Calls to the outside, and ops that nothing is known of, are observations whose results are made up."""
 
-    def __init__(self, function: Operation, types: Sequence[Type], constants: dict[Type, list[int]]) -> None:
+    def __init__(
+        self,
+        function: Operation,
+        types: Sequence[Type],
+        constants: dict[Type, list[int]],
+        sharings: list[Sequence[int]],
+    ) -> None:
         self.function, self.types, self.constants = function, types, constants
+        self.sharings = sharings
         self.interpreter = Interpreter(on_unsupported=self._unknown_op, on_external_call=self._external_call)
         self.source = _Source(0, constants)
         self.observations: list[Observation] = []
 
     def arguments(self, seed: int) -> list[RuntimeValue]:
         self.source = _Source(seed, self.constants)
-        return [self.source.value(type_, place) for place, type_ in enumerate(self.types)]
+        arguments = [self.source.value(type_, place) for place, type_ in enumerate(self.types)]
+        if seed >= _SEEDS:
+            group = self.sharings[(seed - _SEEDS) // _SEEDS_FOR_A_SHARING]
+            _share_buffer([arguments[place] for place in group], [self.types[place] for place in group], seed)
+        return arguments
 
     def _leave(
         self, subject: str, given: Sequence[RuntimeValue], types: Sequence[Type], wanted: Sequence[Type]
@@ -196,13 +236,23 @@ def _global_type(op: Operation) -> Type:
     return next((type_ for type_ in types if isinstance(type_, ShapedType)), none)
 
 
-def _difference(before: Run, after: Run) -> str | None:
+def _difference(before: Run, after: Run) -> tuple[Observation, Observation] | None:
     if after.end != "defined":
-        return f"{before.observations[-1]} before, and {after.observations[0]} after"
+        return before.observations[-1], after.observations[0]
     pairs = list(zip(before.observations, after.observations, strict=False))  # each list ends as no other item does
     left = [(seen, after.memory[name]) for name, seen in before.memory.items() if name in after.memory]
     pairs += [(old, new) for old, new in left if (old.types[0] is none) == (new.types[0] is none)]  # lowered: bytes
-    return next((f"{old} before, and {new} after" for old, new in pairs if not new.refines(old)), None)
+    return next(((old, new) for old, new in pairs if not new.refines(old)), None)
+
+
+def _listed(arguments: list[RuntimeValue], types: Sequence[Type]) -> str:
+    texts = []
+    for number, (value, type_) in enumerate(zip(arguments, types, strict=True)):
+        earlier = arguments[:number] if isinstance(value, MemRef) else []
+        twins = (f"%arg{n}" for n, other in enumerate(earlier) if getattr(other, "buffer", None) is value.buffer)
+        twin = next(twins, None)
+        texts.append(f"%arg{number}={value_text(snapshot(value), type_)}{f' in the buffer of {twin}' if twin else ''}")
+    return ", ".join(texts)
 
 
 def _are_alike(old: Sequence[Type], new: Sequence[Type]) -> bool:
@@ -219,6 +269,7 @@ class Trials:
     def __init__(self, function: Operation) -> None:
         assert isinstance(function, Function)
         self.signature = function.signature
+        self.sharings = _sharings(function, self.signature.inputs)
         self.constants: dict[Type, list[int]] = {}
         ops = function.walk()
         self.size = len(ops)
@@ -239,9 +290,17 @@ class Trials:
             takes_input = self.signature.inputs or len(run.observations) > 1
             if has_enough or wasted > _FIRST_STEP_LIMIT + 4 * _STEP_LIMIT or not takes_input:
                 break
+        spent = 0
+        for seed in range(_SEEDS, _SEEDS + _SEEDS_FOR_A_SHARING * len(runner.sharings) * bool(self.runs)):
+            run = runner.run(seed, limit)
+            if run.end == "defined":
+                self.runs[seed] = run
+            spent += run.steps + runner.source.elements
+            if spent > _FIRST_STEP_LIMIT:
+                break
 
     def _runner(self, function: Operation) -> _Runner:
-        return _Runner(function, self.signature.inputs, self.constants)
+        return _Runner(function, self.signature.inputs, self.constants, self.sharings)
 
     def fits(self, function: Function) -> bool:
         old, new = self.signature, function.signature
@@ -250,6 +309,7 @@ class Trials:
     def repeat(self, function: Operation, only: int | None = None) -> Mismatch | int:
         """Run the changed function, on all seeds or `only` one. Gives a difference, or how many runs agreed."""
         runner, agreed = self._runner(function), 0
+        in_zeros: Mismatch | None = None
         growth = max(len(function.walk()) // self.size, 1)  # one op may be lowered to very many
         for seed, before in self.runs.items():
             if only not in (None, seed):
@@ -259,8 +319,11 @@ class Trials:
                 continue
             difference = _difference(before, after)
             if difference is not None:
-                given = map(value_text, map(snapshot, runner.arguments(seed)), self.signature.inputs)
-                listed = ", ".join(f"%arg{number}={text}" for number, text in enumerate(given))
-                return Mismatch(seed, f"@{symbol_name(function)}({listed}) {difference}")
+                old, new = map(str, difference)
+                call = f"@{symbol_name(function)}({_listed(runner.arguments(seed), self.signature.inputs)})"
+                mismatch = Mismatch(seed, f"{call} {old} before, and {new} after", differ_in_zeros(old, new))
+                if not mismatch.is_in_zeros:
+                    return mismatch
+                in_zeros = in_zeros or mismatch  # which may be allowed, so look on for one that is not
             agreed += 1
-        return agreed
+        return in_zeros or agreed

@@ -14,7 +14,7 @@ from refold.ir.shaped import ShapedType, element_type
 from refold.ir.signatures import signature_of
 from refold.ir.types import FloatType, IndexType, IntegerType, Signedness
 from refold.semantics.program import Program
-from refold.semantics.terms import Term, term_for
+from refold.semantics.terms import Term, term_for, term_width
 
 MAX_FOLDED_WIDTH: Final = 1 << 16
 
@@ -34,7 +34,7 @@ def apply_semantics(op: Operation, operands: Sequence[Term]) -> list[Term] | Non
     if results is None:
         return None
     terms = list(results) if isinstance(results, tuple) else [results]
-    if [term.width for term in terms] != [bit_width(type_) for type_ in op.result_types]:
+    if [term.width for term in terms] != [term_width(type_) for type_ in op.result_types]:
         raise op.error("has semantics whose results differ from its own in number or width")
     return terms
 
@@ -64,7 +64,7 @@ def scalar_bits(attribute: Attribute | None) -> int | None:
 @lru_cache(maxsize=4096)
 def _integer(bits: int, type_: Type) -> Attribute:
     """Folding makes the same numbers again and again, and each would be made anew once its op is gone."""
-    return IntegerAttr(bits, type_)
+    return IntegerAttr.wrapping(bits, type_)
 
 
 def attribute_from_bits(type_: Type, bits: list[int]) -> Attribute | None:

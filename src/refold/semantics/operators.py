@@ -52,6 +52,7 @@ OPERATORS: dict[str, Callable[..., int]] = {
     "unsigned_to_float": lambda t, a: ieee.from_integer(t.format, a),
     "float": _float_function,
     "either_zero": lambda t, a: a,
+    "either": lambda t, a, b: a,
     "approximate": lambda t, a: a,
     "round": lambda t, a: ieee.round_to_integral(t.format, a, t.detail),
     "float_lt": lambda t, a, b: int(ieee.compare(t.args[0].format, a, b) == ieee.LESS),

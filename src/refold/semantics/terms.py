@@ -6,14 +6,35 @@ and a solver can reason about. A term stands for one element; vectors and tensor
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NoReturn, Self, TypeVar
 
 from refold.ir.base import Type
 from refold.ir.floats import NEAREST_EVEN, FloatFormat, from_host
 from refold.ir.placeholders import UNTYPED
 from refold.ir.shaped import ShapedType, element_type, with_element_type
-from refold.ir.types import FloatType, IntegerType, i1
+from refold.ir.types import FloatType, IntegerType, i1, index
 from refold.ir.values import LiteralValue, Value, ValueSource
+
+_index_width = ContextVar("width of an index", default=index.width)
+
+
+@contextmanager
+def index_width(width: int) -> Iterator[None]:
+    """Terms made meanwhile are those of a target whose `index` has `width` bits."""
+    token = _index_width.set(width)
+    try:
+        yield
+    finally:
+        _index_width.reset(token)
+
+
+def term_width(type_: Type) -> int:
+    """That of a term of `type_` which is made now; 0 if it has no bits."""
+    scalar = element_type(type_)
+    return _index_width.get() if scalar is index else getattr(scalar, "width", 0)
 
 
 class Term(ValueSource):
@@ -25,7 +46,7 @@ class Term(ValueSource):
         self.args = args
         self.detail = detail
         self.scalar_type = type_.element_type if isinstance(type_, ShapedType) else type_
-        self.width: int = getattr(self.scalar_type, "width", 0)
+        self.width = term_width(type_)
 
     def as_value(self) -> Value:
         return LiteralValue(self.type, self)
@@ -290,9 +311,13 @@ class Float(Term):
         """The same, except that a zero may have either sign. Evaluation keeps the sign; a rewrite need not."""
         return self._derived("either_zero")
 
-    def approximately(self) -> Self:
-        """Any float near this one will do. Evaluation is exact, and a rewrite that is not cannot be proved."""
-        return self._derived("approximate")
+    def or_else(self, other: Float) -> Self:
+        """Either of the two will do. Evaluation gives this one."""
+        return self._derived("either", other)
+
+    def approximately(self, licences: frozenset[str] | None = None) -> Self:
+        """Any float near this one will do, or what the fast-math flags in `licences` allow. Evaluation is exact."""
+        return self._derived("approximate", detail=licences)
 
     def rounded(self, mode: int) -> Self:
         """To a whole number."""

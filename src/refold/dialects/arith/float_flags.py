@@ -6,6 +6,7 @@ from typing import TypeVar
 import refold as ir
 from refold import Float
 from refold.dialects.arith.constant import dialect
+from refold.semantics.fast_math import under_flags
 from refold.semantics.terms import Term
 
 Number = TypeVar("Number", bound=Term)
@@ -26,22 +27,8 @@ class FastMath(enum.Flag):
     fast = 127
 
     def applied(self, result: Number, *operands: Float) -> Number:
-        """`result`, but poison if it or an operand is a NaN or an infinity that these flags rule out.
-
-        The other flags let a float result be a zero of the wrong sign, or inexact.
-        """
-        if isinstance(result, Float) and FastMath.nsz in self:
-            result = result.with_either_zero()
-        if isinstance(result, Float) and self & _INEXACT:
-            result = result.approximately()
-        for number in (*operands, result):
-            if isinstance(number, Float):
-                result = result.poison_if(FastMath.nnan in self and number.is_nan())
-                result = result.poison_if(FastMath.ninf in self and number.is_inf())
-        return result
-
-
-_INEXACT = FastMath.reassoc | FastMath.arcp | FastMath.contract | FastMath.afn
+        """What an op with these flags gives, that without them gives `result` for `operands`."""
+        return under_flags(self, result, *operands)
 
 
 @ir.enumeration(storage=ir.i32)

@@ -6,6 +6,7 @@ import refold as ir
 from refold import Float
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.float_flags import FastMath
+from refold.semantics.fast_math import apply_function
 
 
 class FloatFunction(ir.Expr, traits=[ir.Pure, ir.SameType, ir.Elementwise, ir.FoldsPoison]):
@@ -17,7 +18,7 @@ class FloatFunction(ir.Expr, traits=[ir.Pure, ir.SameType, ir.Elementwise, ir.Fo
     fastmath: FastMath = ir.field(default=FastMath.none, kw_only=True)
 
     def compute(self, *operands: Float) -> Float:
-        return operands[0].apply(self.function, *operands[1:])
+        return apply_function(self.fastmath, self.function, *operands)
 
 
 class FloatUnary(FloatFunction, syntax="$input (`fastmath` `` $fastmath^)? attr-dict `:` type($result)"):
@@ -84,12 +85,12 @@ class MinimumF(FloatBinary, name=dialect / "minimumf", traits=[ir.Commutative]):
 
 
 class MaxNumF(FloatBinary, name=dialect / "maxnumf", traits=[ir.Commutative]):
-    """The greater of two floats. A NaN yields to the other operand."""
+    """The greater of two floats. A NaN yields to the other operand, and of -0 and +0 it may give either."""
 
     function = "maxnum"
 
 
 class MinNumF(FloatBinary, name=dialect / "minnumf", traits=[ir.Commutative]):
-    """The lesser of two floats. A NaN yields to the other operand."""
+    """The lesser of two floats. A NaN yields to the other operand, and of -0 and +0 it may give either."""
 
     function = "minnum"

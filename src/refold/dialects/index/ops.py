@@ -1,6 +1,7 @@
 """Arithmetic on `index`, whose width the target decides.
 
-Its meaning here is that of 64 bits. An op is folded only where a 32-bit target would get the same low bits.
+It runs at 64 bits, and its rules are proved at 32 too. An op is folded only where a 32-bit target would get
+the same low bits.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from typing import Annotated
 import refold as ir
 from refold import Bit, Bits
 from refold.dialects.arith.comparison import IntegerRelation
+from refold.semantics.terms import term_width
 
 dialect = ir.Dialect("index", rules="refold.dialects.index.rules")
 
@@ -55,7 +57,7 @@ class SizeOf(ir.Expr, name=dialect / "sizeof", traits=[ir.Pure], syntax="attr-di
     result: ir.Result[ir.Index] = ir.inferred()
 
     def semantics(self) -> Bits:
-        return ir.lit(ir.index.width, ir.index).unfolded_if(True)
+        return ir.lit(term_width(ir.index), ir.index).unfolded_if(True)
 
 
 class Binary(ir.Expr, traits=[ir.NoMemoryEffect], syntax="$lhs `,` $rhs attr-dict"):

@@ -10,6 +10,7 @@ from refold.dialects.llvm.base import dialect
 from refold.dialects.llvm.constraints import BoolLike, Comparable, Compatible, FloatLike, IntegerLike
 from refold.dialects.llvm.enums import FastMath, FCmpPredicate, ICmpPredicate, Overflow
 from refold.ir.properties import EnumCodec
+from refold.semantics.fast_math import apply_function, under_flags
 from refold.semantics.terms import Term
 
 AnyTerm = TypeVar("AnyTerm", bound=Term)
@@ -63,6 +64,12 @@ class WithFastMath(ir.Op):
     """An op that may assume what `fastmath` says of its floats."""
 
     fastmath: FastMath = ir.field(default=FastMath.none, name="fastmathFlags", kw_only=True)
+
+    def flagged(self, result: AnyTerm, *operands: ir.Float) -> AnyTerm:
+        return unfolded(under_flags(self.fastmath, result, *operands))
+
+    def applied(self, function: str, *operands: ir.Float) -> ir.Float:
+        return self.flagged(apply_function(self.fastmath, function, *operands), *operands)
 
 
 # Integers
@@ -126,7 +133,10 @@ class _Exact(IntegerBinary, syntax="(`exact` $is_exact^)? $lhs `,` $rhs attr-dic
 
 def _is_safe_divisor(divisor: ir.Value, *, signed: bool) -> bool:
     value = ir.constant(divisor)
-    return value is not None and ir.IntegerAttr(value, ir.element_type(divisor.type)).signed not in (0, -signed)
+    return value is not None and ir.IntegerAttr.wrapping(value, ir.element_type(divisor.type)).signed not in (
+        0,
+        -signed,
+    )
 
 
 class LShr(_Exact, name=dialect / "lshr", traits=[ir.Pure]):
@@ -222,7 +232,7 @@ class FloatBinary(
     res: ir.Result[FloatLike] = ir.inferred()
 
     def semantics(self, a: ir.Float, b: ir.Float) -> ir.Float:
-        return unfolded(a.apply(self.name.removeprefix("llvm.f"), b))
+        return self.applied(self.name.removeprefix("llvm.f"), a, b)
 
 
 class FAdd(FloatBinary, name=dialect / "fadd"):
@@ -254,7 +264,7 @@ class FNeg(
     res: ir.Result[FloatLike] = ir.inferred()
 
     def semantics(self, a: ir.Float) -> ir.Float:
-        return unfolded(-a)
+        return self.applied("neg", a)
 
 
 # Comparison and selection
@@ -312,7 +322,7 @@ class FCmp(_Comparison, WithFastMath, name=dialect / "fcmp"):
         equal, less, greater = a.eq(b), a.lt(b), b.lt(a)
         whole = {"false": equal.zero(), "true": equal.ones(), "ord": ~unordered, "uno": unordered}
         if (name := self.predicate.name) in whole:
-            return unfolded(whole[name])
+            return self.flagged(whole[name], a, b)
         ordered = {
             "eq": equal,
             "lt": less,
@@ -321,7 +331,7 @@ class FCmp(_Comparison, WithFastMath, name=dialect / "fcmp"):
             "ge": greater | equal,
             "ne": less | greater,
         }
-        return unfolded(ordered[name[1:]] | (unordered & name.startswith("u")))
+        return self.flagged(ordered[name[1:]] | (unordered & name.startswith("u")), a, b)
 
 
 class Select(
@@ -339,7 +349,7 @@ class Select(
     res: ir.Result[Compatible] = ir.inferred()
 
     def semantics(self, condition: ir.Bit, if_true: Term, if_false: Term) -> Term:
-        return unfolded(condition.select(if_true, if_false))
+        return self.flagged(condition.select(if_true, if_false))  # the flags say nothing of the value not chosen
 
 
 class Freeze(ir.Expr, name=dialect / "freeze", traits=[ir.Pure, ir.SameType], syntax="$val attr-dict `:` type($val)"):

@@ -9,6 +9,8 @@ from refold.dialects import arith
 from refold.dialects.arith.floating import FloatBinary, FloatFunction, FloatUnary
 from refold.dialects.arith.integer import IntegerBinary, bool_like
 from refold.ir import floats
+from refold.ir.speculation import DefinedIf
+from refold.semantics.fast_math import apply_function
 
 dialect = ir.Dialect("math")
 dialect.materializer(arith.materialize)
@@ -32,7 +34,7 @@ class Elementary(FloatFunction):
         return False
 
     def compute(self, *operands: Float) -> Float:
-        result = operands[0].apply(self.function or self.name.removeprefix("math."), *operands[1:])
+        result = apply_function(self.fastmath, self.function or self.name.removeprefix("math."), *operands)
         return _unfolded_unless_c_float(result).unfolded_if(self.is_left_alone(operands[0]))
 
 
@@ -191,7 +193,8 @@ class FPowI(
     def semantics(self, lhs: Float, rhs: Bits) -> Float:
         # The sign comes from the integer, whose parity a float may lose.
         magnitude = abs(lhs).convert(ir.f64).apply("pow", rhs.to_float(ir.f64, signed=True)).convert(lhs.type)
-        result = (lhs.is_negative() & (rhs & 1 == 1)).select(-magnitude, magnitude)
+        signed = lhs.with_either_zero() if arith.FastMath.nsz in self.fastmath else lhs
+        result = (signed.is_negative() & (rhs & 1 == 1)).select(-magnitude, magnitude)
         return self.fastmath.applied(result, lhs).unfolded_if(True)
 
 
@@ -361,7 +364,12 @@ class CtPop(IntegerUnary, name=dialect / "ctpop"):
 _WIDEST_POWER = 4096  # the time for a power grows with the cube of the width
 
 
-class IPowI(IntegerBinary, name=dialect / "ipowi", traits=[ir.Pure, ir.FoldsPoison]):
+def _divides_by_no_zero(op: ir.Operation) -> bool:
+    base, exponent = map(ir.constant, op.operands)
+    return bool(base) or (exponent is not None and exponent >= 0)
+
+
+class IPowI(IntegerBinary, name=dialect / "ipowi", traits=[ir.Pure, ir.FoldsPoison, DefinedIf(_divides_by_no_zero)]):
     """A signed integer to the power of another, rounded toward zero."""
 
     def semantics(self, base: Bits, exponent: Bits) -> Bits | None:

@@ -5,10 +5,11 @@ from refold.dialects import llvm
 from refold.dialects.common.execution import switch_successor
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
 from refold.dialects.llvm.interpretation.memory import allocate_on_stack
+from refold.semantics.fast_math import is_ruled_out
 from refold.semantics.faults import UndefinedBehaviorError, UnsupportedError
 from refold.semantics.handlers import interprets
 from refold.semantics.interpreter import Frame
-from refold.semantics.runtime_values import RuntimeValue
+from refold.semantics.runtime_values import POISON, RuntimeValue
 
 
 @interprets(llvm.Br)
@@ -63,6 +64,10 @@ def call(op: llvm.Call | llvm.Invoke, frame: Frame) -> list[RuntimeValue]:
                 space.write(arguments[index], data)
     results = frame.interpreter.invoke(callee, arguments, op)
     frame.release_stack(depth)
+    if isinstance(op, llvm.Call) and op.fastmath and results:
+        numbers = zip([*results, *arguments], [*op.results, *op.call_arguments], strict=False)
+        if any(is_ruled_out(op.fastmath, value.type, [number]) for number, value in numbers):
+            return [POISON]
     return results
 
 

@@ -6,12 +6,14 @@ from functools import reduce
 from typing import Any
 
 import refold as ir
-from refold.dialects import llvm, math
+from refold.dialects import arith, llvm, math
 from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.arith.interpretation import combine
 from refold.dialects.common.execution import tabulated
+from refold.dialects.llvm.arithmetic import WithFastMath
 from refold.dialects.llvm.interpretation.address_space import UNWRITTEN, AddressSpace
 from refold.dialects.llvm.interpretation.values import each_lane
+from refold.semantics.fast_math import is_ruled_out, names_of
 from refold.semantics.faults import AbortError, UndefinedBehaviorError
 from refold.semantics.handlers import interprets
 from refold.semantics.interpreter import Frame
@@ -154,16 +156,20 @@ def with_overflow(op: ir.Operation, frame: Frame) -> Aggregate:
 
 
 @interprets(*_named("powi"))
-def power(op: ir.Operation, frame: Frame) -> RuntimeValue:
+def power(op: Any, frame: Frame) -> RuntimeValue:
     base, exponent = (ir.Value(ir.element_type(type_)) for type_ in op.operand_types)
-    return evaluate(math.FPowI(base, exponent), *frame.all(op.operands))
+    flags = arith.FastMath(sum(arith.FastMath[name].value for name in names_of(op.fastmath)))
+    return evaluate(math.FPowI(base, exponent, fastmath=flags), *frame.all(op.operands))
 
 
 @interprets(*_named(" ".join(_REDUCTIONS), "vector.reduce."))
 def reduce_vector(op: ir.Operation, frame: Frame) -> RuntimeValue:
     kind, type_ = AtomicRMWKind[_REDUCTIONS[op.name.rpartition(".")[2]]], op.result_types[0]
     *start, vector = frame.all(op.operands)
-    return reduce(lambda total, part: combine(kind, type_, total, part), start + vector.elements)
+    result = reduce(lambda total, part: combine(kind, type_, total, part), start + vector.elements)
+    if isinstance(op, WithFastMath) and is_ruled_out(op.fastmath, type_, [result, *start, *vector.elements]):
+        return POISON
+    return result
 
 
 @interprets(*_named("vscale"))

@@ -41,22 +41,25 @@ _ROUNDINGS = {
 
 class _Rounding(_Uniform, WithFastMath):
     def semantics(self, a: ir.Float) -> ir.Float:
-        return unfolded(a.rounded(_ROUNDINGS[self.function]))
+        return self.flagged(a.rounded(_ROUNDINGS[self.function]), a)
 
 
 class _UnaryFloat(_Uniform, WithFastMath):
     def semantics(self, a: ir.Float) -> ir.Float:
-        return unfolded(abs(a) if self.function == "fabs" else a.apply(self.function))
+        if self.function == "exp10":
+            return self.applied("pow", a.constant(10), a)
+        return self.applied("abs" if self.function == "fabs" else self.function, a)
 
 
 class _BinaryFloat(_Uniform, WithFastMath):
     def semantics(self, a: ir.Float, b: ir.Float) -> ir.Float:
-        return unfolded(a.apply(self.function, b))
+        return self.applied(self.function, a, b)
 
 
 class _MultiplyAdd(_Uniform, WithFastMath):
     def semantics(self, a: ir.Float, b: ir.Float, c: ir.Float) -> ir.Float:
-        return unfolded(a.apply("fma", b, c))
+        fused = a.apply("fma", b, c)
+        return self.flagged(fused.or_else(a * b + c) if self.function == "fmuladd" else fused, a, b, c)
 
 
 class Sincos(_Called, WithFastMath, name=intrinsic("sincos")):
@@ -72,8 +75,7 @@ class Sincos(_Called, WithFastMath, name=intrinsic("sincos")):
 _FLOAT, _INTEGER = Operand[FloatLike], Operand[IntegerLike]
 
 family(" ".join(_ROUNDINGS), _Rounding, a=_FLOAT)
-family("fabs sqrt exp exp2 log log2 log10 sin cos tan asin acos atan sinh cosh tanh", _UnaryFloat, a=_FLOAT)
-family("exp10", _Uniform, WithFastMath, a=_FLOAT)
+family("fabs sqrt exp exp2 exp10 log log2 log10 sin cos tan asin acos atan sinh cosh tanh", _UnaryFloat, a=_FLOAT)
 family("atan2 copysign maxnum maximum minnum minimum pow", _BinaryFloat, a=_FLOAT, b=_FLOAT)
 family("fma fmuladd", _MultiplyAdd, a=_FLOAT, b=_FLOAT, c=_FLOAT)
 family("frexp", _Called, WithFastMath, val=_FLOAT)
