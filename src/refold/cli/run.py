@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("values", nargs="+", default=[], metavar="ARG", help=examples).required = False
     parser._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)")  # its own takes -1e9 for an option
     parser.add_argument("--entry", metavar="NAME", help="default: main, or else the only function")
-    parser.add_argument("--jit", action="store_true", help="compile to machine code, which checks nothing")
+    parser.add_argument("--jit", action="store_true", help="compile to machine code, which checks only assertions")
     parser.add_argument("--max-steps", type=int, default=MAX_STEPS, metavar="N", help="default: %(default)s")
     parser.add_argument("--vscale", type=int, default=1, metavar="N", help="the scale of scalable vectors")
     parser.add_argument("--allow-unregistered-dialect", action="store_true")

@@ -1,8 +1,10 @@
 """The ways in which a run ends early. They are raised with a message alone; the interpreter adds where."""
 
+from typing import Self
+
 from refold.ir.core import Operation
 from refold.ir.diagnostics import DiagnosticError
-from refold.ir.locations import UNKNOWN_LOCATION
+from refold.ir.locations import UNKNOWN_LOCATION, Location
 
 _MAX_SHOWN_CALLS = 12
 
@@ -22,8 +24,12 @@ class ExecutionError(DiagnosticError):
         """The first op to be named is the innermost, and stays."""
         if self.op is None:
             self.op = op
-            self.diagnostics[0].location = op.location
-            self.diagnostics[0].message = f"{self.heading} in '{op.name}': {self.reason}"
+            self.at(op.name, op.location)
+
+    def at(self, op_name: str, location: Location) -> Self:
+        self.diagnostics[0].location = location
+        self.diagnostics[0].message = f"{self.heading} in '{op_name}': {self.reason}"
+        return self
 
     def left_through(self, call: Operation, callee: str) -> None:
         self.calls.append(call)

@@ -6,80 +6,46 @@ from collections.abc import Mapping
 from typing import Any
 
 import refold as ir
-from refold.dialects import func, llvm, memref
-from refold.ir.effects import own_effects
+from refold.dialects import llvm
 from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import symbol_name, symbol_references
-from refold.targets import runtime
+from refold.targets import aborts, runtime
+from refold.targets.arguments import Symbols, returns_stack_memory, written_arguments
 from refold.targets.entry_points import add_entry_point
 from refold.targets.llvm_ir import to_llvm_ir
 from refold.targets.lowering import lowered
 from refold.targets.machine import Host
 from refold.targets.marshalling import Exchange, require_passable
+from refold.targets.unsupported import avoid_unsupported
 
 _EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)
-
-
-def _may_be_written(argument: ir.Value) -> bool:
-    """Follows views. A memref that is passed on in any other way counts as written."""
-    pending, seen = [argument], {argument}
-    while pending:
-        value = pending.pop()
-        for user in value.users:
-            if user.definition.is_terminator and not user.successors and isinstance(user.parent_op, ir.Function):
-                continue
-            effects = own_effects(user)
-            if effects is None or user.regions or user.definition.is_terminator:
-                return True
-            written = [effect.value for effect in effects if effect.kind == "write"]
-            if written and (value in written or None in written or value not in [effect.value for effect in effects]):
-                return True
-            views = {result for result in user.results if isinstance(result.type, ir.BaseMemRefType)} - seen
-            pending += views
-            seen |= views
-    return False
-
-
-def _returns_stack_memory(function: ir.Function) -> bool:
-    """Follows views, but not branches or calls."""
-    ends = [block.last for block in function.regions[0].blocks]
-    pending = [value for end in ends if isinstance(end, func.Return) for value in end.operands]
-    seen = set[ir.Operation]()
-    while pending:
-        value = pending.pop()
-        source = value.defining_op
-        if isinstance(source, memref.Alloca):
-            return True
-        if source and source not in seen and isinstance(value.type, ir.BaseMemRefType) and ir.is_effect_free(source):
-            seen.add(source)
-            pending += source.operands
-    return False
 
 
 class CompiledFunction:
     """Takes numbers, and NumPy arrays for memrefs. Gives None, the one result, or a tuple of results."""
 
-    def __init__(self, source: ir.Function, function: llvm.Func, entry_name: str) -> None:
+    def __init__(self, source: ir.Function, function: llvm.Func, entry_name: str, symbols: Symbols) -> None:
         self.name, self.signature, self.location = function.sym_name, source.signature, source.location
         self.entry_name = entry_name
         arguments = source.regions[0].arguments
         self._locations = [argument.location for argument in arguments]
-        self._is_written = [isinstance(a.type, ir.BaseMemRefType) and _may_be_written(a) for a in arguments]
+        self._is_written = written_arguments(source, symbols)
         self.obstacle = ""
         """Why Python cannot call it."""
         try:
             for type_ in self.signature.inputs + self.signature.results:
                 require_passable(type_)
-            if _returns_stack_memory(source):
+            if returns_stack_memory(source):
                 raise ValueError("it returns a memref.alloca, which ends with the call")
             assert function.parent_op is not None
             self._arguments, self._results = add_entry_point(function.parent_op, function, entry_name)
         except (TypeError, ValueError) as error:
             self.obstacle = str(error)
 
-    def bind(self, library: Any, calls_out: bool) -> None:
+    def bind(self, library: Any, calls_out: bool, may_abort: bool) -> None:
         self._library, self._calls_out = library, calls_out
-        self._entry = _EntryPoint(library[self.entry_name])
+        address = library[self.entry_name]
+        self._entry = aborts.guarded(address) if may_abort else _EntryPoint(address)
 
     def __repr__(self) -> str:
         return f"<compiled function @{self.name} : {self.signature}>"
@@ -97,9 +63,11 @@ class CompiledFunction:
         output = ctypes.create_string_buffer(self._results.size)
         if self._calls_out:
             runtime.flush()
-        self._entry(self._arguments.pack(exchange.scalars), output)
-        if self._calls_out:
-            runtime.flush()
+        try:
+            self._entry(self._arguments.pack(exchange.scalars), output)
+        finally:
+            if self._calls_out:
+                runtime.flush()
         scalars = self._results.unpack(output.raw)
         results = tuple(exchange.receive(scalars, type_) for type_ in self.signature.results)
         return results[0] if len(results) == 1 else results or None
@@ -107,9 +75,8 @@ class CompiledFunction:
     def _send(self, exchange: Exchange, number: int, argument: Any) -> None:
         type_, location = self.signature.inputs[number], self._locations[number]
         try:
+            exchange.is_written = self._is_written[number]
             exchange.send(argument, type_)
-            if self._is_written[number] and not argument.flags.writeable:
-                raise ValueError("the array is read-only, and the function may write to it")
         except (ValueError, OverflowError) as error:
             name = f"'{location.name}', " if isinstance(location, ir.NameLoc) else ""
             place = location if location.file_position() else self.location
@@ -138,7 +105,7 @@ def _make_null(module: ir.Operation, name: str) -> None:
             op.erase()
 
 
-def _resolve_imports(module: ir.Operation) -> dict[str, int]:
+def _resolve_imports(module: ir.Operation, exit_name: str) -> dict[str, int]:
     """The addresses of what the module uses and does not define."""
     used = {reference.root for op in module.walk() for reference in symbol_references(op)}
     addresses = {}
@@ -152,7 +119,7 @@ def _resolve_imports(module: ir.Operation) -> dict[str, int]:
         has_value = isinstance(op, llvm.Global) and op.value is not None
         if op.linkage not in (llvm.Linkage.external, llvm.Linkage.extern_weak) or has_value or op.regions[0].blocks:
             continue
-        address = runtime.address_of(op.sym_name)
+        address = aborts.exit_address() if op.sym_name == exit_name else runtime.address_of(op.sym_name)
         if address is None and op.linkage is llvm.Linkage.extern_weak:
             _make_null(module, op.sym_name)
             address = runtime.address_of("abort")  # for calls, as the linker takes no address of 0
@@ -187,18 +154,23 @@ def _compile(module: ir.Operation, opt_level: int) -> CompiledModule:
     functions: dict[str, CompiledFunction] = {}
     for op in copy.regions[0].ops:
         if isinstance(op, llvm.Func) and (source := sources.get(op.sym_name)) and not source.is_declaration:
-            functions[op.sym_name] = CompiledFunction(source, op, f"{prefix}{len(functions)}")
+            functions[op.sym_name] = CompiledFunction(source, op, f"{prefix}{len(functions)}", sources)
     copy.set_attribute("llvm.target_triple", ir.StringAttr(host.triple))
     copy.set_attribute("llvm.data_layout", ir.StringAttr(host.data_layout))
-    imports = _resolve_imports(copy)
+    sites = aborts.redirect_aborts(copy, f"{prefix}.abort")
+    avoid_unsupported(copy)
+    imports = _resolve_imports(copy, f"{prefix}.abort")
     text = to_llvm_ir(copy, line_tables=False)
     callable_ = [function for function in functions.values() if not function.obstacle]
     try:
-        library = host.load(runtime.with_helpers(text), imports, [function.entry_name for function in callable_])
+        library = host.load(text, imports, [function.entry_name for function in callable_])
     except RuntimeError as error:
         raise ir.DiagnosticError(module.location, f"LLVM cannot compile the module: {str(error).strip()}") from None
+    library.sites = sites
     for function in callable_:
-        function.bind(library, calls_out=bool(imports.keys() - {"malloc", "free"}))
+        function.bind(
+            library, calls_out=bool(imports.keys() - {"malloc", "free", f"{prefix}.abort"}), may_abort=bool(sites)
+        )
     _call_each([functions[name] for name in constructors])
     if destructors:  # they hold on to the library, so they run when Python exits
         weakref.finalize(library, _call_each, [functions[name] for name in reversed(destructors)])
@@ -209,6 +181,7 @@ def jit(module: ir.Operation | str, *, opt_level: int = 3) -> CompiledModule:
     """Compile a copy of `module` for this processor. Lower the ops of your own dialects first.
 
     Raises `DiagnosticError` at an op that cannot be compiled, and for an argument that does not fit its type.
+    A call raises it too if an assertion fails.
     """
     if opt_level not in range(4):
         raise ValueError(f"opt_level must be 0, 1, 2 or 3, not {opt_level!r}")

@@ -25,7 +25,7 @@ def lowered(module: ir.Operation) -> ir.Operation:
         copy = ir.clone(module)
         for step, dialects in _STEPS:
             if any(op.definition.prefix in dialects for op in copy.walk()[1:]):
-                ir.Pipeline(step).run(copy)
+                ir.Pipeline(step).run(copy, strict_semantics=True)
         if any(op.definition.dialect is not llvm.dialect for op in copy.walk()[1:]):
             complete = ir.Conversion(full=True)
             complete.include(to_llvm.conversion)

@@ -6,9 +6,13 @@ from typing import Any
 
 import llvmlite.binding as binding
 
+from refold.targets import runtime
+from refold.targets.helpers import helpers_for
+
 
 @cache
 def _initialize() -> None:
+    runtime.process()
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     binding.initialize_native_asmparser()
@@ -37,6 +41,10 @@ class Host:
             passes.getModulePassManager().run(module, passes)
             code = self._machine.emit_object(module)
         linker = binding.JITLibraryBuilder().add_object_img(code).add_current_process()
+        if helpers := helpers_for(code):
+            with binding.parse_assembly(helpers, context) as module:
+                module.triple, module.data_layout = self.triple, self.data_layout
+                linker.add_object_img(self._machine.emit_object(module))
         for name, address in imports.items():
             linker.import_symbol(name, address)
         for name in exports:

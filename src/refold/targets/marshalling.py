@@ -59,6 +59,17 @@ def _check_array(array: object, type_: ir.BaseMemRefType) -> NDArray[Any]:
     return array
 
 
+def _address(array: NDArray[Any]) -> int:
+    """A pointer says nothing of layout, so it must be C's."""
+    if array.dtype.hasobject or not array.dtype.isnative:
+        raise ValueError(f"expected numbers in the byte order of this machine, but got the dtype {array.dtype}")
+    if not array.flags.c_contiguous:
+        raise ValueError(f"expected a C-contiguous array, but got the strides {_shown(array.strides)}, in bytes")
+    if not array.flags.aligned:
+        raise ValueError(f"its address must be a multiple of {array.dtype.alignment}")
+    return array.ctypes.data
+
+
 def _shown(numbers: Sequence[int]) -> str:
     return f"[{', '.join('?' if number == ir.DYNAMIC else str(number) for number in numbers)}]"
 
@@ -103,6 +114,8 @@ class Exchange:
 
     def __init__(self) -> None:
         self.scalars: list[int] = []
+        self.is_written = False
+        """Whether the function may write to what is sent next."""
         self._arrays: list[tuple[int, NDArray[Any]]] = []
         self._descriptors: list[object] = []
         self._allocations: dict[int, _Allocation] = {}
@@ -111,7 +124,7 @@ class Exchange:
         """Raises ValueError if `value` is not one of `type_`."""
         match type_:
             case ir.BaseMemRefType():
-                self._send_array(_check_array(value, type_), type_)
+                self._send_array(self._lent(_check_array(value, type_)), type_)
             case ir.IntegerType() | ir.IndexType() if isinstance(value, Integral | np.bool_):
                 if not -(1 << type_.width >> 1) <= int(value) < 1 << type_.width:
                     raise ValueError(f"{value} does not fit")
@@ -128,7 +141,7 @@ class Exchange:
                 for element in elements.flat:
                     self.send(element, type_.element_type)
             case llvm.PointerType():
-                self.send(value.ctypes.data if isinstance(value, np.ndarray) else value, ir.i64)
+                self.send(_address(self._lent(value)) if isinstance(value, np.ndarray) else value, ir.i64)
             case llvm.StructType() | llvm.ArrayType() if isinstance(value, Sequence | np.ndarray):
                 if len(value) != member_count(type_):
                     raise ValueError(f"expected {member_count(type_)} members, but got {len(value)}")
@@ -136,6 +149,11 @@ class Exchange:
                     self.send(member, inner)
             case _:
                 raise ValueError(f"a {type(value).__name__} is not a value of type '{type_}'")
+
+    def _lent(self, array: NDArray[Any]) -> NDArray[Any]:
+        if self.is_written and not array.flags.writeable:
+            raise ValueError("the array is read-only, and the function may write to it")
+        return array
 
     def _send_array(self, array: NDArray[Any], type_: ir.BaseMemRefType) -> None:
         fields = _descriptor(array, type_)
