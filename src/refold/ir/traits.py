@@ -80,6 +80,8 @@ GraphRegions: Trait = _Setting("GraphRegions", has_graph_regions=True)
 IsolatedFromAbove: Trait = _Setting("IsolatedFromAbove", is_isolated=True)
 SymbolTable: Trait = _Setting("SymbolTable", is_symbol_table=True)
 DefinesSymbol: Trait = _Setting("DefinesSymbol", is_symbol=True)
+QualifiesRegions: Trait = Trait("QualifiesRegions")
+"""The op changes what the ops in its regions do, so they do not equal their likes outside."""
 AllocationScope = Trait("AllocationScope")
 AffineScope = Trait("AffineScope")
 SameVariadicSize = Trait("SameVariadicSize")

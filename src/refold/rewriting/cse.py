@@ -9,6 +9,7 @@ from refold.ir.dominance import DominatorTree, has_ssa_dominance
 from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead, own_effects
 from refold.ir.equivalence import equivalent_regions
 from refold.ir.locations import UNKNOWN_LOCATION
+from refold.ir.traits import QualifiesRegions
 from refold.rewriting.listeners import DEAD_OP, Origin
 from refold.rewriting.rewriter import Rewriter
 
@@ -90,7 +91,8 @@ class _Scope:
         reads: dict[Key, Operation] = {}  # since the last write
         for op in block.ops:
             if op.regions:
-                is_closed = op.definition.is_isolated or not op.definition.is_registered
+                kind = op.definition
+                is_closed = kind.is_isolated or not kind.is_registered or QualifiesRegions in kind.traits
                 scope = _Scope(self.rewriter, self.origin, self.doomed) if is_closed else self
                 for region in op.regions:
                     scope.region(region)

@@ -5,6 +5,7 @@ from typing import Self
 
 import refold as ir
 from refold.dialects.vector.base import UNIT_DIM, BoolVector, Maskable, MaskVector, dialect, dims_of
+from refold.ir.traits import QualifiesRegions
 
 
 class ConstantMask(
@@ -47,7 +48,9 @@ class Yield(
     values: ir.Operands = ir.field(default=())
 
 
-class Mask(ir.Op, name=dialect / "mask", traits=[ir.SingleBlock, ir.RecursiveEffects, ir.NoRegionArguments]):
+class Mask(
+    ir.Op, name=dialect / "mask", traits=[ir.SingleBlock, ir.RecursiveEffects, ir.NoRegionArguments, QualifiesRegions]
+):
     """Runs the op in its region on the lanes that the mask sets. The others come from `passthru`."""
 
     mask: ir.Operand[MaskVector]

@@ -67,6 +67,8 @@ def reduce_one_element(op: Reduction, rw: ir.Rewriter) -> None:
     acc = op.acc
     if dims_of(op.vector.type) not in ([], [UNIT_DIM]) or (acc and not _has_arith_op(op.kind, op.type)):
         return
+    if acc is None and masking_op(op):  # a lane that is off gives the neutral element
+        return
     mask = _lane_mask(op, rw)
     result: ir.ValueLike = (element := _without_unit_dims(op.vector, op.type, rw))
     if acc is not None:

@@ -95,10 +95,10 @@ def fold_read(op: TransferRead) -> ir.Folded:
 
 
 def _reads_back(read: TransferRead, write: TransferWrite) -> bool:
-    if not all(write.in_bounds) or not _same_place(read, write):
+    if masking_op(read) or not all(write.in_bounds) or not _same_place(read, write):
         return False
     if read.mask is None:
-        return write.mask is None and _is_unmasked(read)
+        return write.mask is None
     # The lanes that the read skips get the padding, so that must be what was written.
     written, padding = dense_of(write.value_to_store), dense_of(read.padding)
     return write.mask in (None, read.mask) and bool(written and padding and written.data == padding.data)
