@@ -338,4 +338,9 @@ class InlineAsm(
             raise self.error("tail call kind 'musttail' is not supported by this operation")
 
     def effects(self) -> Iterable[ir.Effect]:
-        return [ir.Effect("write"), ir.Effect("read")] if self.has_side_effects else []
+        """A constraint with `*` has an address for its operand, which an output, with `=`, is written to."""
+        constraints = self.constraints.split(",")
+        indirect = [constraint for constraint in constraints if "*" in constraint]
+        if self.has_side_effects or "~{memory}" in constraints or any("=" in c or "+" in c for c in indirect):
+            return [ir.Effect("write"), ir.Effect("read")]
+        return [ir.Effect("read")] if indirect else []
