@@ -3,8 +3,9 @@
 from collections import deque
 
 from refold.ir.core import Operation, Region
-from refold.ir.effects import is_effect_free
-from refold.ir.interfaces import ConditionallySpeculatable, Loop
+from refold.ir.effects import effects_of, is_effect_free
+from refold.ir.interfaces import ConditionallySpeculatable, Loop, RegionBranch
+from refold.ir.speculation import may_be_undefined
 from refold.passes.base import Pass
 from refold.passes.steps import PassStep
 from refold.rewriting.rewriter import Rewriter
@@ -27,38 +28,61 @@ def hoist_invariants(loop: Loop, rewriter: Rewriter, pinned: set[Operation]) -> 
         return
     for region in loop.loop_regions():
         pending = deque(region.ops)
+        # Whether the next op runs whenever the loop is reached. If it is undefined, it then was so before the move.
+        is_reached = region.has_one_block and _is_entered(loop, region)
         while pending:
             op = pending.popleft()
-            if op.parent_region is region and _can_leave(op, region, pinned) and rewriter.begin(_HOISTING, op):
+            if op.parent_region is not region:
+                continue
+            if _can_leave(op, region, pinned, is_reached) and rewriter.begin(_HOISTING, op):
                 rewriter.move_before(op, loop)
                 rewriter.end()
                 if not region.has_one_block:  # in one block, its users are still to come
                     pending.extend(user for result in op.results for user in result.users)
+            else:
+                is_reached = is_reached and _goes_on(op)
 
 
 _HOISTING = PassStep(hoist_invariants)
 
 
-def _can_leave(op: Operation, region: Region, pinned: set[Operation]) -> bool:
+def _is_entered(loop: Loop, region: Region) -> bool:
+    if (count := loop.trip_count()) is not None:
+        return count > 0
+    return isinstance(loop, RegionBranch) and {edge.target for edge in loop.edges(loop)} == {region}
+
+
+def _goes_on(op: Operation) -> bool:
+    """Whether the op after `op` is sure to run. A call, an assertion or a loop may never get there."""
+    effects = None if op.regions else effects_of(op)
+    return effects is not None and all(effect.value is not None for effect in effects)
+
+
+def _can_leave(op: Operation, region: Region, pinned: set[Operation], is_reached: bool) -> bool:
     if op.definition.is_terminator or _depends_on(op, region):
         return False
     if not _can_speculate(op, pinned) or not is_effect_free(op):
         if op.regions:
             pinned.add(op)
         return False
-    return not any(_depends_on(inner, region) for nested in op.regions for inner in nested.walk())
+    if any(_depends_on(inner, region) for nested in op.regions for inner in nested.walk()):
+        return False
+    return is_reached or not any(may_be_undefined(inner) or not _is_speculatable(inner) for inner in op.walk())
 
 
 def _depends_on(op: Operation, region: Region) -> bool:
     return any(use.value.region is region for use in op.uses)
 
 
+def _is_speculatable(op: Operation) -> bool:
+    return op.definition.is_speculatable or (isinstance(op, ConditionallySpeculatable) and op.is_speculatable())
+
+
 def _can_speculate(op: Operation, pinned: set[Operation]) -> bool:
     pending = [op]
     while pending:
         inner = pending.pop()
-        is_conditional = isinstance(inner, ConditionallySpeculatable) and inner.is_speculatable()
-        if inner in pinned or (not is_conditional and not inner.definition.is_speculatable):
+        if inner in pinned or not _is_speculatable(inner):
             return False
         if inner.definition.has_recursive_effects:
             pending.extend(nested for region in inner.regions for nested in region.ops)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import refold as ir
 from refold.dialects.affine.scopes import NeedsScope, affine_scope, is_valid_dim, is_valid_symbol
 from refold.dialects.common.index_lists import constant_index
-from refold.ir.affine_expr import affine_dims, affine_symbols
+from refold.ir.affine_expr import ADD, MUL, affine_dims, affine_symbols, constant_value
 
 
 class AppliedMap(NamedTuple):
@@ -26,13 +26,24 @@ class AppliedMap(NamedTuple):
     @property
     def bindings(self) -> dict[ir.AffineExpr, ir.Value]:
         """The value of each dimension and symbol, in the order of the operands."""
-        inputs = (*affine_dims(self.map.num_dims), *affine_symbols(self.map.num_symbols))
+        inputs = affine_dims(self.map.num_dims) + affine_symbols(self.map.num_symbols)
         return dict(zip(inputs, self.operands, strict=True))
 
     @property
     def constants(self) -> list[int | None]:
         """For each operand, its integer if it is a constant."""
         return [constant_index(value) for value in self.operands]
+
+    @property
+    def has_positive_divisors(self) -> bool:
+        """Whether that is known of all that the map divides by."""
+        divisors = (
+            part.rhs
+            for result in self.map.results
+            for part in result.walk()
+            if isinstance(part, ir.AffineBinary) and part.kind not in (ADD, MUL)
+        )
+        return all((constant_value(by) or constant_index(self.value_of(by) or 0) or 0) > 0 for by in divisors)
 
     def value_of(self, expr: ir.AffineExpr) -> ir.Value | None:
         """The operand that `expr` is, if it is a bare dimension or symbol."""
@@ -74,7 +85,11 @@ class AppliedMap(NamedTuple):
         return self.with_inputs(dims, symbols + promoted) if promoted or len(dims) != self.map.num_dims else self
 
     def _with_needed_operands(self) -> "AppliedMap":
-        used = {part for result in self.map.results for part in result.walk()}
+        used = {leaf for result in self.map.results for leaf in result.inputs()}
+        if len(used) == len(self.operands) == len(set(self.operands)) and not any(
+            value.defining_op and value.defining_op.definition.is_constant for value in self.symbols
+        ):
+            return AppliedMap(self.map, list(self.operands))
         dims: dict[ir.Value, ir.AffineExpr] = {}
         symbols: dict[ir.Value, ir.AffineExpr] = {}
         replacements: dict[ir.AffineExpr, ir.AffineExpr] = {}

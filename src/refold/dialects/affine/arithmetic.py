@@ -9,9 +9,10 @@ from refold.dialects.affine.base import dialect, index_attribute
 from refold.dialects.affine.scopes import affine_scope, is_valid_dim, is_valid_symbol
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
 from refold.ir.affine_expr import UndefinedAffineValueError
+from refold.ir.speculation import DefinedIf
 
 
-class Evaluation(MapUser, ir.Expr, traits=[ir.Pure]):
+class Evaluation(MapUser, ir.Expr, traits=[ir.Pure, DefinedIf(lambda op: op.applied_map.has_positive_divisors)]):
     """An index computed from the results of a map."""
 
     result: ir.Result[ir.Index] = ir.inferred()

@@ -11,6 +11,8 @@ from refold.dialects.affine.composition import compose
 from refold.dialects.affine.memory import Read, Write
 from refold.dialects.affine.scopes import NeedsScope, verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
+from refold.dialects.common.definedness import BranchesOnOperands
+from refold.ir.speculation import DefinedIf
 
 
 class Yield(
@@ -51,7 +53,17 @@ class Structured(NeedsScope, traits=[ir.RecursiveEffects, ir.ImplicitTerminator(
         p.region(region, arguments=False, terminator=bool(self.results))
 
 
-class If(Structured, ir.RegionBranch, name=dialect / "if", traits=[ir.Speculatable, ir.NoRegionArguments]):
+class If(
+    Structured,
+    ir.RegionBranch,
+    name=dialect / "if",
+    traits=[
+        ir.Speculatable,
+        ir.NoRegionArguments,
+        BranchesOnOperands,
+        DefinedIf(lambda op: op.constraints.has_positive_divisors),
+    ],
+):
     """Runs its first region if the operands are a point of an integer set, and otherwise its second."""
 
     condition: ir.IntegerSet

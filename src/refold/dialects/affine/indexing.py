@@ -14,6 +14,7 @@ from refold.dialects.common.index_lists import (
     split,
 )
 from refold.ir.properties import UnitCodec
+from refold.ir.speculation import DefinedIf
 
 PaddedBasis: TypeAlias = Sequence["MixedIndex | None"]
 """A bound for each digit. Only that of the first may be None."""
@@ -75,6 +76,7 @@ class DelinearizeIndex(
     _FromLinear,
     name=dialect / "delinearize_index",
     syntax=f"$linear_index `into` {_BASIS_SYNTAX} attr-dict `:` type($multi_index)",
+    traits=[DefinedIf(lambda op: all((ir.constant(bound) or 0) > 0 for bound in op.dynamic_basis))],
 ):
     """The digits of an index."""
 

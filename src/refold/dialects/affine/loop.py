@@ -13,7 +13,9 @@ from refold.dialects.affine.control import Structured
 from refold.dialects.affine.ranges import without_dominated_results
 from refold.dialects.affine.scopes import AffineLoop, KnownRange, verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
+from refold.dialects.common.definedness import BranchesOnOperands
 from refold.ir.interfaces import ConditionallySpeculatable
+from refold.ir.speculation import DefinedIf
 from refold.text.parser import Argument, Reference
 
 _ONE_SYMBOL = ir.AffineMap.symbol_identity()
@@ -25,7 +27,11 @@ class For(
     ir.RegionBranch,
     ConditionallySpeculatable,
     name=dialect / "for",
-    traits=[ir.AllocationScope],
+    traits=[
+        ir.AllocationScope,
+        BranchesOnOperands,
+        DefinedIf(lambda op: op.lower_bound.has_positive_divisors and op.upper_bound.has_positive_divisors),
+    ],
 ):
     """Counts from the greatest result of one map to below the least of another, carrying values along."""
 

@@ -12,7 +12,9 @@ from refold.dialects.affine.control import Structured
 from refold.dialects.affine.scopes import AffineLoop, verify_dims_and_symbols
 from refold.dialects.affine.syntax import InlineOperands, inline_results, parse_inline_map
 from refold.dialects.arith import AtomicRMWKind
+from refold.dialects.common.definedness import BranchesOnOperands
 from refold.ir.enums import enum_syntax
+from refold.ir.speculation import DefinedIf
 
 
 class _GroupSizesCodec(ir.Codec):
@@ -37,7 +39,17 @@ _KINDS = enum_syntax(AtomicRMWKind)
 _SIGNEDNESS = {"s": ir.Signedness.SIGNED, "u": ir.Signedness.UNSIGNED}
 
 
-class Parallel(Structured, AffineLoop, name=dialect / "parallel", traits=[ir.AllocationScope, ir.Speculatable]):
+class Parallel(
+    Structured,
+    AffineLoop,
+    name=dialect / "parallel",
+    traits=[
+        ir.AllocationScope,
+        ir.Speculatable,
+        BranchesOnOperands,
+        DefinedIf(lambda op: all(bound.has_positive_divisors for pair in op.bounds for bound in pair)),
+    ],
+):
     """Runs its body at each point of a box, in any order, and reduces what it yields.
 
     The results of each map fall into a group for each dimension, whose greatest or least is the bound.

@@ -8,6 +8,7 @@ from typing import Annotated, Self, TypeAlias
 import refold as ir
 from refold.dialects.common.index_lists import DynamicIndexList, MixedIndex, merge, split
 from refold.ir.properties import I64_CODEC, ArrayCodec
+from refold.ir.speculation import DefinedIf
 
 Reassociation: TypeAlias = tuple[tuple[int, ...], ...]
 """For each collapsed dimension, the run of expanded dimensions that it stands for."""
@@ -154,6 +155,7 @@ class Expand(
     syntax="$src $reassociation `output_shape` custom<DynamicIndexList>($output_shape, $static_output_shape) "
     "attr-dict `:` type($src) `into` type($result)",
     custom=[DynamicIndexList],
+    traits=[DefinedIf(lambda op: op.src.type.has_static_shape and not op.output_shape)],
 ):
     """Splits each dimension into a group."""
 

@@ -3,8 +3,10 @@
 from typing import Any, TypeVar
 
 import refold as ir
+from refold.dialects.common.definedness import states_nothing_new
 from refold.dialects.memref.base import Named, could_be_equal, dialect
 from refold.ir.shaped import compatible_shapes
+from refold.ir.speculation import DefinedIf
 
 AnyOp = TypeVar("AnyOp", bound=ir.Operation)
 
@@ -39,7 +41,9 @@ class _Conversion(Named, traits=[ir.Pure], syntax="$source attr-dict `:` type($s
         return self.error(f"operand type '{self.source.type}' and result type '{self.type}' are cast incompatible")
 
 
-class Cast(_Conversion, name=dialect / "cast"):
+class Cast(
+    _Conversion, name=dialect / "cast", traits=[DefinedIf(lambda op: states_nothing_new(op.source.type, op.type))]
+):
     """The same memref, with more or less of its rank, sizes and layout in the type."""
 
     result_name = "cast"

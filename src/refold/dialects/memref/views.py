@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 import refold as ir
 from refold.dialects.common import reshapes
+from refold.dialects.common.definedness import are_sizes, is_within
 from refold.dialects.common.index_lists import constant_index
 from refold.dialects.common.slices import WINDOW_SYNTAX, Slice, Window, rank_reduction_fault
 from refold.dialects.memref import layouts
@@ -17,8 +18,10 @@ from refold.dialects.memref.base import (
     require_same,
 )
 from refold.dialects.memref.casts import Cast
+from refold.dialects.memref.layouts import is_static
 from refold.ir.constraints import is_signless_integer_or_index
 from refold.ir.properties import IntegerCodec
+from refold.ir.speculation import DefinedIf, MayBeUndefined
 from refold.text.affine import affine_map_text, parse_affine_map
 
 _Bytes = Annotated[
@@ -47,6 +50,7 @@ class SubView(
     _OfRanked,
     name=dialect / "subview",
     syntax=f"$source `` {WINDOW_SYNTAX} attr-dict `:` type($source) `to` type($result)",
+    traits=[DefinedIf(lambda op: is_within(op.window, op.source.type.shape))],
 ):
     """A window on the source. The result may leave out dimensions of size 1."""
 
@@ -106,6 +110,7 @@ class ReinterpretCast(
     "`` `,` `sizes` `` `:` custom<DynamicIndexList>($sizes, $static_sizes) "
     "`` `,` `strides` `` `:` custom<DynamicIndexList>($strides, $static_strides) "
     "attr-dict `:` type($source) `to` type($result)",
+    traits=[DefinedIf(lambda op: are_sizes(op.sizes))],
 ):
     """The source's whole buffer, under a new offset, sizes and strides."""
 
@@ -159,7 +164,11 @@ class ExpandShape(reshapes.Expand, name=dialect / "expand_shape"):
                 raise self.error(f"invalid output shape provided at pos {dim}")
 
 
-class CollapseShape(reshapes.Collapse, name=dialect / "collapse_shape"):
+class CollapseShape(
+    reshapes.Collapse,
+    name=dialect / "collapse_shape",
+    traits=[DefinedIf(lambda op: op.src.type.layout is None or is_static(op.src.type))],
+):
     """Merges each contiguous group of dimensions into one."""
 
     src: ir.Operand[StridedMemRef]
@@ -239,7 +248,7 @@ class Transpose(Named, name=dialect / "transpose", traits=[ir.Pure]):
 class View(
     Named,
     name=dialect / "view",
-    traits=[ir.Pure],
+    traits=[ir.Pure, DefinedIf(lambda op: are_sizes(op.sizes))],
     syntax="$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)",
 ):
     """Bytes from `byte_shift` on, as a memref of any element type. `sizes` are the dynamic ones."""
@@ -265,7 +274,7 @@ class View(
 class AssumeAlignment(
     Named,
     name=dialect / "assume_alignment",
-    traits=[ir.Pure, ir.SameType],
+    traits=[ir.Pure, ir.SameType, MayBeUndefined],
     syntax="$memref `,` $alignment attr-dict `:` type($memref)",
 ):
     """The same memref, with the promise that its buffer is aligned to this many bytes."""
@@ -283,7 +292,7 @@ class AssumeAlignment(
 class DistinctObjects(
     ir.Op,
     name=dialect / "distinct_objects",
-    traits=[ir.Pure, ir.TypeFrom("outputs", "memrefs", list)],
+    traits=[ir.Pure, ir.TypeFrom("outputs", "memrefs", list), MayBeUndefined],
     syntax="$memrefs attr-dict `:` type($memrefs)",
 ):
     """The same memrefs, with the promise that no two of them overlap."""

@@ -5,13 +5,14 @@ from typing import Self
 
 import refold as ir
 from refold.dialects import arith
+from refold.dialects.common.definedness import BranchesOnOperands
 from refold.dialects.scf.base import Yield, dialect, new_region, only_block
 
 
 class If(
     ir.RegionBranch,
     name=dialect / "if",
-    traits=[ir.RecursiveEffects, ir.Speculatable, ir.ImplicitTerminator(Yield)],
+    traits=[ir.RecursiveEffects, ir.Speculatable, ir.ImplicitTerminator(Yield), BranchesOnOperands],
 ):
     """Runs one of two regions. Without results, the second may be empty."""
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import refold as ir
+from refold.dialects.common.definedness import BranchesOnOperands
 from refold.dialects.scf import trip_counts
 from refold.dialects.scf.base import (
     Yield,
@@ -28,6 +29,7 @@ class For(
         ir.AllocationScope,
         ir.ImplicitTerminator(Yield),
         ir.TypesMatch("lower_bound", "upper_bound", "step"),
+        BranchesOnOperands,
     ],
 ):
     """Counts from the lower bound up to the upper one by a positive step, and carries values between iterations."""

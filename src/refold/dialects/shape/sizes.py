@@ -5,6 +5,7 @@ from math import prod
 import refold as ir
 from refold.dialects.shape.constants import constant_extents, size_attribute
 from refold.dialects.shape.types import PropagatesErrorsInSize, Shaped, ShapeLike, SizeLike, SizeType, dialect
+from refold.ir.speculation import DefinedIf, MayBeUndefined
 
 
 class _Arithmetic(
@@ -44,7 +45,7 @@ class Mul(_Arithmetic, name=dialect / "mul", traits=[ir.Commutative]):
         return lhs * rhs
 
 
-class Div(_Arithmetic, name=dialect / "div"):
+class Div(_Arithmetic, name=dialect / "div", traits=[DefinedIf(lambda op: (ir.constant(op.rhs) or 0) > 0)]):
     """The quotient of two sizes, rounded towards negative infinity."""
 
     def compute(self, lhs: int, rhs: int) -> int | None:
@@ -77,7 +78,7 @@ class NumElements(_Measure, name=dialect / "num_elements"):
 class GetExtent(
     ir.Expr,
     name=dialect / "get_extent",
-    traits=[ir.Pure, PropagatesErrorsInSize],
+    traits=[ir.Pure, PropagatesErrorsInSize, MayBeUndefined],
     syntax="$shape `,` $dim attr-dict `:` type($shape) `,` type($dim) `->` type($extent)",
 ):
     """One extent of a shape."""
@@ -94,7 +95,7 @@ class GetExtent(
 class Dim(
     ir.Expr,
     name=dialect / "dim",
-    traits=[ir.Pure],
+    traits=[ir.Pure, MayBeUndefined],
     syntax="$value `,` $index attr-dict `:` type($value) `,` type($index) `->` type($extent)",
 ):
     """One extent of a shaped value."""

@@ -3,8 +3,10 @@
 from typing import Annotated
 
 import refold as ir
+from refold.dialects.common.definedness import states_nothing_new
 from refold.dialects.tensor.base import NamedResult, Tensor, dialect
 from refold.ir.shaped import compatible_shapes
+from refold.ir.speculation import DefinedIf
 
 NumberTensor = Annotated[
     ir.TensorType,
@@ -28,7 +30,12 @@ class _Conversion(ir.Expr, traits=[ir.Pure], syntax="$source attr-dict `:` type(
         return self.operand(0) if self.operand(0).type is self.type else None
 
 
-class Cast(_Conversion, NamedResult, name=dialect / "cast"):
+class Cast(
+    _Conversion,
+    NamedResult,
+    name=dialect / "cast",
+    traits=[DefinedIf(lambda op: states_nothing_new(op.source.type, op.type))],
+):
     """The same tensor, with more or fewer of its sizes in its type."""
 
     source: ir.Operand[Tensor]

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import refold as ir
+from refold.dialects.common.definedness import are_sizes
 from refold.dialects.tensor.base import NamedResult, Ranked, dialect, verify_dynamic_sizes
 from refold.ir.dense import is_numeric
+from refold.ir.speculation import DefinedIf
 
 Static = Annotated[
     ir.RankedTensorType,
@@ -19,7 +21,10 @@ _MOST_OPERANDS = 1 << 24
 
 
 class Empty(
-    ir.Expr, name=dialect / "empty", traits=[ir.Pure], syntax="`(` $dynamic_sizes `)` attr-dict `:` type($result)"
+    ir.Expr,
+    name=dialect / "empty",
+    traits=[ir.Pure, DefinedIf(lambda op: are_sizes(op.dynamic_sizes))],
+    syntax="`(` $dynamic_sizes `)` attr-dict `:` type($result)",
 ):
     """A tensor that has a shape but unspecified elements."""
 
@@ -56,7 +61,11 @@ class FromElements(
 class Splat(
     NamedResult,
     name=dialect / "splat",
-    traits=[ir.Pure, ir.TypeFrom("input", "aggregate", ir.element_type)],
+    traits=[
+        ir.Pure,
+        ir.TypeFrom("input", "aggregate", ir.element_type),
+        DefinedIf(lambda op: are_sizes(op.dynamic_sizes)),
+    ],
     syntax="$input (`[` $dynamic_sizes^ `]`)? attr-dict `:` type($aggregate)",
 ):
     """A tensor whose elements are all `input`."""

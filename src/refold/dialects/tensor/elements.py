@@ -8,6 +8,7 @@ import refold as ir
 from refold.dialects.tensor.base import DestinationStyle, NamedResult, Ranked, dialect, splat_in_shape
 from refold.dialects.tensor.creation import FromElements
 from refold.ir.constraints import is_signless_integer_or_index
+from refold.ir.speculation import DefinedIf, MayBeUndefined
 
 Coordinates = Annotated[
     ir.RankedTensorType,
@@ -29,10 +30,18 @@ def _position(indices: Sequence[ir.Value], shape: Sequence[int]) -> int | None:
     return position
 
 
+def _is_inside(indices: Sequence[ir.Value], tensor: ir.Value[ir.RankedTensorType]) -> bool:
+    return _position(indices, tensor.type.shape) is not None
+
+
 class Extract(
     NamedResult,
     name=dialect / "extract",
-    traits=[ir.Pure, ir.TypeFrom("result", "tensor", ir.element_type)],
+    traits=[
+        ir.Pure,
+        ir.TypeFrom("result", "tensor", ir.element_type),
+        DefinedIf(lambda op: _is_inside(op.indices, op.tensor)),
+    ],
     syntax="$tensor `[` $indices `]` attr-dict `:` type($tensor)",
 ):
     """The element at `indices`."""
@@ -68,7 +77,12 @@ class Insert(
     NamedResult,
     DestinationStyle,
     name=dialect / "insert",
-    traits=[ir.Pure, ir.TypesMatch("dest", "result"), ir.TypeFrom("scalar", "dest", ir.element_type)],
+    traits=[
+        ir.Pure,
+        ir.TypesMatch("dest", "result"),
+        ir.TypeFrom("scalar", "dest", ir.element_type),
+        DefinedIf(lambda op: _is_inside(op.indices, op.dest)),
+    ],
     syntax="$scalar `into` $dest `[` $indices `]` attr-dict `:` type($dest)",
 ):
     """A copy of `dest` with `scalar` at `indices`."""
@@ -118,7 +132,7 @@ def _verify_selection(
 class Gather(
     NamedResult,
     name=dialect / "gather",
-    traits=[ir.Pure],
+    traits=[ir.Pure, MayBeUndefined],
     syntax="$source `[` $indices `]` `gather_dims` `(` $gather_dims `)` (`unique` $unique^)? attr-dict"
     " `:` functional-type(operands, results)",
 ):
@@ -142,7 +156,7 @@ class Gather(
 class Scatter(
     NamedResult,
     name=dialect / "scatter",
-    traits=[ir.Pure],
+    traits=[ir.Pure, MayBeUndefined],
     syntax="$source `into` $dest `[` $indices `]` `scatter_dims` `(` $scatter_dims `)` (`unique` $unique^)? attr-dict"
     " `:` functional-type(operands, results)",
 ):

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Self
 
 import refold as ir
+from refold.dialects.common.definedness import are_sizes
 from refold.dialects.common.index_lists import DynamicIndexList, MixedIndex, merge, split, verify_index_list
 from refold.dialects.tensor.base import Ranked, dialect
 from refold.dialects.tensor.creation import ComputesElements
+from refold.ir.speculation import DefinedIf
 
 
 def padded_shape(shape: Sequence[int], low: Sequence[int], high: Sequence[int]) -> tuple[int, ...]:
@@ -16,7 +18,7 @@ def padded_shape(shape: Sequence[int], low: Sequence[int], high: Sequence[int]) 
 class Pad(
     ComputesElements,
     name=dialect / "pad",
-    traits=[ir.Pure],
+    traits=[ir.Pure, DefinedIf(lambda op: are_sizes(op.mixed_low + op.mixed_high))],
     syntax="$source (`nofold` $nofold^)? `low` `` custom<DynamicIndexList>($low, $static_low)"
     " `high` `` custom<DynamicIndexList>($high, $static_high) $region attr-dict `:` type($source) `to` type($result)",
     custom=[DynamicIndexList],

@@ -12,6 +12,7 @@ from refold.dialects.tensor.slices import ExtractSlice
 from refold.ir.constraints import is_signless_integer_or_index
 from refold.ir.interfaces import ConditionallySpeculatable
 from refold.ir.shaped import compatible_shapes
+from refold.ir.speculation import DefinedIf, MayBeUndefined
 
 WithDimensions = Annotated[
     ir.TensorType,
@@ -81,7 +82,7 @@ class Dim(
 class Reshape(
     NamedResult,
     name=dialect / "reshape",
-    traits=[ir.Pure],
+    traits=[ir.Pure, MayBeUndefined],
     syntax="$source `(` $shape `)` attr-dict `:` functional-type(operands, results)",
 ):
     """The elements of `source` in the shape that the tensor `shape` lists."""
@@ -164,7 +165,7 @@ def shared_shape(types: Sequence[ir.RankedTensorType], axis: int) -> tuple[int, 
 class Concat(
     NamedResult,
     name=dialect / "concat",
-    traits=[ir.Pure],
+    traits=[ir.Pure, DefinedIf(lambda op: all(part.has_static_shape for part in op.operand_types))],
     syntax="`dim` `(` $dim `)` $inputs attr-dict `:` functional-type(operands, results)",
 ):
     """The inputs, one after another along the dimension `dim`."""

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Self
 
 import refold as ir
+from refold.dialects.common.definedness import is_within
 from refold.dialects.common.index_lists import constant_index
 from refold.dialects.common.slices import WINDOW_SYNTAX, Slice, Window, rank_reduction_fault
 from refold.dialects.tensor.base import DestinationStyle, NamedResult, Ranked, dialect, splat_in_shape
 from refold.ir.interfaces import InParallel, ParallelCombining
+from refold.ir.speculation import DefinedIf
 
 
 class _HasSource(ir.Op):
@@ -53,7 +55,7 @@ class ExtractSlice(
     _TensorSlice,
     _HasSource,
     name=dialect / "extract_slice",
-    traits=[ir.Pure],
+    traits=[ir.Pure, DefinedIf(lambda op: is_within(op.window, op.whole.shape))],
     syntax=f"$source `` {WINDOW_SYNTAX} attr-dict `:` type($source) `to` type($result)",
 ):
     """A window of `source`, less any of its dimensions of size 1."""
@@ -108,7 +110,11 @@ class InsertSlice(
     SliceUpdate,
     DestinationStyle,
     name=dialect / "insert_slice",
-    traits=[ir.Pure, ir.TypesMatch("dest", "result")],
+    traits=[
+        ir.Pure,
+        ir.TypesMatch("dest", "result"),
+        DefinedIf(lambda op: op.part.has_static_shape and is_within(op.window, op.whole.shape)),
+    ],
 ):
     """A copy of `dest` with `source` in a window."""
 

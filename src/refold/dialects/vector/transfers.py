@@ -9,6 +9,7 @@ from refold.dialects.vector.base import UNIT_DIM, Maskable, MaskVector, dialect,
 from refold.dialects.vector.memory import Indexable, verify_updated_tensor
 from refold.dialects.vector.shapes import row_bits
 from refold.ir.properties import BOOL_CODEC, ArrayCodec
+from refold.ir.speculation import DefinedIf
 from refold.text.parser import Reference
 
 BoolList = Annotated[tuple[bool, ...], ArrayCodec(BOOL_CODEC)]
@@ -45,7 +46,13 @@ class _TransferFields:
     in_bounds: BoolList
 
 
-class Transfer(Maskable, DestinationStyle, ir.ConditionallySpeculatable, _TransferFields):
+class Transfer(
+    Maskable,
+    DestinationStyle,
+    ir.ConditionallySpeculatable,
+    _TransferFields,
+    traits=[DefinedIf(lambda op: op.stays_in_base)],
+):
     """Either of the two ops. `permutation_map` gives the dimension of `base` that each one of the vector runs along."""
 
     @property
@@ -66,6 +73,17 @@ class Transfer(Maskable, DestinationStyle, ir.ConditionallySpeculatable, _Transf
 
     def is_speculatable(self) -> bool:
         return self.is_on_tensor
+
+    @property
+    def stays_in_base(self) -> bool:
+        """Whether constant indices show that no lane is before the base, nor an unchecked one past it."""
+        lanes = zip(self.permutation_map.dim_positions, dims_of(self.vector_type), self.in_bounds, strict=False)
+        along = {position: (dim, is_unchecked) for position, dim, is_unchecked in lanes}
+        for position, (index, extent) in enumerate(zip(self.indices, self.base.type.shape, strict=True)):
+            start, ((size, is_scalable), is_unchecked) = ir.constant(index), along.get(position, (UNIT_DIM, True))
+            if start is None or start < 0 or (is_unchecked and (is_scalable or start + size > extent)):
+                return False
+        return True
 
     def expected_mask_type(self) -> ir.VectorType:
         return transfer_mask_type(self.vector_type, self.permutation_map)

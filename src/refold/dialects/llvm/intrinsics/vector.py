@@ -17,6 +17,7 @@ from refold.dialects.llvm.constraints import (
     Vector,
 )
 from refold.dialects.llvm.intrinsics.family import CALL_SYNTAX, LIST_SYNTAX, family, intrinsic
+from refold.ir.speculation import MayBeUndefined
 
 _VECTOR, _INTEGERS, _FLOATS, _MASK = Operand[Vector], Operand[IntegerVector], Operand[FloatVector], Operand[Mask]
 _POINTER, _INTEGER, _FLOAT, _ANY = Operand[Pointer], Operand[SignlessInteger], Operand[AnyFloat], Result[Compatible]
@@ -154,11 +155,12 @@ family("masked.expandload", WithParameterAttributes, ptr=_POINTER, mask=_MASK, p
 # Predicated ops, which end in a mask and the number of elements to look at
 
 
-def _predicated(names: str, **operands: Any) -> None:
-    family(_each("vp.", names), traits=[Pure], **operands, mask=_MASK, evl=Operand[I32], res=_ANY)
+def _predicated(names: str, *traits: ir.Trait, **operands: Any) -> None:
+    family(_each("vp.", names), traits=[Pure, *traits], **operands, mask=_MASK, evl=Operand[I32], res=_ANY)
 
 
-_predicated("add sub mul sdiv udiv srem urem shl lshr ashr and or xor smax smin umax umin", a=_INTEGERS, b=_INTEGERS)
+_predicated("sdiv udiv srem urem", MayBeUndefined, a=_INTEGERS, b=_INTEGERS)
+_predicated("add sub mul shl lshr ashr and or xor smax smin umax umin", a=_INTEGERS, b=_INTEGERS)
 _predicated("fadd fsub fmul fdiv frem", a=_FLOATS, b=_FLOATS)
 _predicated("fma fmuladd", a=_FLOATS, b=_FLOATS, c=_FLOATS)
 _predicated("fneg fpext fptrunc fptosi fptoui", a=_FLOATS)
