@@ -164,8 +164,7 @@ def test_flags_count_on_calls_and_intrinsics(expression):
     @ir.pattern
     def assume_no_nan(op: WithFastMath, rw: ir.Rewriter) -> None:
         if not op.fastmath:
-            with rw.modifying(op):
-                op.fastmath = llvm.FastMath.nnan
+            rw.update(op, fastmath=llvm.FastMath.nnan)
 
     text = f"""llvm.func @same(%x: f32) -> f32 {{ llvm.return %x : f32 }}
     llvm.func @f(%x: f32, %n: i32, %v: vector<2xf32>) -> f32 {{ %r = {expression} llvm.return %r : f32 }}"""

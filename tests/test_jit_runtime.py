@@ -145,3 +145,10 @@ def test_a_failed_assertion_raises_and_the_module_stays_usable(opt_level, capfd)
     with pytest.raises(ir.DiagnosticError, match=r"aborted in 'llvm\.intr\.trap'"):
         compiled.trap()
     assert capfd.readouterr() == ("", "")
+
+
+def test_an_index_is_as_wide_as_this_processor_has_it():
+    compiled = ir.jit("""module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>} {
+      func.func @same(%i: index) -> index { return %i : index }
+    }""")
+    assert compiled.same(-1 << 40) == -1 << 40
