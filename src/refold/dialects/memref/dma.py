@@ -39,7 +39,7 @@ class DmaStart(ir.Op, name=dialect / "dma_start"):
     @property
     def transfer(self) -> Transfer:
         """Raises ValueError if the operands do not have this structure."""
-        rest = self.operands
+        rest = list(self.operands)
 
         def take(count: int, role: str, kind: type[ir.Type] = ir.IndexType) -> list[ir.Value]:
             if len(rest) < count:

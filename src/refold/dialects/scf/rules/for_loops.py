@@ -47,7 +47,7 @@ def _carry_instead(
     rw.position_at_end(loop.body)
     arguments[index + 1] = rw.value(cast(arguments[index + 1], old_type))
     rw.inline_block(op.body, loop.body, arguments)
-    yielded = loop.body.terminator.operands
+    yielded = list(loop.body.terminator.operands)
     rw.position_before(loop.body.terminator)
     yielded[index] = rw.value(cast(yielded[index], initial.type))
     replace_terminator(loop.body, yielded, rw)
