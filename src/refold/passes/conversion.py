@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack
 from types import new_class
 from typing import Any, TypeVar, get_args
 
@@ -16,6 +17,7 @@ from refold.rewriting.conversion_values import Converted
 from refold.rewriting.pattern import Pattern
 from refold.rewriting.rewriter import Replacement, Rewriter
 
+Context = Callable[[Operation], AbstractContextManager[object]]
 Predicate = TypeVar("Predicate", bound=Callable[..., bool])
 AnyTypeRule = TypeVar("AnyTypeRule", bound=TypeRule)
 AnyMaterialization = TypeVar("AnyMaterialization", bound=Materialization)
@@ -43,6 +45,7 @@ class Conversion(Pass):
     ) -> None:
         self.rules = ConversionRules(full, backward, fold)
         self.types = self.rules.types
+        self.contexts: list[Context] = []
         target = self.rules.target
         target.unknown = (lambda op, _: unknown(op)) if callable(unknown) else unknown
         for selectors, legality in ((legal, True), (illegal, False)):
@@ -56,7 +59,18 @@ class Conversion(Pass):
             new_class("NamedConversion", (Pass,), {"name": name}, lambda namespace: namespace.update(members))
 
     def run(self, op: Operation) -> None:
-        apply_conversion(op, self.rules)
+        with ExitStack() as stack:
+            for context in self.contexts:
+                stack.enter_context(context(op))
+            apply_conversion(op, self._rules_for_one_run() if self.contexts else self.rules)
+
+    def _rules_for_one_run(self) -> ConversionRules:
+        """What a type became in one context says nothing of the next."""
+        own = self.rules
+        rules = ConversionRules(own.full, own.backward, own.fold)
+        rules.target, rules.patterns, rules.materializations = own.target, own.patterns, own.materializations
+        rules.types.rules = own.types.rules
+        return rules
 
     def include(self, *others: Conversion | Pattern) -> None:
         """Add patterns, rules, and what other conversions have by now. This one's own legality and types win."""
@@ -66,6 +80,7 @@ class Conversion(Pass):
                 continue
             self.rules.target.include(other.rules.target)
             self.rules.patterns += [pattern for pattern in other.rules.patterns if pattern not in self.rules.patterns]
+            self.contexts += [context for context in other.contexts if context not in self.contexts]
             self.rules.materializations[:0] = other.rules.materializations
             own, self.types.rules = self.types.rules, []
             for accepted, rule in [entry for entry in other.types.rules if entry not in own] + own:
@@ -87,6 +102,11 @@ class Conversion(Pass):
         for root in get_args(roots) or [roots]:
             self.rules.target.mark(root, predicate if rest else lambda op, _: predicate(op))
         return predicate
+
+    def context(self, manager: Context) -> Context:
+        """Decorates `(op)`, a context manager that is held during a run on `op`. Type rules may read what it sets."""
+        self.contexts.append(manager)
+        return manager
 
     def materialization(self, function: AnyMaterialization) -> AnyMaterialization:
         """Decorates `(values, types)`, which returns real ops for a cast that is left at the end, or None."""

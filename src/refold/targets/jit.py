@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import refold as ir
+from refold.conversions.to_llvm.types import index_width
 from refold.dialects import llvm
 from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import symbol_name, symbol_references
@@ -145,7 +146,9 @@ def _call_each(functions: list[CompiledFunction]) -> None:
 
 
 def _compile(module: ir.Operation, opt_level: int) -> CompiledModule:
-    copy, host = lowered(module), Host(opt_level)
+    with index_width(ir.IndexType.width):  # as arguments are passed, whatever the module's layout says
+        copy = lowered(module)
+    host = Host(opt_level)
     sources = {symbol_name(op): op for op in module.regions[0].ops if isinstance(op, ir.Function)}
     constructors, destructors = _take_structors(copy, llvm.GlobalCtors), _take_structors(copy, llvm.GlobalDtors)
     prefix, names = "refold.entry", [symbol_name(op) or "" for op in copy.regions[0].ops]

@@ -10,6 +10,9 @@ import refold as ir
 from refold.conversions.reconcile_casts import ReconcileCasts
 from refold.conversions.to_llvm import arith, cf, func, index, math, memref, memref_views, ub, vector
 from refold.conversions.to_llvm.emitter import Lowerings
+from refold.conversions.to_llvm.types import index_width
+
+_WIDEST_INDEX = 128
 
 _BY_DIALECT = {
     "arith": arith.conversion,
@@ -46,7 +49,15 @@ class _OneDialect(ir.Pass):
 
 
 class _WithIndexWidth(_OneDialect):
-    index_bitwidth: Literal["0", "64"] = "0"
+    index_bitwidth: int = 0
+
+    def run(self, op: ir.Operation) -> None:
+        if not 0 <= self.index_bitwidth <= _WIDEST_INDEX:
+            raise op.error(
+                f"cannot be lowered with index-bitwidth={self.index_bitwidth}: it must be from 0 to {_WIDEST_INDEX}"
+            )
+        with index_width(self.index_bitwidth):
+            super().run(op)
 
 
 class ArithToLLVM(_WithIndexWidth, name="convert-arith-to-llvm"):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import refold as ir
 from refold.conversions.to_llvm.elementwise import declines_floats, fast_math, one_to_one
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings, width_of
+from refold.conversions.to_llvm.types import with_lowered_indices
 from refold.dialects import arith, llvm
 from refold.dialects.llvm.enums import FPExceptionBehavior, RoundingMode
 
@@ -18,7 +19,6 @@ one_to_one(
         arith.MulI: "mul",
         arith.DivSI: "sdiv",
         arith.DivUI: "udiv",
-        arith.RemSI: "srem",
         arith.RemUI: "urem",
         arith.AndI: "and",
         arith.OrI: "or",
@@ -63,7 +63,21 @@ _ROUNDING_MODES = {
 def lower_constant(op: arith.Constant, emit: Emitter) -> ir.Operation | None:
     if isinstance(op.type, ir.BaseMemRefType):
         return emit.decline("a constant memref has no address")
-    return llvm.Constant(op.value, emit.type(op.type)).set_attributes(op.attributes)
+    return llvm.Constant(with_lowered_indices(op.value), emit.type(op.type)).set_attributes(op.attributes)
+
+
+@conversion.lower()
+def lower_signed_remainder(op: arith.RemSI, emit: Emitter) -> list[ir.Value]:
+    """The remainder of the minimum by -1 is 0, but `srem` traps on it."""
+    may_trap = emit.known(op.rhs) in (None, -1) or ir.element_type(op.type) is ir.i1
+
+    def remainder(lhs: ir.Value, rhs: ir.Value) -> ir.Value:
+        if may_trap:
+            is_minus_one = emit.compare("eq", rhs, emit.constant(-1, rhs.type))
+            lhs = emit(llvm.Select(is_minus_one, emit.constant(0, lhs.type), lhs))
+        return emit.create("srem", [lhs, rhs], lhs.type).set_attributes(op.attributes).results[0]
+
+    return emit.by_row(remainder)
 
 
 @conversion.lower()
@@ -101,7 +115,10 @@ def lower_reinterpretation(
     op: arith.Bitcast | arith.IndexCast | arith.IndexCastUI, emit: Emitter
 ) -> list[ir.Value] | None:
     source, target = op.input.type, op.type
-    if isinstance(target, ir.BaseMemRefType) and width_of(source) != width_of(target):
+    if (
+        isinstance(target, ir.BaseMemRefType)
+        and len({width_of(emit.type(ir.element_type(t))) for t in (source, target)}) > 1
+    ):
         return emit.decline("the elements of a memref cannot change their width in place")
     if emit.type(source) is emit.type(target):
         return [emit[op.input]]

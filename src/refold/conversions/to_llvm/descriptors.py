@@ -82,17 +82,18 @@ class Unranked:
         return self.emit(llvm.GEP.of(self.contents, types.descriptor_type(self.pointer, 1), [0, field]))
 
     def strides(self) -> ir.Value:
-        return advance(self.emit, self.field(SIZES), ir.i64, self.rank)
+        return advance(self.emit, self.field(SIZES), self.emit.index_type, self.rank)
 
     def load(self, field: int) -> ir.Value:
-        return self.emit(llvm.Load(self.field(field), ir.i64 if field == OFFSET else self.pointer))
+        return self.emit(llvm.Load(self.field(field), self.emit.index_type if field == OFFSET else self.pointer))
 
     def byte_count(self) -> ir.Value:
         return unranked_byte_count(self.emit, self.rank, self.pointer)
 
 
 def unranked_byte_count(emit: Emitter, rank: ir.Value, pointer: ir.Type) -> ir.Value:
-    return emit.index(emit.sum_of_products([emit.size_of(types.descriptor_type(pointer, 0))], [rank, 2 * 8]))
+    header = emit.size_of(types.descriptor_type(pointer, 0))
+    return emit.index(emit.sum_of_products([header], [emit.size_of(llvm.ArrayType(2, emit.index_type), rank)]))
 
 
 def advance(
@@ -134,7 +135,7 @@ def pack(
 
 
 def pack_unranked(emit: Emitter, rank: Index, contents: ir.Value) -> ir.Value:
-    return emit.aggregate(types.UNRANKED_DESCRIPTOR, [((RANK,), emit.index(rank)), ((CONTENTS,), contents)])
+    return emit.aggregate(types.unranked_descriptor_type(), [((RANK,), emit.index(rank)), ((CONTENTS,), contents)])
 
 
 def as_unranked(emit: Emitter, memref: ir.Value) -> ir.Value:

@@ -16,7 +16,7 @@ from refold.rewriting.conversion_values import Anything
 
 Lowering = TypeVar("Lowering", bound=Callable[..., "ir.Replacement | None"])
 Index = ir.Value | int
-"""A 64-bit integer, which may be known."""
+"""An integer as wide as an index, which may be known."""
 
 _MOST_TYPE_STEPS = 8
 _MOST_ROWS = 1 << 12
@@ -30,6 +30,7 @@ class Emitter:
         self.op = op
         self.new = new
         self.rewriter = new.rewriter
+        self.index_type = types.index_type()
 
     def __call__(self, op: ir.Operation) -> ir.Value:
         """Insert `op`, and give its first result."""
@@ -92,14 +93,18 @@ class Emitter:
         value: ir.Attribute = (
             ir.FloatAttr.of(number, element)
             if isinstance(element, ir.FloatType)
-            else ir.IntegerAttr(int(number), element)
+            else ir.IntegerAttr.wrapping(int(number), element)
         )
         if isinstance(type_, ir.VectorType):
             value = ir.DenseElementsAttr.splat(type_, value)
         return self(llvm.Constant(value, type_))
 
     def index(self, index: Index) -> ir.Value:
-        return self(llvm.Constant(ir.IntegerAttr(index, ir.index), ir.i64)) if isinstance(index, int) else index
+        return (
+            self(llvm.Constant(ir.IntegerAttr.wrapping(index, ir.index), self.index_type))
+            if isinstance(index, int)
+            else index
+        )
 
     def known(self, value: ir.Value) -> int | None:
         """The value of an integer constant, whether or not it is lowered yet."""
@@ -171,7 +176,7 @@ class Emitter:
 
     def size_of(self, type_: ir.Type, count: Index = 1) -> ir.Value:
         """In bytes. The address of an element after null leaves the padding to the target."""
-        return self(llvm.PtrToInt(llvm.GEP.of(self(llvm.Zero(llvm.ptr)), type_, [self.index(count)]), ir.i64))
+        return self(llvm.PtrToInt(llvm.GEP.of(self(llvm.Zero(llvm.ptr)), type_, [self.index(count)]), self.index_type))
 
     def on_stack(self, value: ir.Value) -> ir.Value:
         """The address of a copy."""
@@ -252,6 +257,14 @@ class Lowerings(ir.Conversion):
     def __init__(self, *parts: ir.Conversion) -> None:
         super().__init__()
         self.include(types.conversion, *parts)
+
+    def run(self, op: ir.Operation) -> None:
+        """A module with a layout of its own goes first, as its index may have another width."""
+        for region in op.regions:
+            for inner in region.ops:
+                if inner.definition.is_symbol_table:
+                    self.run(inner)
+        super().run(op)
 
     def lower(self, *roots: type[ir.Operation]) -> Callable[[Lowering], Lowering]:
         """Decorates `(op, emit)` for `roots`, or else its annotation. It sees only ops whose types can be lowered."""

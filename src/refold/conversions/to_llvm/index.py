@@ -34,7 +34,7 @@ one_to_one(
 
 @conversion.lower()
 def lower_constant(op: index.Constant | index.BoolConstant | index.SizeOf, emit: Emitter) -> ir.Value:
-    return emit.constant(ir.IndexType.width if isinstance(op, index.SizeOf) else op.value, emit.type(op.type))
+    return emit.constant(emit.index_type.width if isinstance(op, index.SizeOf) else op.value, emit.type(op.type))
 
 
 @conversion.lower()

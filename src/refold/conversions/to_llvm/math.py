@@ -113,7 +113,7 @@ def lower_float_power(op: math.FPowI, emit: Emitter) -> list[ir.Value] | None:
 
 @conversion.lower()
 def lower_integer_power(op: math.IPowI, emit: Emitter) -> list[ir.Value]:
-    width = width_of(op.type)
+    width = width_of(emit.row_type(op.type))
 
     def power(*operands: ir.Value) -> ir.Value:
         types = {"type": ir.IntegerType(width), "wider": ir.IntegerType(width + 1)}

@@ -47,7 +47,7 @@ def _allocate(emit: Emitter, type_: ir.MemRefType, count: Index, alignment: int 
     allocated = in_space(emit, emit.call("malloc", [size], llvm.ptr).results[0], pointer)
     if alignment is None:
         return allocated, allocated
-    negated = llvm.Sub(emit.index(0), llvm.PtrToInt(allocated, ir.i64))
+    negated = llvm.Sub(emit.index(0), llvm.PtrToInt(allocated, emit.index_type))
     padding = emit(llvm.And(negated, emit.index(alignment - 1)))
     return allocated, emit(llvm.GEP(allocated, [padding], (llvm.DYNAMIC_INDEX,), ir.i8, pointer))
 
@@ -127,7 +127,7 @@ def lower_global(op: memref.Global, emit: Emitter) -> ir.Operation | None:
     return llvm.Global(
         op.sym_name,
         global_type=storage,
-        value=value,
+        value=None if value is None else types.with_lowered_indices(value),
         constant=op.constant,
         addr_space=types.pointer_type(op.type).address_space,
         alignment=op.alignment,

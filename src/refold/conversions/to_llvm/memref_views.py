@@ -20,8 +20,13 @@ def _metadata(source: Ranked) -> Metadata:
 
 @conversion.lower()
 def lower_strided_view(op: StridedView, emit: Emitter) -> ir.Value:
+    def unless_one(size: ir.Value, chosen: Index, otherwise: Index) -> Index:
+        return emit(llvm.Select(emit.compare("eq", size, emit.index(1)), emit.index(otherwise), emit.index(chosen)))
+
     source = Ranked(emit, op.operand(0))
-    return pack(emit, source.pointers(), *view_metadata(op, _metadata(source), emit.sum_of_products, emit.__getitem__))
+    pointers = source.pointers()
+    metadata = view_metadata(op, _metadata(source), emit.sum_of_products, unless_one, emit.__getitem__)
+    return pack(emit, pointers, *metadata)
 
 
 @conversion.lower()
@@ -46,7 +51,7 @@ def lower_reshape(op: memref.Reshape, emit: Emitter) -> ir.Value:
         if type_.shape[dim] != ir.DYNAMIC:
             return type_.shape[dim]
         address = advance(emit, start, shape.element, emit.sum_of_products([dim, step]))
-        return emit.resize(emit(llvm.Load(address, shape.element)), ir.i64, signed=False)
+        return emit.resize(emit(llvm.Load(address, shape.element)), emit.index_type, signed=False)
 
     if isinstance(type_, ir.MemRefType):
         return pack(emit, pointers, 0, [size(dim) for dim in range(type_.rank)])
@@ -86,7 +91,9 @@ def lower_memory_space_cast(op: memref.MemorySpaceCast, emit: Emitter) -> ir.Val
     source = Unranked(emit, emit[op.source], op.source.type)
     result = _new_unranked(emit, source.rank, (allocated, aligned), source.load(descriptors.OFFSET), type_)
     lists = Unranked(emit, result, type_).field(descriptors.SIZES)
-    emit.copy_bytes(lists, source.field(descriptors.SIZES), emit.size_of(llvm.ArrayType(2, ir.i64), source.rank))
+    emit.copy_bytes(
+        lists, source.field(descriptors.SIZES), emit.size_of(llvm.ArrayType(2, emit.index_type), source.rank)
+    )
     return result
 
 
@@ -95,7 +102,7 @@ def lower_dim(op: memref.Dim, emit: Emitter) -> ir.Value:
     dim = emit[op.index]
     if not isinstance(op.source.type, ir.MemRefType):
         sizes = Unranked(emit, emit[op.source], op.source.type).field(descriptors.SIZES)
-        return emit(llvm.Load(advance(emit, sizes, ir.i64, dim), ir.i64))
+        return emit(llvm.Load(advance(emit, sizes, emit.index_type, dim), emit.index_type))
     source = Ranked(emit, op.source)
     known = emit.known(op.index)
     if known is not None and 0 <= known < source.type.rank:
@@ -115,7 +122,7 @@ def lower_rank(op: memref.Rank, emit: Emitter) -> ir.Value:
 
 @conversion.lower()
 def lower_pointer_extraction(op: memref.ExtractAlignedPointerAsIndex, emit: Emitter) -> ir.Operation:
-    return llvm.PtrToInt(pointers_of(emit, op.source)[1], ir.i64)
+    return llvm.PtrToInt(pointers_of(emit, op.source)[1], emit.index_type)
 
 
 @conversion.lower()

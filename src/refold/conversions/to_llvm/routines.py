@@ -10,60 +10,60 @@ from refold.dialects import llvm
 
 _ROUTINES = {
     "strided_copy": """
-        (%rank: i64, %sizes: !llvm.ptr, %source: !llvm.ptr, %source_strides: !llvm.ptr,
+        (%rank: $index, %sizes: !llvm.ptr, %source: !llvm.ptr, %source_strides: !llvm.ptr,
          %target: !llvm.ptr, %target_strides: !llvm.ptr) {
-          %zero = llvm.mlir.constant(0 : i64) : i64
-          %one = llvm.mlir.constant(1 : i64) : i64
-          %is_element = llvm.icmp "eq" %rank, %zero : i64
+          %zero = llvm.mlir.constant(0 : $index) : $index
+          %one = llvm.mlir.constant(1 : $index) : $index
+          %is_element = llvm.icmp "eq" %rank, %zero : $index
           llvm.cond_br %is_element, ^element, ^dimension
         ^element:
           %value = llvm.load %source : !llvm.ptr -> $element
           llvm.store %value, %target : $element, !llvm.ptr
           llvm.return
         ^dimension:
-          %size = llvm.load %sizes : !llvm.ptr -> i64
-          %source_step = llvm.load %source_strides : !llvm.ptr -> i64
-          %target_step = llvm.load %target_strides : !llvm.ptr -> i64
-          %inner_rank = llvm.sub %rank, %one : i64
-          %inner_sizes = llvm.getelementptr %sizes[1] : (!llvm.ptr) -> !llvm.ptr, i64
-          %inner_source = llvm.getelementptr %source_strides[1] : (!llvm.ptr) -> !llvm.ptr, i64
-          %inner_target = llvm.getelementptr %target_strides[1] : (!llvm.ptr) -> !llvm.ptr, i64
-          llvm.br ^test(%size, %source, %target : i64, !llvm.ptr, !llvm.ptr)
-        ^test(%left: i64, %from: !llvm.ptr, %to: !llvm.ptr):
-          %goes_on = llvm.icmp "sgt" %left, %zero : i64
+          %size = llvm.load %sizes : !llvm.ptr -> $index
+          %source_step = llvm.load %source_strides : !llvm.ptr -> $index
+          %target_step = llvm.load %target_strides : !llvm.ptr -> $index
+          %inner_rank = llvm.sub %rank, %one : $index
+          %inner_sizes = llvm.getelementptr %sizes[1] : (!llvm.ptr) -> !llvm.ptr, $index
+          %inner_source = llvm.getelementptr %source_strides[1] : (!llvm.ptr) -> !llvm.ptr, $index
+          %inner_target = llvm.getelementptr %target_strides[1] : (!llvm.ptr) -> !llvm.ptr, $index
+          llvm.br ^test(%size, %source, %target : $index, !llvm.ptr, !llvm.ptr)
+        ^test(%left: $index, %from: !llvm.ptr, %to: !llvm.ptr):
+          %goes_on = llvm.icmp "sgt" %left, %zero : $index
           llvm.cond_br %goes_on, ^step, ^done
         ^step:
           llvm.call @$name(%inner_rank, %inner_sizes, %from, %inner_source, %to, %inner_target)
-            : (i64, !llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> ()
-          %fewer = llvm.sub %left, %one : i64
-          %next_from = llvm.getelementptr %from[%source_step] : (!llvm.ptr, i64) -> !llvm.ptr, $element
-          %next_to = llvm.getelementptr %to[%target_step] : (!llvm.ptr, i64) -> !llvm.ptr, $element
-          llvm.br ^test(%fewer, %next_from, %next_to : i64, !llvm.ptr, !llvm.ptr)
+            : ($index, !llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> ()
+          %fewer = llvm.sub %left, %one : $index
+          %next_from = llvm.getelementptr %from[%source_step] : (!llvm.ptr, $index) -> !llvm.ptr, $element
+          %next_to = llvm.getelementptr %to[%target_step] : (!llvm.ptr, $index) -> !llvm.ptr, $element
+          llvm.br ^test(%fewer, %next_from, %next_to : $index, !llvm.ptr, !llvm.ptr)
         ^done:
           llvm.return
         }""",
     # A size goes by way of a wider type, as no one cast fits all widths.
     "row_major_layout": """
-        (%rank: i64, %shape: $pointer, %step: i64, %sizes: !llvm.ptr, %strides: !llvm.ptr) {
-          %zero = llvm.mlir.constant(0 : i64) : i64
-          %one = llvm.mlir.constant(1 : i64) : i64
-          llvm.br ^test(%rank, %one : i64, i64)
-        ^test(%left: i64, %stride: i64):
-          %goes_on = llvm.icmp "sgt" %left, %zero : i64
+        (%rank: $index, %shape: $pointer, %step: $index, %sizes: !llvm.ptr, %strides: !llvm.ptr) {
+          %zero = llvm.mlir.constant(0 : $index) : $index
+          %one = llvm.mlir.constant(1 : $index) : $index
+          llvm.br ^test(%rank, %one : $index, $index)
+        ^test(%left: $index, %stride: $index):
+          %goes_on = llvm.icmp "sgt" %left, %zero : $index
           llvm.cond_br %goes_on, ^step, ^done
         ^step:
-          %dim = llvm.sub %left, %one : i64
-          %distance = llvm.mul %dim, %step : i64
-          %given_at = llvm.getelementptr %shape[%distance] : ($pointer, i64) -> $pointer, $size
+          %dim = llvm.sub %left, %one : $index
+          %distance = llvm.mul %dim, %step : $index
+          %given_at = llvm.getelementptr %shape[%distance] : ($pointer, $index) -> $pointer, $size
           %given = llvm.load %given_at : $pointer -> $size
           %wide = llvm.zext %given : $size to i256
-          %size = llvm.trunc %wide : i256 to i64
-          %size_at = llvm.getelementptr %sizes[%dim] : (!llvm.ptr, i64) -> !llvm.ptr, i64
-          llvm.store %size, %size_at : i64, !llvm.ptr
-          %stride_at = llvm.getelementptr %strides[%dim] : (!llvm.ptr, i64) -> !llvm.ptr, i64
-          llvm.store %stride, %stride_at : i64, !llvm.ptr
-          %outer = llvm.mul %stride, %size : i64
-          llvm.br ^test(%dim, %outer : i64, i64)
+          %size = llvm.trunc %wide : i256 to $index
+          %size_at = llvm.getelementptr %sizes[%dim] : (!llvm.ptr, $index) -> !llvm.ptr, $index
+          llvm.store %size, %size_at : $index, !llvm.ptr
+          %stride_at = llvm.getelementptr %strides[%dim] : (!llvm.ptr, $index) -> !llvm.ptr, $index
+          llvm.store %stride, %stride_at : $index, !llvm.ptr
+          %outer = llvm.mul %stride, %size : $index
+          llvm.br ^test(%dim, %outer : $index, $index)
         ^done:
           llvm.return
         }""",
@@ -102,7 +102,9 @@ def call_routine(emit: Emitter, routine: str, arguments: Sequence[ir.Value], **t
     """Call `routine` for `types`, and define it if this is the first call."""
     name = "_".join(["__refold", routine, *(re.sub(r"\W", "_", str(type_)) for type_ in types.values())])
     if name not in emit.symbols:
-        text = Template(f"llvm.func internal @$name{_ROUTINES[routine]}").substitute(types, name=name)
+        text = Template(f"llvm.func internal @$name{_ROUTINES[routine]}").substitute(
+            types, name=name, index=emit.index_type
+        )
         parsed = ir.parse(text).regions[0].entry.ops[0]
         assert isinstance(parsed, llvm.Func)
         parsed.detach()

@@ -24,7 +24,7 @@ from refold.dialects.memref import (
     SubView,
     Transpose,
 )
-from refold.dialects.memref.metadata import Metadata, view_metadata, with_static
+from refold.dialects.memref.metadata import Metadata, StridedView, view_metadata, with_static
 
 
 def _sum_of_products(rw: ir.Rewriter, *terms: Sequence[MixedIndex]) -> MixedIndex:
@@ -33,6 +33,14 @@ def _sum_of_products(rw: ir.Rewriter, *terms: Sequence[MixedIndex]) -> MixedInde
     one: ir.AffineExpr = ir.AffineConstant(1)
     total = sum((reduce(mul, [next(symbols) for _ in term], one) for term in terms), start=ir.AffineConstant(0) + 0)
     return composed_apply(rw, ir.AffineMap(0, len(factors), (total,)), factors)
+
+
+def _view_metadata(rw: ir.Rewriter, view: StridedView, source: Metadata) -> Metadata:
+    def unless_one(size: ir.Value, chosen: MixedIndex, otherwise: MixedIndex) -> MixedIndex:
+        is_one = arith.CmpI(arith.CmpIPredicate.eq, size, _value(rw, 1))
+        return rw.value(arith.Select(is_one, _value(rw, otherwise), _value(rw, chosen)))
+
+    return view_metadata(view, source, partial(_sum_of_products, rw), unless_one)
 
 
 def _is_strided(value: ir.Value) -> bool:
@@ -52,7 +60,7 @@ def expand_view(op: SubView | ExpandShape | CollapseShape, rw: ir.Rewriter) -> N
     if isinstance(op, SubView):
         _resolve_dims(op, rw)
     base, source = _extract(rw, op.operand(0))
-    offset, sizes, strides = view_metadata(op, source, partial(_sum_of_products, rw))
+    offset, sizes, strides = _view_metadata(rw, op, source)
     return rw.replace(op, ReinterpretCast(base, *Window([offset], sizes, strides).fields(), op.type))
 
 
@@ -69,7 +77,7 @@ def _resolve_dims(view: SubView, rw: ir.Rewriter) -> None:
 
 
 def _value(rw: ir.Rewriter, entry: MixedIndex) -> ir.Value:
-    return rw.value(arith.Constant.of(entry)) if isinstance(entry, int) else entry
+    return rw.value(arith.Constant(ir.IntegerAttr.wrapping(entry, ir.index))) if isinstance(entry, int) else entry
 
 
 @ir.pattern
@@ -90,7 +98,7 @@ def resolve_metadata(op: ExtractStridedMetadata, rw: ir.Rewriter) -> None:
         if isinstance(maker, ReinterpretCast):
             metadata = Metadata(maker.window.offsets[0], maker.window.sizes, maker.window.strides)
         elif isinstance(maker, Transpose):
-            metadata = view_metadata(maker, metadata, partial(_sum_of_products, rw))
+            metadata = _view_metadata(rw, maker, metadata)
     offset, found_sizes, found_strides = with_static(metadata, type_)
     return rw.replace(op, [base, *(_value(rw, entry) for entry in (offset, *found_sizes, *found_strides))])
 

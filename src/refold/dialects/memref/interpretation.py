@@ -207,7 +207,8 @@ def expand_shape(op: memref.ExpandShape, frame: Frame) -> MemRef:
 def collapse_shape(op: memref.CollapseShape, frame: Frame) -> MemRef:
     source, strides = frame.memref(op.src), []
     for group in op.reassociation:
-        dims = [dim for dim in group if source.shape[dim] != 1] or [group[-1]]
+        stated = [dim for dim in group if op.src.type.shape[dim] != 1] or [group[-1]]
+        dims = [dim for dim in stated if source.shape[dim] != 1] or stated[:1]
         strides.append(source.strides[dims[-1]])
         contiguous = [strides[-1] * inner for inner in contiguous_strides([source.shape[dim] for dim in dims])]
         if contiguous != [source.strides[dim] for dim in dims] and all(source.shape):

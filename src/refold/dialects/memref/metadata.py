@@ -21,6 +21,22 @@ class SumOfProducts(Protocol):
     def __call__(self, *terms: Sequence[MixedIndex]) -> MixedIndex: ...
 
 
+class UnlessOne(Protocol):
+    def __call__(self, size: ir.Value, chosen: MixedIndex, otherwise: MixedIndex) -> MixedIndex: ...
+
+
+def _collapsed_stride(source: Metadata, group: Sequence[int], unless_one: UnlessOne) -> MixedIndex:
+    """That of the innermost dimension whose size is not 1. The others are never stepped along, so any stride does."""
+    dims = [dim for dim in group if source.sizes[dim] != 1] or [group[-1]]
+    first = max((dim for dim in dims if isinstance(source.sizes[dim], int)), default=dims[0])
+    stride = source.strides[first]
+    for dim in dims[dims.index(first) + 1 :]:
+        size = source.sizes[dim]
+        assert isinstance(size, ir.Value)
+        stride = unless_one(size, source.strides[dim], stride)
+    return stride
+
+
 def with_static(metadata: Metadata, type_: ir.MemRefType) -> Metadata:
     """`metadata`, with what `type_` states in place of what was computed."""
 
@@ -36,9 +52,13 @@ def with_static(metadata: Metadata, type_: ir.MemRefType) -> Metadata:
 
 
 def view_metadata(
-    op: StridedView, source: Metadata, compute: SumOfProducts, operand: Callable[[ir.Value], ir.Value] = lambda x: x
+    op: StridedView,
+    source: Metadata,
+    compute: SumOfProducts,
+    unless_one: UnlessOne,
+    operand: Callable[[ir.Value], ir.Value] = lambda x: x,
 ) -> Metadata:
-    """`compute` emits the arithmetic, on what `operand` makes of the operands of `op`."""
+    """`compute` and `unless_one` emit the arithmetic, on what `operand` makes of the operands of `op`."""
 
     def operands(entries: Sequence[MixedIndex]) -> list[MixedIndex]:
         return [entry if isinstance(entry, int) else operand(entry) for entry in entries]
@@ -59,9 +79,13 @@ def view_metadata(
         ] or [1] * len(sizes)
     elif isinstance(op, CollapseShape):
         sizes = [compute([source.sizes[dim] for dim in group]) for group in op.reassociation]
-        # The stride of a dimension of size 1 is never stepped by, so it can be anything.
-        stepped = [[dim for dim in group if source.sizes[dim] != 1] or group for group in op.reassociation]
-        strides = [source.strides[group[-1]] for group in stepped]
+        if op.src.type.layout is None:
+            strides = [source.strides[group[-1]] for group in op.reassociation]
+        else:
+            strides = [
+                _collapsed_stride(source, group, unless_one) if stated == ir.DYNAMIC else stated
+                for group, stated in zip(op.reassociation, strides_and_offset(op.result.type)[0], strict=True)
+            ]
     else:
         order = [dim for dim in op.permutation.dim_positions if dim is not None]
         sizes, strides = [source.sizes[dim] for dim in order], [source.strides[dim] for dim in order]

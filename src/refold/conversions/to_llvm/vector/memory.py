@@ -115,7 +115,7 @@ def _indexed_addresses(emit: Emitter, op: vector.Gather | vector.Scatter) -> Cal
     def addresses(at: Position) -> ir.Value:
         distances = indices.row(at)
         if step != 1:
-            wide = emit.resize(distances, row_like(distances.type, ir.i64), signed=True)
+            wide = emit.resize(distances, row_like(distances.type, emit.index_type), signed=True)
             distances = emit(llvm.Mul(wide, splat(emit, emit.index(step), wide.type)))
         return _lane_addresses(emit, first, base.element, distances)
 

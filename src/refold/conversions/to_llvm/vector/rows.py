@@ -92,7 +92,7 @@ def splat(emit: Emitter, scalar: ir.Value, row: ir.Type) -> ir.Value:
 
 def lane_numbers(emit: Emitter, row: ir.Type) -> ir.Value:
     """0, 1, 2 and so on, as long as `row`."""
-    type_ = row_like(row, ir.i64)
+    type_ = row_like(row, emit.index_type)
     if type_.is_scalable:
         return emit.value("intr.stepvector", [], type_)
     return emit(llvm.Constant(ir.DenseElementsAttr.from_bits(type_, list(range(type_.shape[0]))), type_))

@@ -210,7 +210,7 @@ def lower_step(op: vector.Step, emit: Emitter) -> ir.Value:
 
 @conversion.lower()
 def lower_vscale(op: vector.VScale, emit: Emitter) -> ir.Value:
-    return emit.value("intr.vscale", [], ir.i64)
+    return emit.value("intr.vscale", [], emit.index_type)
 
 
 @conversion.lower()
