@@ -161,14 +161,14 @@ def maximum(format: FloatFormat, lhs: int, rhs: int) -> int:
 
 
 def minnum(format: FloatFormat, lhs: int, rhs: int) -> int:
-    """As `minimum`, but a quiet NaN yields to the other operand."""
+    """As `minimum`, but a NaN yields to the other operand."""
     if format.is_nan(lhs) or format.is_nan(rhs):
         return _skip_nan(format, lhs, rhs)
     return minimum(format, lhs, rhs)
 
 
 def maxnum(format: FloatFormat, lhs: int, rhs: int) -> int:
-    """As `maximum`, but a quiet NaN yields to the other operand."""
+    """As `maximum`, but a NaN yields to the other operand."""
     if format.is_nan(lhs) or format.is_nan(rhs):
         return _skip_nan(format, lhs, rhs)
     return maximum(format, lhs, rhs)
@@ -239,10 +239,7 @@ def _first_nan(format: FloatFormat, lhs: int, rhs: int) -> int:
 
 
 def _skip_nan(format: FloatFormat, lhs: int, rhs: int) -> int:
-    # As mlir-opt folds it: any NaN on the right is ignored, but a signaling one on the left is passed on.
-    if format.is_nan(rhs):
-        return lhs
-    return quiet(format, lhs) if format.is_signaling(lhs) else rhs
+    return lhs if format.is_nan(rhs) else rhs
 
 
 def _rank(format: FloatFormat, bits: int) -> int:

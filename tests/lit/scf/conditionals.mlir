@@ -61,7 +61,8 @@ func.func @nested(%c: i1, %d: i1, %x: i32, %y: i32) -> (i32, i32) {
   return %r#0, %r#1 : i32, i32
 }
 // CHECK-LABEL: func.func @nested(
-// CHECK-NEXT:   %0 = arith.andi %arg0, %arg1 : i1
+// CHECK-NEXT:   %false = arith.constant false
+// CHECK-NEXT:   %0 = arith.select %arg0, %arg1, %false : i1
 // CHECK-NEXT:   %1 = arith.select %arg0, %arg2, %arg3 : i32
 // CHECK-NEXT:   %2 = scf.if %0 -> (i32) {
 // CHECK-NEXT:     %3 = "t.a"() : () -> i32

@@ -135,14 +135,14 @@ func.func @sizes_enter_padding(%t: tensor<7xi8>, %x: i8, %n: index) -> (tensor<?
 // CHECK-NEXT: } : tensor<7xi8> to tensor<?xi8>
 // CHECK-NEXT: return %padded : tensor<?xi8>
 func.func @padding_twice(%t: tensor<7xi8>, %x: i8, %n: index) -> tensor<?xi8> {
-  %once = tensor.pad %t low[%n] high[1] {
+  %once = tensor.pad %t low[2] high[1] {
   ^bb0(%i: index):
     tensor.yield %x : i8
-  } : tensor<7xi8> to tensor<?xi8>
-  %twice = tensor.pad %once low[2] high[3] {
+  } : tensor<7xi8> to tensor<10xi8>
+  %twice = tensor.pad %once low[%n] high[3] {
   ^bb0(%i: index):
     tensor.yield %x : i8
-  } : tensor<?xi8> to tensor<?xi8>
+  } : tensor<10xi8> to tensor<?xi8>
   return %twice : tensor<?xi8>
 }
 

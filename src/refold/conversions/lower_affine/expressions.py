@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from math import prod
 
 import refold as ir
 from refold.dialects import affine
 from refold.dialects.arith import (
     AddI,
+    CeilDivSI,
     CmpI,
     CmpIPredicate,
     Constant,
@@ -18,8 +20,9 @@ from refold.dialects.arith import (
     Select,
     SubI,
 )
-from refold.dialects.common.index_lists import MixedIndex
+from refold.dialects.common.index_lists import MixedIndex, constant_index
 from refold.ir.affine_expr import ADD, CEILDIV, MOD, MUL, constant_value
+from refold.ir.strictness import strict_semantics
 
 
 def index(rw: ir.Builder, value: int) -> ir.Value:
@@ -75,7 +78,9 @@ def _floordiv(rw: ir.Builder, lhs: ir.Value, rhs: ir.Value) -> ir.Expr:
 
 
 def _ceildiv(rw: ir.Builder, lhs: ir.Value, rhs: ir.Value) -> ir.Expr:
-    """`(lhs - 1) / rhs + 1` for a positive dividend, and otherwise `-(-lhs / rhs)`."""
+    """`(lhs - 1) / rhs + 1` for a positive dividend, and otherwise `-(-lhs / rhs)`, which is wrong for the minimum."""
+    if strict_semantics.get():
+        return CeilDivSI(lhs, rhs)
     zero, one = index(rw, 0), index(rw, 1)
     is_not_positive = CmpI(CmpIPredicate.sle, lhs, zero)
     quotient = rw.value(DivSI(Select(is_not_positive, SubI(zero, lhs), SubI(lhs, one)), rhs))
@@ -89,7 +94,7 @@ def _strides(rw: ir.Builder, basis: Sequence[MixedIndex], flags: Overflow) -> li
     dynamic: ir.Value | None = None
     for bound in reversed(basis):
         if isinstance(bound, int):
-            static *= bound
+            static = ir.IntegerAttr(static * bound, ir.index).value
         else:
             dynamic = bound if dynamic is None else rw.value(MulI(dynamic, bound, flags))
         if dynamic is None:
@@ -99,7 +104,24 @@ def _strides(rw: ir.Builder, basis: Sequence[MixedIndex], flags: Overflow) -> li
     return strides[::-1]
 
 
+def _may_overflow(basis: Sequence[MixedIndex]) -> bool:
+    """Whether the product of the bounds may not fit in an index. mlir-opt assumes that it does."""
+    known = [bound for bound in map(constant_index, basis) if bound is not None]
+    return prod(known) >= 1 << 63 or (strict_semantics.get() and len(known) < len(basis) > 1)
+
+
+def _digit_by_digit(rw: ir.Builder, whole: ir.Value, basis: Sequence[MixedIndex]) -> list[ir.Value]:
+    zero, digits = index(rw, 0), []
+    for entry in reversed(basis):
+        bound = index(rw, entry) if isinstance(entry, int) else entry
+        digits.append(rw.value(_modulo(rw.value(RemSI(whole, bound)), bound, zero, Overflow.nsw)))
+        whole = rw.value(FloorDivSI(whole, bound))
+    return [whole, *reversed(digits)]
+
+
 def expand_delinearize(op: affine.DelinearizeIndex, rw: ir.Builder) -> list[ir.Value]:
+    if _may_overflow(op.inner_basis):
+        return _digit_by_digit(rw, op.linear_index, op.inner_basis)
     whole, strides = op.linear_index, _strides(rw, op.inner_basis, Overflow.nsw | Overflow.nuw)
     if not strides:
         return [whole] * len(op.results)

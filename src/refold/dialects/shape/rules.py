@@ -10,6 +10,7 @@ from refold.dialects.shape.constants import constant_extents, size_attribute
 from refold.dialects.shape.sizes import static_extents
 from refold.dialects.shape.types import is_extent_tensor, static_rank
 from refold.ir.shaped import compatible_shapes
+from refold.ir.strictness import strict_semantics
 
 _Broadcasting = shape.Broadcast | shape.CstrBroadcastable
 
@@ -211,7 +212,9 @@ def drop_unused_assuming_results(op: shape.Assuming, rw: ir.Rewriter) -> None:
 
 @ir.canonical_pattern
 def inline_decided_assuming(op: shape.Assuming, rw: ir.Rewriter) -> None:
-    """A constant witness has no check to wait for. The region only assumes that it passes, so `false` will do."""
+    """A constant witness has no check to wait for. If it is false, inlining loses the failure."""
+    if strict_semantics.get() and not ir.constant(op.witness):
+        return
     end = op.body.entry.terminator
     if isinstance(op.witness.defining_op, shape.ConstWitness) and not any(
         value.defining_op is op for value in end.operands

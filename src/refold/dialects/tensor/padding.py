@@ -5,7 +5,14 @@ from typing import Self
 
 import refold as ir
 from refold.dialects.common.definedness import are_sizes
-from refold.dialects.common.index_lists import DynamicIndexList, MixedIndex, merge, split, verify_index_list
+from refold.dialects.common.index_lists import (
+    DynamicIndexList,
+    MixedIndex,
+    constant_index,
+    merge,
+    split,
+    verify_index_list,
+)
 from refold.dialects.tensor.base import Ranked, dialect
 from refold.dialects.tensor.creation import ComputesElements
 from refold.ir.speculation import DefinedIf
@@ -70,6 +77,7 @@ class Pad(
 
     def fold(self) -> ir.Folded:
         # Equal shapes are not enough: negative padding on one side shifts the elements.
-        shifts = any(low != ir.DYNAMIC and low != 0 for low in self.static_low)
+        sides = zip(self.mixed_low, self.mixed_high, strict=True)
+        shifts = any(0 not in map(constant_index, amounts) for amounts in sides)
         is_same = self.type is self.source.type and self.source.type.has_static_shape
         return self.source if is_same and not shifts and not self.nofold else None

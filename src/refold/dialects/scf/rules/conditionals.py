@@ -9,7 +9,7 @@ from refold.dialects.scf.rules.bodies import only_terminates, replace_results, r
 
 
 def _yielded(region: ir.Region) -> list[ir.Value]:
-    return [] if region.first is None else region.first.terminator.operands
+    return [] if region.first is None else list(region.first.terminator.operands)
 
 
 def _is_negation(value: ir.Value, other: ir.Value) -> bool:
@@ -70,7 +70,9 @@ def combine_nested_ifs(op: If, rw: ir.Rewriter) -> None:
             then_values[index] = _yielded(inner.then_region)[value.index]
         else:
             return
-    both = rw.insert(If(arith.AndI(op.condition, inner.condition), op.result_types, ir.Region(ir.Block())))
+    # Unlike `andi`, this is not poison where only the inner condition is, which was never looked at.
+    condition = arith.Select(op.condition, inner.condition, arith.Constant.of(0, ir.i1))
+    both = rw.insert(If(condition, op.result_types, ir.Region(ir.Block())))
     results = list(both.results)
     rw.position_before(both)
     for index in selected:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import refold as ir
+from refold.dialects.common.definedness import are_sizes
 from refold.dialects.common.index_lists import MixedIndex, constant_index, fold_constants, static_part
 from refold.dialects.common.slices import Window
 from refold.dialects.tensor.base import derived_type
@@ -123,7 +124,9 @@ def merge_pads_with_one_value(op: Pad, rw: ir.Rewriter) -> None:
     ]
     # Negative padding cuts elements off, which later padding does not bring back.
     cuts = any(ir.DYNAMIC < amount < 0 for amount in _known_amounts(first.mixed_low + first.mixed_high))
-    if cuts or (type_ := _result_type(op, first.source.type, *known)) is None:
+    pairs = zip(first.mixed_low + first.mixed_high, op.mixed_low + op.mixed_high, strict=True)
+    may_cut = any(not are_sizes([earlier]) and not _is_zero(later) for earlier, later in pairs)
+    if cuts or may_cut or (type_ := _result_type(op, first.source.type, *known)) is None:
         return
     high, low = ([_sum(pair, rw) for pair in pairs] for pairs in (highs, lows))
     merged = op.repadded(first.source, low, high, op.result.type.replace(shape=type_.shape))
