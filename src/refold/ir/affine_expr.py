@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from enum import StrEnum
+from functools import cached_property, lru_cache
 from math import gcd
+from operator import is_
 from typing import Final, TypeVar
 
 from refold.ir.interned import Interned
@@ -48,6 +50,8 @@ class AffineExpr(Interned):
     largest_known_divisor = 1  # 0 if the value is zero, which everything divides
     dims_needed = 0  # one more than the highest position in use
     symbols_needed = 0
+    has_division = False  # or a remainder
+    node_count = 1  # as a tree, up to the largest 64-bit number
 
     def __add__(self, other: AffineExpr | int) -> AffineExpr:
         return _add(self, as_expr(other))
@@ -65,7 +69,7 @@ class AffineExpr(Interned):
         return _multiply(self, _MINUS_ONE)
 
     def __mul__(self, other: AffineExpr | int) -> AffineExpr:
-        return _multiply(self, as_expr(other))
+        return self if other == 1 else _multiply(self, as_expr(other))
 
     def __rmul__(self, other: int) -> AffineExpr:
         return _multiply(AffineConstant(other), self)
@@ -111,12 +115,24 @@ class AffineExpr(Interned):
     ) -> T:
         """Compute a value for each subexpression from those for its operands. Calls may share them in `known`."""
         values = {} if known is None else known
-        for expr in self.walk(skip=values):
-            if isinstance(expr, AffineBinary):
+        pending = [self]
+        while pending:
+            expr = pending.pop()
+            if expr in values:
+                continue
+            if not isinstance(expr, AffineBinary):
+                values[expr] = leaf(expr)
+            elif expr.lhs in values and expr.rhs in values:
                 values[expr] = binary(expr, values[expr.lhs], values[expr.rhs])
             else:
-                values[expr] = leaf(expr)
+                pending += expr, expr.rhs, expr.lhs
         return values[self]
+
+    def inputs(self) -> tuple[AffineExpr, ...]:
+        """The dimensions and symbols that occur in this."""
+        if not isinstance(self, AffineBinary):
+            return () if isinstance(self, AffineConstant) else (self,)
+        return self._inputs
 
     def uses(self, part: AffineExpr) -> bool:
         """Whether `part`, often a dimension or a symbol, occurs in this."""
@@ -135,6 +151,10 @@ class AffineExpr(Interned):
 
     def substitute(self, replacements: Mapping[AffineExpr, AffineExpr]) -> AffineExpr:
         """Replace subexpressions, all at once. Only what lies above a replacement is simplified again."""
+        if not isinstance(self, AffineBinary):
+            return replacements.get(self, self)
+        if all(map(is_, replacements, replacements.values())):
+            return self
 
         def rebuild(expr: AffineBinary, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
             if expr in replacements:
@@ -200,6 +220,10 @@ class AffineBinary(AffineExpr):
     lhs: AffineExpr
     rhs: AffineExpr
 
+    @cached_property
+    def _inputs(self) -> tuple[AffineExpr, ...]:
+        return tuple([part for part in self.walk() if isinstance(part, (AffineDim, AffineSymbol))])
+
     def verify(self) -> None:
         kind, lhs, rhs = self.kind, self.lhs, self.rhs
         is_linear = kind is ADD or isinstance(rhs, AffineConstant) or (kind is MUL and isinstance(lhs, AffineConstant))
@@ -209,6 +233,8 @@ class AffineBinary(AffineExpr):
             largest_known_divisor=_known_divisor(kind, lhs, rhs),
             dims_needed=max(lhs.dims_needed, rhs.dims_needed),
             symbols_needed=max(lhs.symbols_needed, rhs.symbols_needed),
+            has_division=(kind is not ADD and kind is not MUL) or lhs.has_division or rhs.has_division,
+            node_count=min(lhs.node_count + rhs.node_count + 1, _INT64_LIMIT),
         )
 
 
@@ -224,10 +250,12 @@ def constant_value(expr: AffineExpr) -> int | None:
     return expr.value if isinstance(expr, AffineConstant) else None
 
 
+@lru_cache(maxsize=256)
 def affine_dims(count: int, start: int = 0) -> tuple[AffineDim, ...]:
     return tuple(map(AffineDim, range(start, start + count)))
 
 
+@lru_cache(maxsize=256)
 def affine_symbols(count: int, start: int = 0) -> tuple[AffineSymbol, ...]:
     return tuple(map(AffineSymbol, range(start, start + count)))
 
@@ -256,6 +284,8 @@ def split_constant(kind: AffineKind, expr: AffineExpr) -> tuple[AffineExpr, int]
 
 
 _MINUS_ONE: Final = AffineConstant(-1)
+_ZERO: Final = AffineConstant(0)
+_ONE: Final = AffineConstant(1)
 
 
 # Arithmetic
@@ -305,16 +335,20 @@ def _fold(kind: AffineKind, lhs: AffineConstant, rhs: AffineConstant) -> AffineE
 
 
 def _add(lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
+    if lhs is _ZERO:
+        return rhs
     return _simpler_sum(lhs, rhs) or _commutative(ADD, lhs, rhs)
 
 
 def _multiply(lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
+    if lhs is _ONE:
+        return rhs
     return _simpler_product(lhs, rhs) or _commutative(MUL, lhs, rhs)
 
 
 def _commutative(kind: AffineKind, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
     """Two bare dimensions, or two bare symbols, go in the order of their positions."""
-    if isinstance(lhs, AffineDim | AffineSymbol) and isinstance(rhs, type(lhs)) and rhs.position < lhs.position:
+    if isinstance(lhs, (AffineDim, AffineSymbol)) and isinstance(rhs, type(lhs)) and rhs.position < lhs.position:
         return AffineBinary(kind, rhs, lhs)
     return AffineBinary(kind, lhs, rhs)
 

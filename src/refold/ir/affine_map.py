@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from refold.ir.affine_expr import (
@@ -19,7 +20,7 @@ from refold.ir.affine_expr import (
     constant_value,
     replacements_by_position,
 )
-from refold.ir.affine_simplify import simplify_expr
+from refold.ir.affine_simplify import simplify_expr, simplify_map
 from refold.ir.base import Attribute
 from refold.ir.shaped import DYNAMIC, MemRefLayout, row_major_strides
 
@@ -193,6 +194,15 @@ class AffineMap(MemRefLayout):
     def with_results(self, results: Iterable[AffineExpr]) -> AffineMap:
         """Other results of the same inputs."""
         return AffineMap(self.num_dims, self.num_symbols, tuple(results))
+
+    def simplified(self) -> AffineMap:
+        """With like terms collected. The answer is kept, as rewriting comes back to each op."""
+        return self._simpler or self
+
+    @cached_property
+    def _simpler(self) -> AffineMap | None:
+        simplified = simplify_map(self)
+        return None if simplified is self else simplified
 
     def drop_results(self, indices: Collection[int]) -> AffineMap:
         return self.with_results(result for index, result in enumerate(self.results) if index not in indices)

@@ -10,17 +10,18 @@ from refold.dialects.affine.arithmetic import Apply
 from refold.dialects.affine.indexing import DelinearizeIndex
 from refold.dialects.common.index_lists import MixedIndex, constant_index
 from refold.ir.affine_expr import ADD, fits_int64
-from refold.ir.affine_simplify import simplify_map
 
 # Each op that is absorbed can double the size of an expression, and the number of ops still to absorb.
 _MOST_STEPS = 256
 _MOST_NODES = 2000
+_ABSORBED = Apply, DelinearizeIndex
 
 
 def compose(applied: AppliedMap) -> AppliedMap:
     """The canonical and simplified map that takes the place of `applied` and the `affine.apply` ops that feed it."""
     replaced: set[ir.AffineExpr] = set()
-    for _ in range(_MOST_STEPS if applied.map.results and not _leads_to_cycle(applied.operands) else 0):
+    is_fed = any(isinstance(value.defining_op, _ABSORBED) for value in applied.operands)
+    for _ in range(_MOST_STEPS if is_fed and applied.map.results and not _leads_to_cycle(applied.operands) else 0):
         gone = set(replaced)
         absorbed = _absorb_one(applied, gone)
         if absorbed is None or _node_count(absorbed.map) > _MOST_NODES:
@@ -31,7 +32,7 @@ def compose(applied: AppliedMap) -> AppliedMap:
         dims = [leaf for leaf in kept if isinstance(leaf, ir.AffineDim)]
         applied = applied.with_inputs(dims, kept[len(dims) :])
     applied = applied.canonical()
-    return AppliedMap(simplify_map(applied.map), applied.operands)
+    return AppliedMap(applied.map.simplified(), applied.operands)
 
 
 def composed_apply(builder: ir.Builder, map_: ir.AffineMap, operands: Sequence[MixedIndex]) -> MixedIndex:
@@ -55,7 +56,7 @@ def composed_apply(builder: ir.Builder, map_: ir.AffineMap, operands: Sequence[M
 
 
 def _node_count(map_: ir.AffineMap) -> int:
-    return sum(result.reduce(lambda _: 1, lambda _, lhs, rhs: lhs + rhs + 1) for result in map_.results)
+    return sum(result.node_count for result in map_.results)
 
 
 def _leads_to_cycle(values: Sequence[ir.Value]) -> bool:
@@ -64,7 +65,7 @@ def _leads_to_cycle(values: Sequence[ir.Value]) -> bool:
     pending = [(value.defining_op, False) for value in values]
     while pending and len(is_open) < _MOST_STEPS:
         op, is_leaving = pending.pop()
-        if not isinstance(op, Apply | DelinearizeIndex):
+        if not isinstance(op, _ABSORBED):
             continue
         if is_leaving:
             is_open[op] = False

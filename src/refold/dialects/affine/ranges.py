@@ -10,6 +10,7 @@ from refold.ir.affine_simplify import linear_terms
 
 _Interval = tuple[int | None, int | None]
 _UNKNOWN = KnownRange()
+_UNBOUNDED = None, None
 _ZERO = ir.AffineConstant(0)
 
 
@@ -27,7 +28,7 @@ class _Ranges:
         while isinstance(expr, ir.AffineBinary) and expr.kind not in (ADD, MUL) and expr not in self._intervals:
             divisions.append(expr)
             expr = expr.lhs
-        low, high = self._intervals.get(expr) or (self._linear_bound(expr, False), self._linear_bound(expr, True))
+        low, high = self._intervals.get(expr) or self._linear_interval(expr)
         for division in reversed(divisions):
             divisor = constant_value(division.rhs) or 0
             if divisor < 1:
@@ -41,10 +42,16 @@ class _Ranges:
             self._intervals[division] = low, high
         return low, high
 
-    def _linear_bound(self, expr: ir.AffineExpr, upper: bool) -> int | None:
-        if not expr.reduce(lambda _: True, _may_be_linear, self._is_linear) or (linear := linear_terms(expr)) is None:
-            return None
-        coefficients, total = linear
+    def _linear_interval(self, expr: ir.AffineExpr) -> _Interval:
+        may_be_linear = (expr.is_pure_affine and not expr.has_division) or expr.reduce(
+            lambda _: True, _may_be_linear, self._is_linear
+        )
+        linear = linear_terms(expr) if may_be_linear else None
+        interval = _UNBOUNDED if linear is None else (self._bound(*linear, False), self._bound(*linear, True))
+        self._intervals[expr] = interval
+        return interval
+
+    def _bound(self, coefficients: dict[ir.AffineExpr, int], total: int, upper: bool) -> int | None:
         for leaf, coefficient in coefficients.items():
             known = self.known.get(leaf, _UNKNOWN)
             if (bound := known.high if upper == (coefficient > 0) else known.low) is None:
@@ -63,7 +70,7 @@ class _Ranges:
         return low is not None and limit is not None and low >= 0 and limit <= divisor
 
     def rebuild(self, old: ir.AffineBinary, lhs: ir.AffineExpr, rhs: ir.AffineExpr) -> ir.AffineExpr:
-        expr = affine_binary(old.kind, lhs, rhs)
+        expr = old if lhs is old.lhs and rhs is old.rhs else affine_binary(old.kind, lhs, rhs)
         if not isinstance(expr, ir.AffineBinary) or expr.kind in (ADD, MUL):
             return expr
         divisor = constant_value(expr.rhs) or 0
@@ -108,10 +115,11 @@ def _quotient(division: ir.AffineBinary, dividend: int | None, divisor: int) -> 
 
 def without_needless_divisions(applied: AppliedMap) -> AppliedMap:
     """Drop the divisions and remainders that the ranges and steps of induction variables decide."""
-    if not applied.operands:
+    if not applied.operands or not any(result.has_division for result in applied.map.results):
         return applied
     rebuild = _Ranges(applied).rebuild
-    return applied.with_results([result.reduce(lambda leaf: leaf, rebuild) for result in applied.map.results])
+    done: dict[ir.AffineExpr, ir.AffineExpr] = {}
+    return applied.with_results([result.reduce(lambda leaf: leaf, rebuild, done) for result in applied.map.results])
 
 
 def without_dominated_results(applied: AppliedMap, is_max: bool) -> AppliedMap:

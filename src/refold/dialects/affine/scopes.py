@@ -103,7 +103,9 @@ def _is_valid(root: ir.Value, scope: ir.Region | None, as_dim: bool) -> bool:
     if scope is None:
         if _follows_from(root, as_dim, is_top_level):  # nearly always, which saves a walk up to the scope
             return True
-        scope = None if root.defining_op is None else affine_scope(root.defining_op)
+        if root.defining_op is None:
+            return False
+        scope = affine_scope(root.defining_op)
     return _follows_from(root, as_dim, lambda value: _is_fixed_in(value, scope))
 
 

@@ -47,7 +47,9 @@ def merge_nested_extrema(op: Extremum, rw: ir.Rewriter) -> None:
 
 @ir.canonical_pattern
 def simplify_map(op: MapUser, rw: ir.Rewriter) -> None:
-    _replace_map(op, rw, without_needless_divisions(compose(op.applied_map).canonical()))
+    applied = op.applied_map
+    composed = compose(applied)
+    _replace_map(op, rw, without_needless_divisions(composed if composed == applied else composed.canonical()))
 
 
 @ir.canonical_pattern
