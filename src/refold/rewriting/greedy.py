@@ -134,7 +134,7 @@ class _Driver:
         self.branching: list[Region] = []
         self.has_graphs = False
         self.initial_size = 0
-        self.is_wary = False
+        self.skips_cyclic_ops = False
         self.is_endless = False
         self.recent: list[Origin] = []
 
@@ -144,7 +144,7 @@ class _Driver:
         try:
             while iteration != options.max_iterations:
                 iteration += 1
-                self.seed()
+                self.fill_worklist()
                 before = rewriter.changes
                 self.tidy(_UNREACHABLE, erase_unreachable_blocks, self.branching)
                 self.drain()
@@ -179,32 +179,32 @@ class _Driver:
             work(regions, self.rewriter)
             self.rewriter.end()
 
-    def seed(self) -> None:
+    def fill_worklist(self) -> None:
         """Gather the constants, and put every op on the worklist so that the first in the walk is on top."""
         options, worklist, owner = self.options, self.worklist, self.scope.parent
         gathers = options.hoist_constants and owner is not None and self.rewriter.begin(_GATHERING, owner)
         folder = OperationFolder(self.rewriter, options.discovery_order)
         self.branching = [self.scope]
         self.has_graphs = not has_ssa_dominance(self.scope)
-        sower = folder if gathers else None
+        gatherer = folder if gathers else None
         for top in self.scope.ops:
             if not top.regions or top in self.finished:
-                self.sow(top, sower)
+                self.enqueue(top, gatherer)
             elif options.top_down:
                 op: Operation | None = top
                 while op is not None:
                     following = next_in_walk(op, top, True)
-                    self.sow(op, sower)
+                    self.enqueue(op, gatherer)
                     op = following
             else:
                 for inner in top.walk_post_order():
-                    self.sow(inner, sower)
+                    self.enqueue(inner, gatherer)
         if options.top_down:
             worklist.ops.reverse()
         if gathers:
             self.rewriter.end()
 
-    def sow(self, op: Operation, folder: OperationFolder | None) -> None:
+    def enqueue(self, op: Operation, folder: OperationFolder | None) -> None:
         if folder is not None and op.definition.is_constant and not folder.adopt(op):
             return
         if self.options.top_down:
@@ -233,7 +233,7 @@ class _Driver:
             rewrites = self.rewrites.get(op.definition) or self.gather(op.definition)
             if rewrites.folding is None and not rewrites.matchers:
                 continue
-            if self.is_wary and not _is_in_order(op) and _depends_on_a_cycle(op):
+            if self.skips_cyclic_ops and not _is_in_order(op) and _depends_on_a_cycle(op):
                 continue
             shape, waiting = shape_of(op), len(self.worklist.ops)
             culprit = None if rewrites.folding is None else self.fold(op, shape, rewrites.folding)
@@ -245,7 +245,7 @@ class _Driver:
                 if op.regions:
                     spare_region_steps -= 1
                     size += max(len(self.worklist.ops) - waiting - _ORDINARY_GROWTH, 0)
-                self.is_wary = self.is_wary or steps > size * _SUSPICIOUS_REWRITES
+                self.skips_cyclic_ops = self.skips_cyclic_ops or steps > size * _SUSPICIOUS_REWRITES
                 if self.options.watch_for_cycles and (
                     self.is_endless or spare_region_steps < 0 or steps > size * _ENDLESS_REWRITES
                 ):
@@ -298,13 +298,13 @@ class _Driver:
 
 
 def _needed_ops(scope: Region) -> int:
-    """How many ops are not the litter that a cycle leaves, which may use more litter."""
-    litter: set[Operation] = set()
+    """How many ops are not dead ones that a cycle has left, which may use one another."""
+    leftovers: set[Operation] = set()
     ops = scope.walk()
     for op in reversed(ops):
-        if would_be_dead(op) and all(user in litter for result in op.results for user in result.users):
-            litter.add(op)
-    return len(ops) - len(litter)
+        if would_be_dead(op) and all(user in leftovers for result in op.results for user in result.users):
+            leftovers.add(op)
+    return len(ops) - len(leftovers)
 
 
 def _merge_blocks(regions: list[Region], rewriter: Rewriter) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import refold as ir
 from refold.conversions.to_llvm.types import index_width
-from refold.dialects import llvm
+from refold.dialects import builtin, llvm
 from refold.ir.stack import on_deep_stack
 from refold.ir.symbols import symbol_name, symbol_references
 from refold.targets import aborts, runtime
@@ -182,8 +182,8 @@ def _compile(module: ir.Operation, opt_level: int) -> CompiledModule:
     return CompiledModule(functions)
 
 
-def jit(module: ir.Operation | str, *, opt_level: int = 3) -> CompiledModule:
-    """Compile a copy of `module` for this processor. Lower the ops of your own dialects first.
+def jit(module: ir.Operation | str, *, opt_level: int = 3, pipeline: ir.Pipeline | str = "") -> CompiledModule:
+    """Compile a copy of `module` for this processor. The passes of `pipeline` run on it before the usual lowering.
 
     Raises `DiagnosticError` at an op that cannot be compiled, and for an argument that does not fit its type.
     A call raises it too if an assertion fails.
@@ -191,6 +191,9 @@ def jit(module: ir.Operation | str, *, opt_level: int = 3) -> CompiledModule:
     if opt_level not in range(4):
         raise ValueError(f"opt_level must be 0, 1, 2 or 3, not {opt_level!r}")
     parsed = ir.parse(module) if isinstance(module, str) else module
-    if not isinstance(parsed, ir.Module):
+    if not isinstance(parsed, builtin.Module):
         raise TypeError(f"expected a module or its text, not {parsed!r}")
+    if pipeline:
+        parsed = ir.clone(parsed)
+        (ir.Pipeline(pipeline) if isinstance(pipeline, str) else pipeline).run(parsed, strict_semantics=True)
     return on_deep_stack(lambda: _compile(parsed, opt_level))

@@ -1,35 +1,54 @@
-"""Lowering the built-in dialects all the way to the llvm dialect."""
+"""Lowering all the way to the llvm dialect, by the passes that each dialect asks for."""
+
+from collections import defaultdict
 
 import refold as ir
 from refold.conversions import to_llvm
 from refold.dialects import llvm
+from refold.interfaces.lowering import LoweredByPasses
 from refold.ir.stack import on_deep_stack
 
-# Each pass, and the dialects that need it. The second and the third make affine ops.
-_STEPS = (
-    ("lower-affine", {"affine"}),
-    ("convert-vector-to-scf", {"vector"}),
-    ("expand-strided-metadata", {"memref"}),
-    ("lower-affine", {"affine"}),
-    ("convert-scf-to-cf", {"scf"}),
-    ("convert-to-llvm", {"arith", "cf", "func", "index", "math", "memref", "ub", "vector"}),
-    ("reconcile-unrealized-casts", {"builtin"}),
-)
+_LAST_STEP = 0, "convert-to-llvm"
+_MOST_STEPS = 200  # lowerings that make one another's ops would never end
+
+
+def _ops_by_step(module: ir.Operation) -> dict[tuple[int, str], set[ir.Operation]]:
+    """A step is a level and its passes. It has the ops that it may lower."""
+    by_dialect = defaultdict(set)
+    for op in module.walk()[1:]:
+        by_dialect[op.definition.dialect].add(op)
+    steps = defaultdict(set)
+    for dialect, ops in by_dialect.items():
+        if model := LoweredByPasses.model_of(dialect):
+            steps[model.level, model.lowering_passes()] |= ops
+        if dialect is not llvm.dialect:
+            steps[_LAST_STEP] |= ops
+    return steps
+
+
+def lower(module: ir.Operation) -> None:
+    """Raises `DiagnosticError` at each op that has no lowering, and says why."""
+    tried: dict[tuple[int, str], set[ir.Operation]] = {}
+    steps = _ops_by_step(module)
+    for _ in range(_MOST_STEPS):
+        step = max((step for step, ops in steps.items() if not ops <= tried.get(step, set())), default=None)
+        if step is None:
+            break
+        ir.Pipeline(step[1]).run(module, strict_semantics=True)
+        steps = _ops_by_step(module)
+        tried[step] = steps.get(step, set())
+    if _LAST_STEP in steps:
+        complete = ir.Conversion(full=True)
+        complete.include(to_llvm.conversion_for(module))
+        complete.run(module)  # for its report of what is left
 
 
 def lowered(module: ir.Operation) -> ir.Operation:
-    """A lowered copy of `module`. Raises `DiagnosticError` at each op that has no lowering, and says why."""
+    """A lowered copy of `module`."""
 
     def work() -> ir.Operation:
         ir.verify(module)
-        copy = ir.clone(module)
-        for step, dialects in _STEPS:
-            if any(op.definition.prefix in dialects for op in copy.walk()[1:]):
-                ir.Pipeline(step).run(copy, strict_semantics=True)
-        if any(op.definition.dialect is not llvm.dialect for op in copy.walk()[1:]):
-            complete = ir.Conversion(full=True)
-            complete.include(to_llvm.conversion)
-            complete.run(copy)  # for its report of what is left
+        lower(copy := ir.clone(module))
         return copy
 
     return on_deep_stack(work)

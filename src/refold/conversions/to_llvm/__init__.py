@@ -4,40 +4,55 @@
 Include them in another: `ir.Conversion(full=True).include(mine, to_llvm.conversion)`.
 """
 
-from typing import ClassVar, Literal
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import ClassVar
 
 import refold as ir
 from refold.conversions.reconcile_casts import ReconcileCasts
-from refold.conversions.to_llvm import arith, cf, func, index, math, memref, memref_views, ub, vector
 from refold.conversions.to_llvm.emitter import Lowerings
+from refold.conversions.to_llvm.interfaces import ConvertsToLLVM, HasLLVMType, LowersToLLVM
 from refold.conversions.to_llvm.types import index_width
+from refold.ir.dialect import dialect_names, find_dialect
+from refold.rewriting.regions import dialects_in
+
+__all__ = ["ConvertsToLLVM", "HasLLVMType", "Lowerings", "LowersToLLVM", "conversion"]
 
 _WIDEST_INDEX = 128
 
-_BY_DIALECT = {
-    "arith": arith.conversion,
-    "cf": cf.conversion,
-    "func": func.conversion,
-    "index": index.conversion,
-    "math": math.conversion,
-    "memref": Lowerings(memref.conversion, memref_views.conversion),
-    "ub": ub.conversion,
-    "vector": vector.conversion,
-}
+# A module here that has the name of a dialect lowers it.
+_SOURCES = [module.name for module in iter_modules(__path__) if module.name in dialect_names()]
+_BY_DIALECT: dict[str, Lowerings] = {name: import_module(f"{__name__}.{name}").conversion for name in _SOURCES}
 
 conversion = Lowerings(*_BY_DIALECT.values())
+"""The lowerings of the built-in dialects, and of every op that implements `LowersToLLVM`."""
+
+
+@conversion.op
+def by_its_model(op: ir.Operation, new: ir.Converted) -> "ir.Replacement | None":
+    model = LowersToLLVM.model_of(op)
+    return new.decline("it does not implement LowersToLLVM") if model is None else model.lower_to_llvm(new)
+
+
+def conversion_for(op: ir.Operation) -> Lowerings:
+    """`conversion`, with those of the other dialects in `op`."""
+    models = filter(None, map(ConvertsToLLVM.model_of, dialects_in(op)))
+    others = [model.llvm_conversion() for model in models if model.llvm_conversion() not in _BY_DIALECT.values()]
+    return Lowerings(*others, conversion) if others else conversion
 
 
 class ConvertToLLVM(ir.Pass, name="convert-to-llvm"):
-    """Lower the arith, cf, func, index, math, memref, ub and vector dialects to the llvm dialect."""
+    """Lower to the llvm dialect every op that has a lowering: those of arith, cf, func, memref, vector and more."""
 
-    filter_dialects: tuple[Literal["arith", "cf", "func", "index", "math", "memref", "ub", "vector"], ...] = ()
+    filter_dialects: tuple[str, ...] = ()
 
     def run(self, op: ir.Operation) -> None:
-        chosen = (
-            Lowerings(*(_BY_DIALECT[name] for name in self.filter_dialects)) if self.filter_dialects else conversion
-        )
-        chosen.run(op)
+        chosen = []
+        for name in self.filter_dialects:
+            if (model := ConvertsToLLVM.model_of(find_dialect(name))) is None:
+                raise ir.DiagnosticError(op.location, f"filter-dialects names '{name}', which has no lowering to llvm")
+            chosen.append(model.llvm_conversion())
+        (Lowerings(*chosen) if chosen else conversion_for(op)).run(op)
         ReconcileCasts().run(op)
 
 

@@ -9,7 +9,7 @@ from refold.conversions.to_llvm.types import with_lowered_indices
 from refold.dialects import arith, llvm
 from refold.dialects.llvm.enums import FPExceptionBehavior, RoundingMode
 
-conversion = Lowerings()
+conversion = Lowerings(of=arith.dialect)
 
 one_to_one(
     conversion,

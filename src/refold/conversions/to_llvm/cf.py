@@ -4,7 +4,7 @@ import refold as ir
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings
 from refold.dialects import cf, llvm
 
-conversion = Lowerings()
+conversion = Lowerings(of=cf.dialect)
 
 
 def lower_arguments(emit: Emitter, block: ir.Block) -> None:

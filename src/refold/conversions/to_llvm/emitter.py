@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import refold as ir
 from refold.conversions.to_llvm import types
+from refold.conversions.to_llvm.interfaces import ConvertsToLLVM
 from refold.dialects import llvm
 from refold.dialects.llvm.types import is_compatible
 from refold.ir.definition import find_definition
@@ -252,11 +253,13 @@ def row_positions(type_: ir.Type) -> list[tuple[int, ...]]:
 
 
 class Lowerings(ir.Conversion):
-    """A conversion to the llvm dialect."""
+    """A conversion to the llvm dialect, made of `parts`. It is the model of `ConvertsToLLVM` for the dialect `of`."""
 
-    def __init__(self, *parts: ir.Conversion) -> None:
+    def __init__(self, *parts: ir.Conversion, of: ir.Dialect | None = None) -> None:
         super().__init__()
         self.include(types.conversion, *parts)
+        if of is not None:
+            ir.implements(ConvertsToLLVM, of)(lambda _: self)
 
     def run(self, op: ir.Operation) -> None:
         """A module with a layout of its own goes first, as its index may have another width."""

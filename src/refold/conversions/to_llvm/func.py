@@ -13,7 +13,7 @@ from refold.conversions.to_llvm.emitter import Emitter, Lowerings
 from refold.dialects import func, llvm
 from refold.dialects.llvm.types import member_type
 
-conversion = Lowerings()
+conversion = Lowerings(of=func.dialect)
 
 C_INTERFACE = "llvm.emit_c_interface"
 C_PREFIX = "_mlir_ciface_"

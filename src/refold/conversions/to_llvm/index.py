@@ -6,7 +6,7 @@ from refold.conversions.to_llvm.elementwise import one_to_one
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings
 from refold.dialects import index
 
-conversion = Lowerings()
+conversion = Lowerings(of=index.dialect)
 
 one_to_one(
     conversion,

@@ -6,7 +6,7 @@ from refold.conversions.to_llvm.emitter import Emitter, Lowerings, width_of
 from refold.conversions.to_llvm.routines import call_routine
 from refold.dialects import llvm, math
 
-conversion = Lowerings()
+conversion = Lowerings(of=math.dialect)
 
 _INTRINSICS: dict[type[ir.Operation], str] = {
     math.AbsF: "fabs",

@@ -1,7 +1,7 @@
 """Lowering the memref ops that allocate, read and write memory."""
 
 import refold as ir
-from refold.conversions.to_llvm import types
+from refold.conversions.to_llvm import memref_views, types
 from refold.conversions.to_llvm.cf import declines_blocks
 from refold.conversions.to_llvm.descriptors import Ranked, pack, pointers_of
 from refold.conversions.to_llvm.emitter import Emitter, Index, Lowerings, width_of
@@ -11,7 +11,7 @@ from refold.dialects.llvm.enums import AtomicBinOp
 from refold.dialects.memref.layouts import strides_and_offset
 from refold.ir.shaped import row_major_strides
 
-conversion = Lowerings()
+conversion = Lowerings(memref_views.conversion, of=memref.dialect)
 
 _NEVER_FREED = 0xDEADBEEF  # the allocated pointer of a global, by which runtimes know not to free it
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 import refold as ir
+from refold.conversions.to_llvm.interfaces import HasLLVMType
 from refold.dialects import builtin, llvm
 from refold.dialects.llvm.data_layout import DataLayout
 from refold.dialects.llvm.types import is_float
@@ -48,6 +49,12 @@ def with_lowered_indices(value: ir.Attribute) -> ir.Attribute:
     return ir.DenseElementsAttr.from_bits(
         value.type.with_element_type(index_type()), [n & mask for n in value.integers()]
     )
+
+
+@conversion.type
+def by_its_model(type_: ir.Type) -> ir.Type | None:
+    model = HasLLVMType.model_of(type_)
+    return None if model is None else conversion.types.convert(model.llvm_type())[0]
 
 
 @conversion.type

@@ -4,7 +4,7 @@ import refold as ir
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings
 from refold.dialects import llvm, ub
 
-conversion = Lowerings()
+conversion = Lowerings(of=ub.dialect)
 
 
 @conversion.lower()

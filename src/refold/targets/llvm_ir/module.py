@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import refold as ir
-from refold.dialects import llvm
+from refold.dialects import builtin, llvm
 from refold.dialects.llvm.attributes import ModuleFlagAttr
 from refold.dialects.llvm.symbols import GlobalValue
 from refold.ir.dominance import reverse_post_order
@@ -91,7 +91,7 @@ class _Writer:
             case llvm.ModuleFlags():
                 for flag in op.flags:
                     self._flag(flag)
-            case ir.Module():
+            case builtin.Module():
                 raise ValueError("LLVM's modules do not nest")
             case _ if op.definition.dialect is llvm.dialect:
                 raise ValueError("it must be in a function")
@@ -206,7 +206,7 @@ def to_llvm_ir(module: ir.Operation, *, line_tables: bool = True) -> str:
     """The text of LLVM IR for a valid module of the llvm dialect. Raises `DiagnosticError` at what has none."""
 
     def work() -> str:
-        if not isinstance(module, ir.Module):
+        if not isinstance(module, builtin.Module):
             raise module.error("is not a module")
         writer = _Writer(line_tables)
         for op in module.regions[0].ops:

@@ -10,7 +10,7 @@ from refold.conversions.to_llvm.vector.rows import Rows
 from refold.dialects import llvm, vector
 from refold.dialects.vector.masks import masking_op
 
-conversion = Lowerings(memory.conversion, printing.conversion, shapes.conversion)
+conversion = Lowerings(memory.conversion, printing.conversion, shapes.conversion, of=vector.dialect)
 
 one_to_one(conversion, {vector.FMA: "intr.fmuladd"})
 
