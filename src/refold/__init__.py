@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from refold import preload  # noqa: F401
-from refold.catalog import register_built_ins
+from refold.catalog import VERSION, register_built_ins
 from refold.interfaces.control_flow import Branch, RegionBranch
 from refold.interfaces.inlining import InlinableFunction, RestrictsInlining
 from refold.interfaces.loops import Loop
@@ -218,7 +218,7 @@ if TYPE_CHECKING:
     from refold.targets.jit import jit
     from refold.targets.llvm_ir import to_llvm_ir
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Names from the layers that are built on this API, imported on first use.
 _LAZY = {

@@ -1,6 +1,8 @@
-"""Where each built-in dialect and pass is defined, so that it can be imported on first use."""
+"""What this version holds: where each built-in dialect and pass is, so that it can be imported on first use."""
 
 from refold.ir import registry
+
+VERSION = "0.1.0"
 
 DIALECTS = [
     "affine",

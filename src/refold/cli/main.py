@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-import refold
+from refold.catalog import VERSION
 from refold.cli.reporting import reported
 from refold.plugins import load_installed_plugins, load_plugin
 
@@ -20,7 +20,7 @@ COMMANDS = {
 
 def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="refold", description="Run, check and compile MLIR. See also refold-opt.")
-    parser.add_argument("--version", action="version", version=f"refold {refold.__version__}")
+    parser.add_argument("--version", action="version", version=f"refold {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True)
     parsers = {name: commands.add_parser(name, help=summary, description=summary) for name, summary in COMMANDS.items()}
     arguments = parser.parse_args(words[:1])

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-import refold
+from refold.catalog import VERSION
 from refold.cli.files import write_text
 from refold.cli.flags import CommandLine, help_text, passes_text
 from refold.cli.job import Job
@@ -28,7 +28,7 @@ def _run(arguments: Sequence[str]) -> int:
         write_text("-", [f"Available Dialects: {','.join(dialect_names())}\n"])
     elif command["version"]:
         build = "plain Python" if core.__file__.endswith(".py") else "compiled"
-        write_text("-", [f"refold {refold.__version__} ({build} core), for MLIR 22\n"])
+        write_text("-", [f"refold {VERSION} ({build} core), for MLIR 22\n"])
     else:
         return on_deep_stack(Job(command).run)
     return 0

@@ -17,7 +17,7 @@ def _ops_by_step(module: ir.Operation) -> dict[tuple[int, str], set[ir.Operation
     by_dialect = defaultdict(set)
     for op in module.walk()[1:]:
         by_dialect[op.definition.dialect].add(op)
-    steps = defaultdict(set)
+    steps: dict[tuple[int, str], set[ir.Operation]] = defaultdict(set)
     for dialect, ops in by_dialect.items():
         if model := LoweredByPasses.model_of(dialect):
             steps[model.level, model.lowering_passes()] |= ops

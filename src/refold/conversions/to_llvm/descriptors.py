@@ -143,3 +143,7 @@ def as_unranked(emit: Emitter, memref: ir.Value) -> ir.Value:
     if isinstance(memref.type, ir.MemRefType):
         return pack_unranked(emit, memref.type.rank, emit.on_stack(emit[memref]))
     return emit[memref]
+
+
+def in_space(emit: Emitter, pointer: ir.Value, type_: ir.Type) -> ir.Value:
+    return pointer if pointer.type is type_ else emit(llvm.AddrSpaceCast(pointer, type_))

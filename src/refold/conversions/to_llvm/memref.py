@@ -3,7 +3,7 @@
 import refold as ir
 from refold.conversions.to_llvm import memref_views, types
 from refold.conversions.to_llvm.cf import declines_blocks
-from refold.conversions.to_llvm.descriptors import Ranked, pack, pointers_of
+from refold.conversions.to_llvm.descriptors import in_space, Ranked, pack, pointers_of
 from refold.conversions.to_llvm.emitter import Emitter, Index, Lowerings, width_of
 from refold.dialects import arith, llvm, memref
 from refold.dialects.common.index_lists import merge
@@ -31,10 +31,6 @@ _ATOMICS = {
     arith.AtomicRMWKind.ori: AtomicBinOp.or_,
     arith.AtomicRMWKind.xori: AtomicBinOp.xor,
 }
-
-
-def in_space(emit: Emitter, pointer: ir.Value, type_: ir.Type) -> ir.Value:
-    return pointer if pointer.type is type_ else emit(llvm.AddrSpaceCast(pointer, type_))
 
 
 def _allocate(emit: Emitter, type_: ir.MemRefType, count: Index, alignment: int | None) -> tuple[ir.Value, ir.Value]:

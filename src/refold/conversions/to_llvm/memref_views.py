@@ -4,7 +4,7 @@ import refold as ir
 from refold.conversions.to_llvm import descriptors, types
 from refold.conversions.to_llvm.descriptors import Ranked, Unranked, advance, pack, pack_unranked, pointers_of
 from refold.conversions.to_llvm.emitter import Emitter, Index, Lowerings
-from refold.conversions.to_llvm.memref import in_space
+from refold.conversions.to_llvm.descriptors import in_space
 from refold.conversions.to_llvm.routines import call_routine
 from refold.dialects import llvm, memref
 from refold.dialects.common.index_lists import merge
