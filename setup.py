@@ -11,23 +11,39 @@ from setuptools.command.build_ext import build_ext
 # Modules whose classes are subclassed with keywords or annotated fields must stay interpreted.
 # The hot ones run for every op. They form one unit of C, with mypyc's runtime, so that calls among them are inlined.
 HOT = {
-    "ir": "builder constants core definition effects locations signatures values verifier",
-    "text": "lexer naming parser printer repeats",
+    "ir/core": "locations operation values",
+    "ir/definitions": "definition signatures",
+    "ir/editing": "builder rewriter",
+    "ir/queries": "constants effects verifier",
+    "rewriting": "cse regions",
+    "rewriting/fold": "constant_pool single_op",
+    "rewriting/greedy": "driver worklist",
+    "rewriting/rules": "operand_shapes rule",
     "semantics": "program",
-    "rewriting": "cse folder folding greedy operand_shapes regions rewriter rule worklist",
+    "text/fast_paths": "repeats",
+    "text/read": "lexer parser",
+    "text/write": "naming printer",
 }
 # These are optimized less, which halves the time to compile them.
 WARM = {
     ".": "preload",
-    "ir": """affine_simplify assembly cloning declaration dominance edges equivalence fields floats interning
-        parameter_numbers symbols traits use_search""",
-    "text": """affine alias_limits aliases attribute_parser attribute_printer builtin_attributes builtin_printer
-        builtin_types dense_parser dense_printer float_literals format_syntax literals op_elements op_format
-        parameter_format source_file stencils""",
     "bytecode": "builtin_reader container decoder entries reader wire",
-    "semantics": "interpreter lifting meaning operators",
-    "rewriting": """conversion conversion_casts conversion_target conversion_types conversion_values listeners pattern
-        region_branch rule_instance""",
+    "execution": "interpreter lifting",
+    "ir/affine": "simplify",
+    "ir/builtin": "floats",
+    "ir/declare": "declaration traits",
+    "ir/definitions": "assembly fields",
+    "ir/editing": "cloning listeners",
+    "ir/queries": "dominance edges equivalence symbols use_search",
+    "ir/support": "instance_tables parameter_numbers",
+    "rewriting": "region_branch",
+    "rewriting/conversion": "casts driver target types values",
+    "rewriting/rules": "instance pattern",
+    "semantics": "meaning operators",
+    "text/fast_paths": "stencils",
+    "text/formats": "affine float_literals format_syntax literals op_elements op_format parameter_format",
+    "text/read": "alias_limits attribute_parser builtin_attributes builtin_types dense_parser source_file",
+    "text/write": "aliases attribute_printer builtin_printer dense_printer",
 }
 WARM_UNITS = 4
 

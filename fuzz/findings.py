@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import refold as ir
-from refold.ir.stack import on_deep_stack
+from refold.ir.support.stack import on_deep_stack
 
 Check = Callable[[bytes], object]
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 import seeds
 
 import refold as ir
-from refold.ir.definition import find_definition, unregistered_definition
+from refold.ir.definitions.definition import find_definition, unregistered_definition
 from refold.text.io import print_pieces
-from refold.text.options import PrintOptions
+from refold.text.write.options import PrintOptions
 
 NUMBERS = [0, 0, 1, 1, 2, 3, 4, 7, 64, -1, -1, -2, 2**31 - 1, 2**31, 2**32, 2**40, 2**63 - 1, -(2**63), 2**64]
 _LONG_NUMBER = "7" * 5000  # more digits than Python converts

@@ -15,11 +15,11 @@ import refold as ir
 from refold.bytecode.reader import read_source
 from refold.bytecode.writer import write_source
 from refold.catalog import PASSES
-from refold.checking.trials import Mismatch, Trials
-from refold.ir.symbols import symbol_name
-from refold.ir.verifier import is_valid
+from refold.checking.monitor.trials import Mismatch, Trials
+from refold.ir.queries.symbols import symbol_name
+from refold.ir.queries.verifier import is_valid
 from refold.text.io import Source, parse_source, print_pieces
-from refold.text.options import PrintOptions
+from refold.text.write.options import PrintOptions
 
 _GENERIC = PrintOptions(generic=True)
 _EXACT = PrintOptions(generic=True, debug_info=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import refold as ir
-from refold.ir.dialect import dialect_names, find_dialect
+from refold.ir.core.dialect import dialect_names, find_dialect
 
 TESTS = Path(__file__).parent.parent / "tests"
 sys.path.append(str(TESTS))

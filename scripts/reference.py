@@ -4,10 +4,10 @@ import inspect
 from pathlib import Path
 
 from refold.catalog import DIALECTS, PASSES
-from refold.ir.base import Parametric
-from refold.ir.definition import OpDefinition
-from refold.ir.dialect import Dialect, find_dialect
-from refold.ir.fields import Field, PropertyField
+from refold.ir.core.base import Parametric
+from refold.ir.core.dialect import Dialect, find_dialect
+from refold.ir.definitions.definition import OpDefinition
+from refold.ir.definitions.fields import Field, PropertyField
 from refold.passes.base import find_pass
 
 FOLDER = Path(__file__).parent.parent / "docs" / "reference"

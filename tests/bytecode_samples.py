@@ -1,7 +1,7 @@
 """IR that reaches every part of the bytecode format."""
 
 from refold.text.io import print_pieces
-from refold.text.options import PrintOptions
+from refold.text.write.options import PrintOptions
 
 PROGRAM = """
 func.func @f(%m: memref<8x8xf32> loc(unknown), %i: index, %c: i1) -> f32 attributes {other.note = "x"} {

@@ -1,15 +1,17 @@
 """MLIR's rewriting core in typed Python. `__all__` is the public API."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from refold import preload  # noqa: F401
 from refold.catalog import VERSION, register_built_ins
+from refold.compatibility import MovedModules
 from refold.interfaces.control_flow import Branch, RegionBranch
 from refold.interfaces.inlining import InlinableFunction, RestrictsInlining
 from refold.interfaces.loops import Loop
 from refold.interfaces.simplification import ConditionallySpeculatable
 from refold.interfaces.symbols import Call, Function, Symbol
-from refold.ir.attributes import (
+from refold.ir.builtin.attributes import (
     ArrayAttr,
     DictionaryAttr,
     DistinctAttr,
@@ -25,25 +27,7 @@ from refold.ir.attributes import (
     true,
     unit,
 )
-from refold.ir.base import Attribute, Type, type_of
-from refold.ir.builder import Builder, materialize
-from refold.ir.cloning import clone, clone_region
-from refold.ir.constants import constant, constant_attribute, scalar_of
-from refold.ir.constraints import (
-    I1,
-    I32,
-    I64,
-    BoolLike,
-    Constraint,
-    FixedIntegerLike,
-    FloatLike,
-    Index,
-    IntegerLike,
-    SignlessInteger,
-    SignlessIntegerOrIndex,
-)
-from refold.ir.core import Block, Operation, Region
-from refold.ir.dense import (
+from refold.ir.builtin.dense import (
     DenseArrayAttr,
     DenseElementsAttr,
     DenseResourceAttr,
@@ -52,52 +36,7 @@ from refold.ir.dense import (
     Resource,
     SparseElementsAttr,
 )
-from refold.ir.diagnostics import Diagnostic, DiagnosticError, handle_diagnostics
-from refold.ir.dialect import Dialect
-from refold.ir.dominance import Dominance
-from refold.ir.edges import Edge
-from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead
-from refold.ir.enums import enumeration
-from refold.ir.from_data import declare
-from refold.ir.interface import Interface, implements
-from refold.ir.loading import load
-from refold.ir.locations import (
-    UNKNOWN_LOCATION,
-    CallSiteLoc,
-    FileLineColLoc,
-    FusedLoc,
-    Location,
-    NameLoc,
-    UnknownLoc,
-    fuse,
-)
-from refold.ir.op import (
-    Expr,
-    Folded,
-    Op,
-    Operand,
-    OperandGroups,
-    Operands,
-    OptionalOperand,
-    OptionalResult,
-    Result,
-    Results,
-    ValueLike,
-    field,
-    inferred,
-)
-from refold.ir.properties import (
-    BoolProperty,
-    Codec,
-    FlatSymbolRef,
-    I32Array,
-    I32Property,
-    I64List,
-    IndexProperty,
-    SymbolName,
-)
-from refold.ir.registry import registry_scope
-from refold.ir.shaped import (
+from refold.ir.builtin.shaped import (
     DYNAMIC,
     BaseMemRefType,
     MemRefLayout,
@@ -112,8 +51,60 @@ from refold.ir.shaped import (
     element_type,
     with_element_type,
 )
-from refold.ir.symbols import SymbolTables
-from refold.ir.traits import (
+from refold.ir.builtin.types import (
+    ComplexType,
+    FloatType,
+    FunctionType,
+    IndexType,
+    IntegerType,
+    NoneType,
+    OpaqueType,
+    Signedness,
+    TupleType,
+    bf16,
+    f16,
+    f32,
+    f64,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    index,
+)
+from refold.ir.core.base import Attribute, Type, type_of
+from refold.ir.core.diagnostics import Diagnostic, DiagnosticError, handle_diagnostics
+from refold.ir.core.dialect import Dialect
+from refold.ir.core.locations import (
+    UNKNOWN_LOCATION,
+    CallSiteLoc,
+    FileLineColLoc,
+    FusedLoc,
+    Location,
+    NameLoc,
+    UnknownLoc,
+    fuse,
+)
+from refold.ir.core.operation import Block, Operation, Region
+from refold.ir.core.values import BlockArgument, Def, Use, Value
+from refold.ir.declare.from_data import declare
+from refold.ir.declare.interface import Interface, implements
+from refold.ir.declare.op import (
+    Expr,
+    Folded,
+    Op,
+    Operand,
+    OperandGroups,
+    Operands,
+    OptionalOperand,
+    OptionalResult,
+    Result,
+    Results,
+    ValueLike,
+    field,
+    inferred,
+)
+from refold.ir.declare.traits import (
     AffineScope,
     Allocates,
     AllocationScope,
@@ -149,72 +140,83 @@ from refold.ir.traits import (
     TypesMatch,
     Writes,
 )
-from refold.ir.types import (
-    ComplexType,
-    FloatType,
-    FunctionType,
-    IndexType,
-    IntegerType,
-    NoneType,
-    OpaqueType,
-    Signedness,
-    TupleType,
-    bf16,
-    f16,
-    f32,
-    f64,
-    i1,
-    i8,
-    i16,
-    i32,
-    i64,
-    index,
+from refold.ir.definitions.constraints import (
+    I1,
+    I32,
+    I64,
+    BoolLike,
+    Constraint,
+    FixedIntegerLike,
+    FloatLike,
+    Index,
+    IntegerLike,
+    SignlessInteger,
+    SignlessIntegerOrIndex,
 )
-from refold.ir.values import BlockArgument, Def, Use, Value
-from refold.ir.verifier import verify
+from refold.ir.definitions.enums import enumeration
+from refold.ir.definitions.properties import (
+    BoolProperty,
+    Codec,
+    FlatSymbolRef,
+    I32Array,
+    I32Property,
+    I64List,
+    IndexProperty,
+    SymbolName,
+)
+from refold.ir.editing.builder import Builder, materialize
+from refold.ir.editing.cloning import clone, clone_region
+from refold.ir.editing.listeners import Listener
+from refold.ir.editing.rewriter import Replacement, Rewriter
+from refold.ir.queries.constants import constant, constant_attribute, scalar_of
+from refold.ir.queries.dominance import Dominance
+from refold.ir.queries.edges import Edge
+from refold.ir.queries.effects import Effect, effects_of, is_effect_free, is_trivially_dead
+from refold.ir.queries.symbols import SymbolTables
+from refold.ir.queries.verifier import verify
+from refold.ir.support.loading import load
+from refold.ir.support.registry import registry_scope
 from refold.passes.base import Pass
 from refold.passes.driver import opt
 from refold.passes.pipeline import Instrument, Pipeline
 from refold.passes.pipeline_syntax import PipelineError
-from refold.rewriting.folder import OperationFolder
-from refold.rewriting.folding import fold
-from refold.rewriting.greedy import GreedyResult, apply_greedily
-from refold.rewriting.listeners import Listener
-from refold.rewriting.pattern import Pattern
-from refold.rewriting.registry import canonical_pattern, canonical_rule, fold_function, fold_rule, pattern, rule
-from refold.rewriting.rewriter import Replacement, Rewriter
-from refold.rewriting.rule_syntax import FloatLit, Lit, Rewrite, lit, rewrite
+from refold.rewriting.fold.constant_pool import OperationFolder
+from refold.rewriting.fold.single_op import fold
+from refold.rewriting.greedy.driver import GreedyResult, apply_greedily
+from refold.rewriting.rules.decorators import canonical_pattern, canonical_rule, fold_function, fold_rule, pattern, rule
+from refold.rewriting.rules.pattern import Pattern
+from refold.rewriting.rules.syntax import FloatLit, Lit, Rewrite, lit, rewrite
 from refold.semantics.terms import Bit, Bits, Float
 from refold.text import parse, parse_attribute, parse_type, to_text
-from refold.text.attribute_parser import AttributeParser
-from refold.text.attribute_printer import AttributePrinter
-from refold.text.parameters import ParameterSyntax
-from refold.text.parser import Parser
-from refold.text.printer import Printer
+from refold.text.formats.parameters import ParameterSyntax
+from refold.text.read.attribute_parser import AttributeParser
+from refold.text.read.parser import Parser
+from refold.text.write.attribute_printer import AttributePrinter
+from refold.text.write.printer import Printer
 
 if TYPE_CHECKING:
     from refold.analysis.dataflow.backward import BackwardAnalysis
     from refold.analysis.dataflow.forward import ForwardAnalysis
-    from refold.checking.proofs import prove
-    from refold.checking.running import interpret
-    from refold.checking.termination import check_terminates
+    from refold.checking.prove.proofs import prove
+    from refold.checking.prove.termination import check_terminates
     from refold.dialects.builtin import Module
-    from refold.ir.affine_expr import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
-    from refold.ir.affine_map import AffineMap, IntegerSet
-    from refold.ir.arrays import from_numpy, to_numpy
-    from refold.passes.conversion import Conversion
-    from refold.plugins import load_plugin
-    from refold.rewriting.conversion_types import TypeConverter
-    from refold.rewriting.conversion_values import Converted
-    from refold.semantics.faults import (
+    from refold.execution.faults import (
         AbortError,
         ExecutionError,
         LimitReachedError,
         UndefinedBehaviorError,
         UnsupportedError,
     )
-    from refold.semantics.interpreter import Frame
-    from refold.semantics.runtime_values import POISON
+    from refold.execution.interpreter import Frame
+    from refold.execution.running import interpret
+    from refold.execution.runtime_values import POISON
+    from refold.ir.affine.expressions import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
+    from refold.ir.affine.maps import AffineMap, IntegerSet
+    from refold.ir.builtin.arrays import from_numpy, to_numpy
+    from refold.passes.conversion import Conversion
+    from refold.plugins import load_plugin
+    from refold.rewriting.conversion.types import TypeConverter
+    from refold.rewriting.conversion.values import Converted
     from refold.targets.jit import jit
     from refold.targets.llvm_ir import to_llvm_ir
 
@@ -224,31 +226,31 @@ __version__ = VERSION
 _LAZY = {
     "BackwardAnalysis": "refold.analysis.dataflow.backward",
     "ForwardAnalysis": "refold.analysis.dataflow.forward",
-    "IntegerSet": "refold.ir.affine_map",
-    "AffineMap": "refold.ir.affine_map",
-    "AffineSymbol": "refold.ir.affine_expr",
-    "AffineExpr": "refold.ir.affine_expr",
-    "AffineDim": "refold.ir.affine_expr",
-    "AffineConstant": "refold.ir.affine_expr",
-    "AffineBinary": "refold.ir.affine_expr",
+    "IntegerSet": "refold.ir.affine.maps",
+    "AffineMap": "refold.ir.affine.maps",
+    "AffineSymbol": "refold.ir.affine.expressions",
+    "AffineExpr": "refold.ir.affine.expressions",
+    "AffineDim": "refold.ir.affine.expressions",
+    "AffineConstant": "refold.ir.affine.expressions",
+    "AffineBinary": "refold.ir.affine.expressions",
     "to_llvm_ir": "refold.targets.llvm_ir",
     "jit": "refold.targets.jit",
-    "UnsupportedError": "refold.semantics.faults",
-    "LimitReachedError": "refold.semantics.faults",
-    "AbortError": "refold.semantics.faults",
-    "UndefinedBehaviorError": "refold.semantics.faults",
-    "ExecutionError": "refold.semantics.faults",
-    "POISON": "refold.semantics.runtime_values",
-    "Frame": "refold.semantics.interpreter",
-    "interpret": "refold.checking.running",
-    "from_numpy": "refold.ir.arrays",
-    "to_numpy": "refold.ir.arrays",
+    "UnsupportedError": "refold.execution.faults",
+    "LimitReachedError": "refold.execution.faults",
+    "AbortError": "refold.execution.faults",
+    "UndefinedBehaviorError": "refold.execution.faults",
+    "ExecutionError": "refold.execution.faults",
+    "POISON": "refold.execution.runtime_values",
+    "Frame": "refold.execution.interpreter",
+    "interpret": "refold.execution.running",
+    "from_numpy": "refold.ir.builtin.arrays",
+    "to_numpy": "refold.ir.builtin.arrays",
     "Conversion": "refold.passes.conversion",
-    "Converted": "refold.rewriting.conversion_values",
-    "TypeConverter": "refold.rewriting.conversion_types",
+    "Converted": "refold.rewriting.conversion.values",
+    "TypeConverter": "refold.rewriting.conversion.types",
     "load_plugin": "refold.plugins",
-    "prove": "refold.checking.proofs",
-    "check_terminates": "refold.checking.termination",
+    "prove": "refold.checking.prove.proofs",
+    "check_terminates": "refold.checking.prove.termination",
     "Module": "refold.dialects.builtin",
 }
 
@@ -261,6 +263,7 @@ if not TYPE_CHECKING:
 
 
 register_built_ins()
+sys.meta_path.append(MovedModules())
 
 __all__ = [
     "DYNAMIC",

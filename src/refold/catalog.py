@@ -1,6 +1,6 @@
 """What this version holds: where each built-in dialect and pass is, so that it can be imported on first use."""
 
-from refold.ir import registry
+from refold.ir.support import registry
 
 VERSION = "0.1.0"
 

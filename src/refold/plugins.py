@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from types import ModuleType
 
-from refold.ir.base import Parametric
-from refold.ir.definition import OpDefinition
-from refold.ir.diagnostics import DiagnosticError
-from refold.ir.dialect import loaded_dialects
-from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
-from refold.rewriting.pattern import Pattern
-from refold.text import op_format, parameter_format
+from refold.ir.core.base import Parametric
+from refold.ir.core.diagnostics import DiagnosticError
+from refold.ir.core.dialect import loaded_dialects
+from refold.ir.core.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
+from refold.ir.definitions.definition import OpDefinition
+from refold.rewriting.rules.pattern import Pattern
+from refold.text.formats import op_format, parameter_format
 
 ENTRY_POINT_GROUP = "refold.plugins"
 

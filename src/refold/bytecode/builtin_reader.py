@@ -8,7 +8,7 @@ from refold.bytecode import kinds
 from refold.bytecode.elements import array_from, elements_from
 from refold.bytecode.entries import EntryInput
 from refold.bytecode.wire import in_range, of_class
-from refold.ir.attributes import (
+from refold.ir.builtin.attributes import (
     ArrayAttr,
     DictionaryAttr,
     DistinctAttr,
@@ -19,10 +19,8 @@ from refold.ir.attributes import (
     TypeAttr,
     unit,
 )
-from refold.ir.base import Attribute, Type
-from refold.ir.dense import DenseElementsAttr, DenseResourceAttr, DenseStringElementsAttr, SparseElementsAttr
-from refold.ir.locations import UNKNOWN_LOCATION, CallSiteLoc, FileLineColLoc, Location, NameLoc, fuse
-from refold.ir.shaped import (
+from refold.ir.builtin.dense import DenseElementsAttr, DenseResourceAttr, DenseStringElementsAttr, SparseElementsAttr
+from refold.ir.builtin.shaped import (
     MemRefLayout,
     MemRefType,
     RankedTensorType,
@@ -31,7 +29,7 @@ from refold.ir.shaped import (
     UnrankedTensorType,
     VectorType,
 )
-from refold.ir.types import (
+from refold.ir.builtin.types import (
     ComplexType,
     FloatType,
     FunctionType,
@@ -42,6 +40,8 @@ from refold.ir.types import (
     index,
     none,
 )
+from refold.ir.core.base import Attribute, Type
+from refold.ir.core.locations import UNKNOWN_LOCATION, CallSiteLoc, FileLineColLoc, Location, NameLoc, fuse
 
 _WORD: Final = (1 << 64) - 1
 _MAX_REPEATED_INDICES: Final = 1 << 16

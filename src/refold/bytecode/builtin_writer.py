@@ -7,8 +7,8 @@ from typing import Final
 from refold.bytecode import kinds
 from refold.bytecode.elements import array_buffer, elements_buffer
 from refold.bytecode.entries import EntryOutput
-from refold.ir.affine_map import AffineMap
-from refold.ir.attributes import (
+from refold.ir.affine.maps import AffineMap
+from refold.ir.builtin.attributes import (
     ArrayAttr,
     DictionaryAttr,
     FloatAttr,
@@ -18,8 +18,7 @@ from refold.ir.attributes import (
     TypeAttr,
     UnitAttr,
 )
-from refold.ir.base import Attribute, Type
-from refold.ir.dense import (
+from refold.ir.builtin.dense import (
     DenseArrayAttr,
     DenseElementsAttr,
     DenseResourceAttr,
@@ -27,8 +26,7 @@ from refold.ir.dense import (
     ElementsAttr,
     SparseElementsAttr,
 )
-from refold.ir.locations import CallSiteLoc, FileLineColLoc, FusedLoc, Location, NameLoc
-from refold.ir.shaped import (
+from refold.ir.builtin.shaped import (
     MemRefType,
     RankedTensorType,
     ShapedType,
@@ -36,7 +34,9 @@ from refold.ir.shaped import (
     UnrankedTensorType,
     VectorType,
 )
-from refold.ir.types import ComplexType, FloatType, FunctionType, IndexType, IntegerType, NoneType, TupleType
+from refold.ir.builtin.types import ComplexType, FloatType, FunctionType, IndexType, IntegerType, NoneType, TupleType
+from refold.ir.core.base import Attribute, Type
+from refold.ir.core.locations import CallSiteLoc, FileLineColLoc, FusedLoc, Location, NameLoc
 
 _FLOAT_KINDS: Final = {name: kind for kind, name in kinds.FLOAT_TYPES.items()}
 

@@ -10,16 +10,16 @@ from refold.bytecode.container import Container
 from refold.bytecode.encodings import encoding_of
 from refold.bytecode.entries import EntryInput, TablesRead
 from refold.bytecode.wire import Input, in_range, to_string
-from refold.ir.attributes import LocationAttr
-from refold.ir.base import Attribute, Parametric, Type
-from refold.ir.dense import Resource
-from refold.ir.diagnostics import DiagnosticError
-from refold.ir.dialect import find_dialect
-from refold.ir.locations import Location
-from refold.ir.stack import MAX_NESTING
-from refold.text.alias_limits import BYTES_IN_A_PART, MAX_EXPANDED_PARTS
-from refold.text.attribute_parser import AttributeParser
-from refold.text.lexer import END
+from refold.ir.builtin.attributes import LocationAttr
+from refold.ir.builtin.dense import Resource
+from refold.ir.core.base import Attribute, Parametric, Type
+from refold.ir.core.diagnostics import DiagnosticError
+from refold.ir.core.dialect import find_dialect
+from refold.ir.core.locations import Location
+from refold.ir.support.stack import MAX_NESTING
+from refold.text.read.alias_limits import BYTES_IN_A_PART, MAX_EXPANDED_PARTS
+from refold.text.read.attribute_parser import AttributeParser
+from refold.text.read.lexer import END
 
 _TOO_DEEP: Final = f"nesting is limited to {MAX_NESTING} levels"
 _LONGEST_QUOTE: Final = 80

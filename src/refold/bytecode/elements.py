@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from refold.ir.base import Type
-from refold.ir.dense import DenseArrayAttr, DenseElementsAttr, element_size, is_bit_packed, scalar_type
-from refold.ir.shaped import ShapedType
+from refold.ir.builtin.dense import DenseArrayAttr, DenseElementsAttr, element_size, is_bit_packed, scalar_type
+from refold.ir.builtin.shaped import ShapedType
+from refold.ir.core.base import Type
 
 _FROM_DIGITS: Final = bytes.maketrans(b"01", b"\0\1")
 _TO_DIGITS: Final = b"01" * 128

@@ -10,15 +10,15 @@ from refold.bytecode.builtin_writer import write_builtin_attribute, write_builti
 from refold.bytecode.encodings import encoding_of
 from refold.bytecode.entries import EntryOutput, Table, TablesWritten
 from refold.bytecode.wire import Output, to_bytes
-from refold.ir.attributes import OpaqueAttr
-from refold.ir.base import Type
-from refold.ir.definition import OpDefinition
-from refold.ir.dense import DenseResourceAttr, Resource
-from refold.ir.locations import Location
-from refold.ir.types import OpaqueType
-from refold.text.attribute_printer import AttributePrinter
-from refold.text.lexer import Lexer
-from refold.text.options import PrintOptions
+from refold.ir.builtin.attributes import OpaqueAttr
+from refold.ir.builtin.dense import DenseResourceAttr, Resource
+from refold.ir.builtin.types import OpaqueType
+from refold.ir.core.base import Type
+from refold.ir.core.locations import Location
+from refold.ir.definitions.definition import OpDefinition
+from refold.text.read.lexer import Lexer
+from refold.text.write.attribute_printer import AttributePrinter
+from refold.text.write.options import PrintOptions
 
 
 @final

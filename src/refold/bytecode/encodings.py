@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Final, NamedTuple
 
 from refold.bytecode.entries import EntryInput, EntryOutput
-from refold.ir.base import Attribute
-from refold.ir.core import Operation
-from refold.ir.dialect import Dialect
+from refold.ir.core.base import Attribute
+from refold.ir.core.dialect import Dialect
+from refold.ir.core.operation import Operation
 
 CURRENT_RELEASE: Final = 22
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any, final
 
 from refold.bytecode.wire import Input, Output, of_class
-from refold.ir.attributes import LocationAttr, StringAttr
-from refold.ir.base import Attribute, Type
-from refold.ir.dense import DenseResourceAttr, Resource
-from refold.ir.locations import Location
+from refold.ir.builtin.attributes import LocationAttr, StringAttr
+from refold.ir.builtin.dense import DenseResourceAttr, Resource
+from refold.ir.core.base import Attribute, Type
+from refold.ir.core.locations import Location
 
 
 class TablesRead:

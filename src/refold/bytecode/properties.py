@@ -11,10 +11,10 @@ from refold.bytecode import wire
 from refold.bytecode.encodings import Part, Upgrade, encoding_of
 from refold.bytecode.entries import EntryInput, EntryOutput
 from refold.bytecode.wire import in_range
-from refold.ir.base import Attribute
-from refold.ir.core import Operation
-from refold.ir.definition import OpDefinition
-from refold.ir.fields import SINGLE, PropertyField, sizes_attribute, sizes_in
+from refold.ir.core.base import Attribute
+from refold.ir.core.operation import Operation
+from refold.ir.definitions.definition import OpDefinition
+from refold.ir.definitions.fields import SINGLE, PropertyField, sizes_attribute, sizes_in
 
 _MAX_POSITION_BITS: Final = 8
 

@@ -14,18 +14,24 @@ from refold.bytecode.properties import PropertyLayout
 from refold.bytecode.resources import read_resources
 from refold.bytecode.use_order import StoredOrder, UseRanking, read_orders
 from refold.bytecode.wire import Input, in_range, of_class
-from refold.ir.attributes import DictionaryAttr
-from refold.ir.base import Attribute
-from refold.ir.core import Block, Operation, Region
-from refold.ir.definition import OpDefinition, attach_operands, attach_results, find_definition, unregistered_definition
-from refold.ir.diagnostics import DiagnosticError
-from refold.ir.locations import UNKNOWN_LOCATION, FileLineColLoc
-from refold.ir.stack import MAX_NESTING, on_deep_stack
-from refold.ir.types import none
-from refold.ir.values import Value
-from refold.ir.verifier import verify
+from refold.ir.builtin.attributes import DictionaryAttr
+from refold.ir.builtin.types import none
+from refold.ir.core.base import Attribute
+from refold.ir.core.diagnostics import DiagnosticError
+from refold.ir.core.locations import UNKNOWN_LOCATION, FileLineColLoc
+from refold.ir.core.operation import Block, Operation, Region
+from refold.ir.core.values import Value
+from refold.ir.definitions.definition import (
+    OpDefinition,
+    attach_operands,
+    attach_results,
+    find_definition,
+    unregistered_definition,
+)
+from refold.ir.queries.verifier import verify
+from refold.ir.support.stack import MAX_NESTING, on_deep_stack
 from refold.text.io import Source
-from refold.text.parser import dialect_claiming, set_properties
+from refold.text.read.parser import dialect_claiming, set_properties
 
 # What is stored once may be copied for each use, so these keep memory in proportion to the file.
 _LONGEST_DIALECT_NAME: Final = 1024
@@ -248,7 +254,7 @@ class _OpReader:
             raise ValueError(f"{name!r} is not a valid name for an operation")
         dialect = dialect_claiming(name)
         if dialect is not None and not dialect.allows_unknown:
-            from refold.ir.suggestions import hint_for_op
+            from refold.text.read.suggestions import hint_for_op
 
             raise ValueError(f"dialect '{dialect.name}' has no operation '{name}'{hint_for_op(name)}")
         if dialect is None and not self._decoder.allow_unregistered:

@@ -10,8 +10,8 @@ from refold.bytecode import wire
 from refold.bytecode.container import Container
 from refold.bytecode.encoder import Encoder
 from refold.bytecode.wire import Input, Output
-from refold.ir.dense import Resource
-from refold.text.options import DIALECT_VERSIONS, ExternalResources
+from refold.ir.builtin.dense import Resource
+from refold.text.write.options import DIALECT_VERSIONS, ExternalResources
 
 _BLOB: Final = 0
 _BOOL: Final = 1

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import final
 
 from refold.bytecode.wire import Input, Output, in_range
-from refold.ir.core import Operation
-from refold.ir.values import Use, Value
+from refold.ir.core.operation import Operation
+from refold.ir.core.values import Use, Value
 
 
 @final

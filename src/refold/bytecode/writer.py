@@ -13,17 +13,17 @@ from refold.bytecode.properties import PropertyLayout
 from refold.bytecode.resources import write_resources
 from refold.bytecode.use_order import UseRanking, write_orders
 from refold.bytecode.wire import Output, to_bytes
-from refold.ir.attributes import DictionaryAttr
-from refold.ir.base import Attribute
-from refold.ir.core import Block, Operation, Region
-from refold.ir.definition import OpDefinition
-from refold.ir.diagnostics import DiagnosticError, emit
-from refold.ir.locations import UnknownLoc
-from refold.ir.stack import on_deep_stack
-from refold.ir.upstream_names import is_declared_upstream
-from refold.ir.values import Value
+from refold.ir.builtin.attributes import DictionaryAttr
+from refold.ir.core.base import Attribute
+from refold.ir.core.diagnostics import DiagnosticError, emit
+from refold.ir.core.locations import UnknownLoc
+from refold.ir.core.operation import Block, Operation, Region
+from refold.ir.core.values import Value
+from refold.ir.definitions.definition import OpDefinition
+from refold.ir.support.stack import on_deep_stack
 from refold.text.io import Source
-from refold.text.options import DIALECT_VERSIONS
+from refold.text.read.upstream_names import is_declared_upstream
+from refold.text.write.options import DIALECT_VERSIONS
 
 
 def write_source(source: Source, version: int = wire.LATEST_VERSION, *, elide_resource_data: bool = False) -> bytes:

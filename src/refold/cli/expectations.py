@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from refold.ir.diagnostics import Diagnostic
-from refold.ir.locations import FileLineColLoc
+from refold.ir.core.diagnostics import Diagnostic
+from refold.ir.core.locations import FileLineColLoc
 
 _COMMENT = re.compile(r"expected-(error|note|remark|warning)(-re)? *(?:@([+-]\d+|above|below|unknown))? *{{(.*)}}\s*$")
 

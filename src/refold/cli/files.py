@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterable, Mapping
 
 from refold.cli.reporting import UsageError
-from refold.ir.core import Operation
-from refold.ir.diagnostics import DiagnosticError
-from refold.ir.locations import FileLineColLoc
+from refold.ir.core.diagnostics import DiagnosticError
+from refold.ir.core.locations import FileLineColLoc
+from refold.ir.core.operation import Operation
 from refold.text.io import parse_source
-from refold.text.output import write_file, write_pieces
+from refold.text.write.output import write_file, write_pieces
 
 
 def display_name(path: str) -> str:

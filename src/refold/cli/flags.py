@@ -154,7 +154,7 @@ class CommandLine:
     def pipeline(self) -> Pipeline:
         for name, _ in self.passes:
             if find_pass(name) is None:
-                from refold.ir.suggestions import hint_for_pass
+                from refold.text.read.suggestions import hint_for_pass
 
                 hint = hint_for_pass(name, [*FLAGS, *pass_names()], "--") or "; try --help"
                 raise UsageError(f"unknown command line argument '--{name}'{hint}")

@@ -8,15 +8,15 @@ from typing import Any
 
 from refold.cli.files import refuse_overwriting, write_text
 from refold.cli.flags import CommandLine
-from refold.ir.core import Operation
-from refold.ir.symbols import symbol_name
-from refold.ir.verifier import is_valid
+from refold.ir.core.operation import Operation
+from refold.ir.editing.listeners import Attempt, Observer
+from refold.ir.queries.symbols import symbol_name
+from refold.ir.queries.verifier import is_valid
 from refold.passes.base import Pass
 from refold.passes.pipeline import Instrument, Pipeline
 from refold.passes.pipeline_syntax import Nested
-from refold.rewriting.listeners import Attempt, Observer
 from refold.text.io import print_pieces
-from refold.text.options import PrintOptions
+from refold.text.write.options import PrintOptions
 
 # Where upstream's name for a pass differs from its class's here.
 _TITLES = {

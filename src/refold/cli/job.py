@@ -11,13 +11,13 @@ from typing import Any
 from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, without_mark, write_text
 from refold.cli.flags import CommandLine
 from refold.cli.reporting import report
-from refold.ir.core import Operation
-from refold.ir.diagnostics import Diagnostic, DiagnosticError, emit, handle_diagnostics
-from refold.ir.verifier import is_valid, verify
+from refold.ir.core.diagnostics import Diagnostic, DiagnosticError, emit, handle_diagnostics
+from refold.ir.core.operation import Operation
+from refold.ir.queries.verifier import is_valid, verify
 from refold.passes.pipeline import Instrument, Pipeline
 from refold.passes.pipeline_syntax import Nested
 from refold.text.io import Source, parse_source, print_pieces
-from refold.text.options import DIALECT_VERSIONS, PrintOptions
+from refold.text.write.options import DIALECT_VERSIONS, PrintOptions
 
 _HIDDEN_SEVERITIES: dict[str, tuple[str, ...]] = {
     "errors": ("warning", "remark"),
@@ -81,13 +81,13 @@ class Job:
         if any(value for name, value in command.values.items() if name.startswith("mlir-print-ir-")):
             yield _instruments().Dumps(command, self.options)
         if command["rewrite-limit"] >= 0:
-            yield import_module("refold.checking.trace").RewriteLimit(command["rewrite-limit"])
+            yield import_module("refold.debugging.trace.log").RewriteLimit(command["rewrite-limit"])
         if command["print-rewrites"]:
-            yield import_module("refold.checking.trace").RewriteLog(sys.stderr)
+            yield import_module("refold.debugging.trace.log").RewriteLog(sys.stderr)
         if command["trace-html"]:
-            yield import_module("refold.checking.trace_page").TracePage(command["trace-html"])
+            yield import_module("refold.debugging.trace.page").TracePage(command["trace-html"])
         if command["check-rewrites"]:
-            yield import_module("refold.checking.checker").RewriteChecker(sys.stderr)
+            yield import_module("refold.checking.monitor.checker").RewriteChecker(sys.stderr)
         if command["mlir-pass-statistics"]:
             yield _instruments().Statistics(merged=command["mlir-pass-statistics-display"] == "list")
         if self.timing:

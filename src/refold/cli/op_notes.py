@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from refold.ir.core import Operation
-from refold.ir.diagnostics import Diagnostic
+from refold.ir.core.diagnostics import Diagnostic
+from refold.ir.core.operation import Operation
 from refold.text.io import print_pieces
-from refold.text.options import PrintOptions
+from refold.text.write.options import PrintOptions
 
 _OPTIONS = PrintOptions(generic=True, local_scope=True, elide_above=16)
 

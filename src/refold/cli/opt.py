@@ -9,9 +9,9 @@ from refold.cli.files import write_text
 from refold.cli.flags import CommandLine, help_text, passes_text
 from refold.cli.job import Job
 from refold.cli.reporting import reported
-from refold.ir import core
-from refold.ir.dialect import dialect_names
-from refold.ir.stack import on_deep_stack
+from refold.ir.core import operation as core
+from refold.ir.core.dialect import dialect_names
+from refold.ir.support.stack import on_deep_stack
 from refold.plugins import load_installed_plugins, load_plugin
 
 

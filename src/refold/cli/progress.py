@@ -5,7 +5,7 @@ import threading
 import time
 from typing import Any
 
-from refold.ir.core import Operation
+from refold.ir.core.operation import Operation
 from refold.passes.base import Pass
 from refold.passes.pipeline import Instrument
 

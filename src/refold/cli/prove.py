@@ -5,16 +5,16 @@ import sys
 from collections import Counter
 from typing import get_args
 
-from refold.checking.proofs import EFFORT, default_types, judge, provable_patterns
-from refold.checking.prover import Status
+from refold.checking.prove.proofs import EFFORT, default_types, judge, provable_patterns
+from refold.checking.prove.prover import Status
 from refold.cli.reporting import UsageError
-from refold.ir import registry
-from refold.ir.dialect import dialect_names, find_dialect
+from refold.ir.core.dialect import dialect_names, find_dialect
+from refold.ir.support import registry
 from refold.passes.base import find_pass, pass_names
 from refold.passes.conversion import Conversion
-from refold.rewriting.pattern import Pattern
-from refold.rewriting.registry import load_rules
-from refold.rewriting.rule import Rule
+from refold.rewriting.rules.decorators import load_rules
+from refold.rewriting.rules.pattern import Pattern
+from refold.rewriting.rules.rule import Rule
 from refold.text import parse_type
 
 

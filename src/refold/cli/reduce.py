@@ -10,9 +10,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from refold.checking.reduce import Reducer
 from refold.cli.files import read_module, write_text
 from refold.cli.reporting import UsageError
+from refold.debugging.reduce.search import Reducer
 
 _SHOWN_OUTPUT = 2000
 

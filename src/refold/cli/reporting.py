@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 
-from refold.ir.diagnostics import Diagnostic, DiagnosticError
+from refold.ir.core.diagnostics import Diagnostic, DiagnosticError
 from refold.passes.pipeline_syntax import PipelineError
 
 

@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any
 
-from refold.checking.python_values import from_python, to_lists, to_python
-from refold.checking.running import MAX_STEPS, execute, find_entry, runtime_arguments
 from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module
 from refold.cli.reporting import UsageError
+from refold.execution.faults import ExecutionError
+from refold.execution.python_values import from_python, to_lists, to_python
+from refold.execution.refinement import member_type
+from refold.execution.running import MAX_STEPS, execute, find_entry, runtime_arguments
+from refold.execution.runtime_values import POISON, RuntimeValue
 from refold.interfaces.symbols import Function
-from refold.ir.base import Type
-from refold.ir.core import Operation
-from refold.ir.floats import from_host
-from refold.ir.stack import on_deep_stack
-from refold.ir.symbols import symbol_name
-from refold.ir.types import FloatType
-from refold.semantics.faults import ExecutionError
-from refold.semantics.refinement import member_type
-from refold.semantics.runtime_values import POISON, RuntimeValue
-from refold.text.literals import integer_text, parse_integer
+from refold.ir.builtin.floats import from_host
+from refold.ir.builtin.types import FloatType
+from refold.ir.core.base import Type
+from refold.ir.core.operation import Operation
+from refold.ir.queries.symbols import symbol_name
+from refold.ir.support.stack import on_deep_stack
+from refold.text.formats.literals import integer_text, parse_integer
 
 _WORDS = {"true": True, "false": False, "poison": POISON}
 _MAX_LIST_DEPTH = 64

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from refold.cli.instruments import heading, nesting, title
-from refold.ir.core import Operation
+from refold.ir.core.operation import Operation
 from refold.passes.base import Pass
 from refold.passes.pipeline import Instrument
 

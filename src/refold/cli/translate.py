@@ -3,7 +3,7 @@
 import argparse
 
 from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module, refuse_overwriting, write_text
-from refold.ir.diagnostics import DiagnosticError
+from refold.ir.core.diagnostics import DiagnosticError
 from refold.targets.llvm_ir import to_llvm_ir
 from refold.targets.lowering import lowered
 

@@ -1,9 +1,9 @@
 """Removing the casts that separate conversions have left between them."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.builtin import UnrealizedConversionCast
 from refold.passes.steps import PassStep
-from refold.rewriting.conversion_casts import reconcile_casts
+from refold.rewriting.conversion.casts import reconcile_casts
 
 
 class ReconcileCasts(ir.Pass, name="reconcile-unrealized-casts"):

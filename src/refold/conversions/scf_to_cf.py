@@ -5,7 +5,7 @@ An op is lowered before those inside it, so each of its regions is still one blo
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith, cf, scf
 
 to_cf = ir.Conversion(

@@ -1,6 +1,6 @@
 """Shape constraints as assertions."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import cf, shape
 
 

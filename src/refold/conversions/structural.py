@@ -5,7 +5,7 @@ Include them in a conversion: `to_arith.include(structural.functions, structural
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import func, scf
 
 functions = ir.Conversion()

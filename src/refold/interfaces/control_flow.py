@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from refold.ir.base import Attribute, Type
-from refold.ir.core import Block, Operation
-from refold.ir.edges import Edge, edge_sources
-from refold.ir.interface import Interface
-from refold.ir.op import Op
-from refold.ir.traits import Terminator
-from refold.ir.values import Value
+from refold.ir.core.base import Attribute, Type
+from refold.ir.core.operation import Block, Operation
+from refold.ir.core.values import Value
+from refold.ir.declare.interface import Interface
+from refold.ir.declare.op import Op
+from refold.ir.declare.traits import Terminator
+from refold.ir.queries.edges import Edge, edge_sources
 
 
 class Branch(Op, Interface, traits=[Terminator]):

@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from refold.ir.interface import Interface
-from refold.ir.op import Op
-from refold.ir.values import Use
+from refold.ir.core.values import Use
+from refold.ir.declare.interface import Interface
+from refold.ir.declare.op import Op
 
 
 class DestinationStyle(Op, Interface):

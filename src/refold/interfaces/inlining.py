@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from refold.interfaces.symbols import Call, Function
-from refold.ir.core import Block, Operation, Region
-from refold.ir.interface import Interface
-from refold.ir.op import Op
-from refold.ir.values import Value
+from refold.ir.core.operation import Block, Operation, Region
+from refold.ir.core.values import Value
+from refold.ir.declare.interface import Interface
+from refold.ir.declare.op import Op
 
 
 class InlinableFunction(Function):

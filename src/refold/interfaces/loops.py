@@ -6,11 +6,11 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from refold.ir.core import Region
-from refold.ir.interface import Interface
-from refold.ir.op import Op
-from refold.ir.traits import Terminator
-from refold.ir.values import Use, Value
+from refold.ir.core.operation import Region
+from refold.ir.core.values import Use, Value
+from refold.ir.declare.interface import Interface
+from refold.ir.declare.op import Op
+from refold.ir.declare.traits import Terminator
 
 
 class Bounds(NamedTuple):

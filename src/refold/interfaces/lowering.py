@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-from refold.ir.interface import Interface
+from refold.ir.declare.interface import Interface
 
 
 class LoweredByPasses(Interface):

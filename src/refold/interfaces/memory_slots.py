@@ -6,11 +6,11 @@ import enum
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from refold.ir.base import Type
-from refold.ir.interface import Interface
-from refold.ir.op import Expr
-from refold.ir.values import Value
-from refold.rewriting.rewriter import Rewriter
+from refold.ir.core.base import Type
+from refold.ir.core.values import Value
+from refold.ir.declare.interface import Interface
+from refold.ir.declare.op import Expr
+from refold.ir.editing.rewriter import Rewriter
 
 
 class Slot(NamedTuple):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from refold.ir.base import Attribute
-from refold.ir.interface import Interface
-from refold.ir.op import Op
-from refold.ir.values import Value
+from refold.ir.core.base import Attribute
+from refold.ir.core.values import Value
+from refold.ir.declare.interface import Interface
+from refold.ir.declare.op import Op
 
 
 class ConditionallySpeculatable(Op, Interface):

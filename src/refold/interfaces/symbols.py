@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from refold.ir.attributes import SymbolRefAttr
-from refold.ir.interface import Interface
-from refold.ir.op import Op
-from refold.ir.symbols import symbol_name, symbol_visibility
-from refold.ir.traits import DefinesSymbol
-from refold.ir.types import FunctionType
-from refold.ir.values import Value
+from refold.ir.builtin.attributes import SymbolRefAttr
+from refold.ir.builtin.types import FunctionType
+from refold.ir.core.values import Value
+from refold.ir.declare.interface import Interface
+from refold.ir.declare.op import Op
+from refold.ir.declare.traits import DefinesSymbol
+from refold.ir.queries.symbols import symbol_name, symbol_visibility
 
 
 class Symbol(Op, Interface, traits=[DefinesSymbol]):

@@ -1,8 +1,8 @@
 """Ops whose results look into the memory of an operand."""
 
-from refold.ir.interface import Interface
-from refold.ir.op import Op
-from refold.ir.values import Value
+from refold.ir.core.values import Value
+from refold.ir.declare.interface import Interface
+from refold.ir.declare.op import Op
 
 
 class ViewLike(Op, Interface):

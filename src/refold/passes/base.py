@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, dataclass_transform, get_args, get_origin
 
-from refold.ir import registry
-from refold.ir.annotations import resolve
-from refold.ir.constructors import NO_DEFAULT, Parameter, ShownSignature
-from refold.ir.core import Operation
+from refold.ir.core.operation import Operation
+from refold.ir.declare.annotations import resolve_annotation
+from refold.ir.support import registry
+from refold.ir.support.constructors import NO_DEFAULT, Parameter, ShownSignature
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -37,7 +37,7 @@ class Pass(Generic[Anchor]):
 
     def __init_subclass__(cls, name: str | None = None, aliases: Sequence[str] = ()) -> None:
         super().__init_subclass__()
-        own = {option: resolve(annotation, cls) for option, annotation in cls.__annotations__.items()}
+        own = {option: resolve_annotation(annotation, cls) for option, annotation in cls.__annotations__.items()}
         cls.option_types = cls.option_types | {option: t for option, t in own.items() if get_origin(t) is not ClassVar}
         for base in vars(cls).get("__orig_bases__", ()):
             if get_origin(base) is Pass:

@@ -7,15 +7,15 @@ from contextlib import AbstractContextManager, ExitStack
 from types import new_class
 from typing import Any, ClassVar, TypeVar, get_args
 
-from refold.ir.core import Operation
+from refold.ir.core.operation import Operation
+from refold.ir.editing.rewriter import Replacement, Rewriter
 from refold.passes.base import Pass
-from refold.rewriting.conversion import ConversionPattern, ConversionRules, apply_conversion
-from refold.rewriting.conversion_casts import Materialization
-from refold.rewriting.conversion_target import Selector
-from refold.rewriting.conversion_types import TypeRule
-from refold.rewriting.conversion_values import Converted
-from refold.rewriting.pattern import Pattern
-from refold.rewriting.rewriter import Replacement, Rewriter
+from refold.rewriting.conversion.casts import Materialization
+from refold.rewriting.conversion.driver import ConversionPattern, ConversionRules, apply_conversion
+from refold.rewriting.conversion.target import Selector
+from refold.rewriting.conversion.types import TypeRule
+from refold.rewriting.conversion.values import Converted
+from refold.rewriting.rules.pattern import Pattern
 
 Context = Callable[[Operation], AbstractContextManager[object]]
 Predicate = TypeVar("Predicate", bound=Callable[..., bool])

@@ -1,10 +1,10 @@
 """Text in, text out."""
 
-from refold.ir.diagnostics import DiagnosticError
-from refold.ir.stack import on_deep_stack
+from refold.ir.core.diagnostics import DiagnosticError
+from refold.ir.support.stack import on_deep_stack
 from refold.passes.pipeline import ConstantLocations, Pipeline
 from refold.text.io import parse_source, print_pieces
-from refold.text.options import PrintOptions
+from refold.text.write.options import PrintOptions
 
 
 def opt(

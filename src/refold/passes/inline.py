@@ -6,25 +6,25 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from refold.interfaces.inlining import InlinableFunction
-from refold.interfaces.symbols import Call, Function
-from refold.ir.cloning import clone_region
-from refold.ir.core import Operation, Region
-from refold.ir.symbols import SymbolTables
-from refold.passes.base import Pass
-from refold.passes.call_graph import (
+from refold.analysis.call_graph import (
     CallGraph,
     callee_of,
     internal_symbols,
     referenced_symbols,
     require_symbol_table,
 )
+from refold.interfaces.inlining import InlinableFunction
+from refold.interfaces.symbols import Call, Function
+from refold.ir.core.operation import Operation, Region
+from refold.ir.editing.cloning import clone_region
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.queries.symbols import SymbolTables
+from refold.passes.base import Pass
 from refold.passes.inline_call import Callee, replace_call
 from refold.passes.pipeline import Pipeline
 from refold.passes.pipeline_syntax import Nested, PipelineError, parse_steps
 from refold.passes.steps import PassStep
-from refold.rewriting.folder import erases_constant_locations
-from refold.rewriting.rewriter import Rewriter
+from refold.rewriting.fold.constant_pool import erases_constant_locations
 
 # Unrolling recursion can multiply code without end, so functions that call one another share a budget of ops.
 _RECURSION_BUDGET: Final = 20_000

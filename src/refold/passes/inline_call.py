@@ -8,12 +8,12 @@ from typing import Final
 
 from refold.interfaces.inlining import InlinableFunction, RestrictsInlining
 from refold.interfaces.symbols import Call
-from refold.ir.core import Block, Operation, Region
-from refold.ir.locations import UNKNOWN_LOCATION, CallSiteLoc, Location
-from refold.ir.symbols import nearest_symbol_table, symbol_references
-from refold.ir.traits import ReturnLike
-from refold.ir.values import Value
-from refold.rewriting.rewriter import Rewriter
+from refold.ir.core.locations import UNKNOWN_LOCATION, CallSiteLoc, Location
+from refold.ir.core.operation import Block, Operation, Region
+from refold.ir.core.values import Value
+from refold.ir.declare.traits import ReturnLike
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.queries.symbols import nearest_symbol_table, symbol_references
 
 # A location lists its frames innermost first, so adding a caller copies them all. Longer lists are nested instead.
 _MOST_FLAT_FRAMES: Final = 32

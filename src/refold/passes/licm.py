@@ -5,12 +5,12 @@ from collections import deque
 from refold.interfaces.control_flow import RegionBranch
 from refold.interfaces.loops import Loop
 from refold.interfaces.simplification import ConditionallySpeculatable
-from refold.ir.core import Operation, Region
-from refold.ir.effects import effects_of, is_effect_free
-from refold.ir.speculation import may_be_undefined
+from refold.ir.core.operation import Operation, Region
+from refold.ir.declare.speculation import may_be_undefined
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.queries.effects import effects_of, is_effect_free
 from refold.passes.base import Pass
 from refold.passes.steps import PassStep
-from refold.rewriting.rewriter import Rewriter
 
 
 class LoopInvariantCodeMotion(Pass, name="loop-invariant-code-motion"):

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 
+from refold.analysis.merge_points import ControlFlow, Definitions
 from refold.interfaces.control_flow import Branch
 from refold.interfaces.memory_slots import Slot, SlotAccess, SlotAllocator, SlotUser
-from refold.ir.core import Block, Operation
-from refold.ir.dominance import has_ssa_dominance
-from refold.ir.values import Use, Value
+from refold.ir.core.operation import Block, Operation
+from refold.ir.core.values import Use, Value
+from refold.ir.editing.rewriter import Listener, Rewriter
+from refold.ir.queries.dominance import has_ssa_dominance
 from refold.passes.base import Pass
 from refold.passes.memory_slots import (
     AllocatorQueue,
@@ -17,8 +19,6 @@ from refold.passes.memory_slots import (
     position_after,
     user_model,
 )
-from refold.passes.merge_points import ControlFlow, Definitions
-from refold.rewriting.rewriter import Listener, Rewriter
 
 
 class Mem2Reg(Pass, name="mem2reg"):

@@ -6,10 +6,10 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 
 from refold.interfaces.memory_slots import SlotAllocator, SlotUser
-from refold.ir.core import Operation
-from refold.ir.values import Use
+from refold.ir.core.operation import Operation
+from refold.ir.core.values import Use
+from refold.ir.editing.rewriter import Listener, Rewriter
 from refold.passes.steps import PassStep
-from refold.rewriting.rewriter import Listener, Rewriter
 
 
 def user_model(op: Operation) -> SlotUser:

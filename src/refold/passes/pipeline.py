@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from refold.ir import strictness
-from refold.ir.core import Operation
-from refold.ir.definition import find_definition
-from refold.ir.loading import load
-from refold.ir.stack import on_deep_stack
-from refold.ir.verifier import verify
+from refold.ir.core.operation import Operation
+from refold.ir.definitions.definition import find_definition
+from refold.ir.editing.listeners import Observer, observing
+from refold.ir.queries.verifier import verify
+from refold.ir.support import strictness
+from refold.ir.support.loading import load
+from refold.ir.support.stack import on_deep_stack
 from refold.passes.base import Pass
 from refold.passes.pipeline_syntax import Nested, PipelineError, parse_steps
-from refold.rewriting.folder import erases_constant_locations
-from refold.rewriting.listeners import Observer, observing
+from refold.rewriting.fold.constant_pool import erases_constant_locations
 
 ConstantLocations = Literal["fuse", "erase"]
 
@@ -66,7 +66,7 @@ class Pipeline:
         `strict_semantics` is --strict-semantics. It also holds for the pipelines that a pass runs in turn.
         """
         if trace is not None:
-            instruments = [load("refold.checking.trace").RewriteTrace(trace), *instruments]
+            instruments = [load("refold.debugging.trace.log").RewriteTrace(trace), *instruments]
         steps = self.anchored(op).steps
         token = erases_constant_locations.set(constant_locations == "erase")
         strictness_token = strictness.strict_semantics.set(strict_semantics or strictness.strict_semantics.get())

@@ -51,7 +51,7 @@ def make_pass(name: str, options: str = "") -> Pass[Any]:
     """The pass `name` with `options`, which are `key=value` with spaces between them."""
     cls = find_pass(name)
     if cls is None:
-        from refold.ir.suggestions import hint_for_pass
+        from refold.text.read.suggestions import hint_for_pass
 
         raise PipelineError(f"'{name}' does not refer to a registered pass{hint_for_pass(name, pass_names())}")
     values = {}
@@ -59,7 +59,7 @@ def make_pass(name: str, options: str = "") -> Pass[Any]:
         key, equals, text = option.partition("=")
         annotation = cls.option_types.get(key.replace("-", "_"))
         if annotation is None:
-            from refold.ir.suggestions import did_you_mean
+            from refold.text.read.suggestions import did_you_mean
 
             hint = did_you_mean(key, [known.replace("_", "-") for known in cls.option_types])
             raise PipelineError(f"the pass '{name}' has no option '{key}'{hint}")

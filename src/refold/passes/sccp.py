@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from refold.analysis.dataflow.forward import ForwardAnalysis
-from refold.ir.base import Attribute
-from refold.ir.builder import materialize
-from refold.ir.cloning import clone
-from refold.ir.constants import constant_attribute, value_of_constant
-from refold.ir.core import Block, Operation
-from refold.ir.dialect import Dialect
-from refold.ir.effects import would_be_dead
-from refold.ir.values import Value
+from refold.ir.core.base import Attribute
+from refold.ir.core.dialect import Dialect
+from refold.ir.core.operation import Block, Operation
+from refold.ir.core.values import Value
+from refold.ir.editing.builder import materialize
+from refold.ir.editing.cloning import clone
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.queries.constants import constant_attribute, value_of_constant
+from refold.ir.queries.effects import would_be_dead
 from refold.passes.base import Pass
 from refold.passes.steps import PassStep
-from refold.rewriting.folder import OperationFolder, replace_constant_results
-from refold.rewriting.folding import fold, folding_of
-from refold.rewriting.rewriter import Rewriter
+from refold.rewriting.fold.constant_pool import OperationFolder, replace_constant_results
+from refold.rewriting.fold.single_op import fold, folding_of
 
 
 class Known(NamedTuple):

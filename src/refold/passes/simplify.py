@@ -2,18 +2,18 @@
 
 from typing import Literal
 
-from refold.ir import registry
-from refold.ir.core import Operation
-from refold.ir.definition import OpDefinition
+from refold.ir.core.operation import Operation
+from refold.ir.definitions.definition import OpDefinition
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.support import registry
 from refold.passes.base import Pass
 from refold.passes.steps import PassStep
 from refold.rewriting.cse import eliminate_common_subexpressions
-from refold.rewriting.folder import OperationFolder
-from refold.rewriting.greedy import RegionSimplify, apply_greedily
-from refold.rewriting.pattern import Pattern
+from refold.rewriting.fold.constant_pool import OperationFolder
+from refold.rewriting.greedy.driver import RegionSimplify, apply_greedily
 from refold.rewriting.regions import dialects_in
-from refold.rewriting.registry import load_rules
-from refold.rewriting.rewriter import Rewriter
+from refold.rewriting.rules.decorators import load_rules
+from refold.rewriting.rules.pattern import Pattern
 
 
 class Canonicalize(Pass, name="canonicalize"):

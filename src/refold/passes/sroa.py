@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from refold.interfaces.memory_slots import Slot, SlotAllocator, SlotUser
-from refold.ir.core import Operation
-from refold.ir.values import Use
+from refold.ir.core.operation import Operation
+from refold.ir.core.values import Use
+from refold.ir.editing.rewriter import Rewriter
 from refold.passes.base import Pass
 from refold.passes.memory_slots import AllocatorQueue, dispensable_users, dispense_with, position_after, user_model
-from refold.rewriting.rewriter import Rewriter
 
 
 class SROA(Pass, name="sroa"):

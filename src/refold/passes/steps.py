@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from refold.rewriting.listeners import Origin, definition_site
+from refold.ir.editing.listeners import Origin, definition_site
 
 
 class PassStep(Origin):

@@ -1,7 +1,7 @@
 """Removing locations."""
 
-from refold.ir.core import Operation
-from refold.ir.locations import UNKNOWN_LOCATION
+from refold.ir.core.locations import UNKNOWN_LOCATION
+from refold.ir.core.operation import Operation
 from refold.passes.base import Pass
 
 

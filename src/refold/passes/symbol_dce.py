@@ -1,11 +1,11 @@
 """Removing symbols that nothing can reach."""
 
-from refold.ir.core import Operation
-from refold.ir.symbols import SymbolTables
+from refold.analysis.call_graph import internal_symbols, referenced_symbols, require_symbol_table
+from refold.ir.core.operation import Operation
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.queries.symbols import SymbolTables
 from refold.passes.base import Pass
-from refold.passes.call_graph import internal_symbols, referenced_symbols, require_symbol_table
 from refold.passes.steps import PassStep
-from refold.rewriting.rewriter import Rewriter
 
 
 class SymbolDCE(Pass, name="symbol-dce"):

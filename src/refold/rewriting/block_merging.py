@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from refold.interfaces.control_flow import Branch
-from refold.ir.base import Type
-from refold.ir.core import Block, Operation, Region
-from refold.ir.fields import OPTIONAL
-from refold.ir.values import Value
+from refold.ir.core.base import Type
+from refold.ir.core.operation import Block, Operation, Region
+from refold.ir.core.values import Value
+from refold.ir.definitions.fields import OPTIONAL
+from refold.ir.editing.rewriter import Rewriter
 from refold.rewriting.regions import regions_in
-from refold.rewriting.rewriter import Rewriter
 
 _Shape = tuple[object, ...]
 

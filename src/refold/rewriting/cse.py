@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import final
 
-from refold.ir.core import Block, Operation, Region
-from refold.ir.dominance import DominatorTree, has_ssa_dominance
-from refold.ir.effects import Effect, effects_of, is_effect_free, is_trivially_dead, own_effects
-from refold.ir.equivalence import equivalent_regions
-from refold.ir.locations import UNKNOWN_LOCATION
-from refold.ir.traits import QualifiesRegions
-from refold.rewriting.listeners import DEAD_OP, Origin
-from refold.rewriting.rewriter import Rewriter
+from refold.ir.core.locations import UNKNOWN_LOCATION
+from refold.ir.core.operation import Block, Operation, Region
+from refold.ir.declare.traits import QualifiesRegions
+from refold.ir.editing.listeners import DEAD_OP, Origin
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.queries.dominance import DominatorTree, has_ssa_dominance
+from refold.ir.queries.effects import Effect, effects_of, is_effect_free, is_trivially_dead, own_effects
+from refold.ir.queries.equivalence import equivalent_regions
 
 Key = tuple[object, ...]
 

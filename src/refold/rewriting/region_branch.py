@@ -7,11 +7,11 @@ the operands at the other ends of those edges.
 from __future__ import annotations
 
 from refold.interfaces.control_flow import RegionBranch
-from refold.ir.core import Block, Operation
-from refold.ir.edges import edge_sources
-from refold.ir.fields import VARIADIC
-from refold.ir.values import BlockArgument, Use, Value
-from refold.rewriting.rewriter import Rewriter
+from refold.ir.core.operation import Block, Operation
+from refold.ir.core.values import BlockArgument, Use, Value
+from refold.ir.definitions.fields import VARIADIC
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.queries.edges import edge_sources
 
 _Feeds = dict[Value, list[Use]]
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import final
 
 from refold.interfaces.control_flow import Branch
-from refold.ir.core import Block, Operation, Region, next_in_walk
-from refold.ir.dialect import Dialect
-from refold.ir.dominance import has_ssa_dominance, reverse_post_order
-from refold.ir.effects import is_trivially_dead, would_be_dead
-from refold.ir.values import BlockArgument, Value
-from refold.rewriting.rewriter import Rewriter
+from refold.ir.core.dialect import Dialect
+from refold.ir.core.operation import Block, Operation, Region, next_in_walk
+from refold.ir.core.values import BlockArgument, Value
+from refold.ir.editing.rewriter import Rewriter
+from refold.ir.queries.dominance import has_ssa_dominance, reverse_post_order
+from refold.ir.queries.effects import is_trivially_dead, would_be_dead
 
 
 def regions_in(root: Region, isolated: list[Operation] | None = None) -> list[Region]:

@@ -4,8 +4,8 @@ import enum
 from collections.abc import Iterable
 from functools import cache
 
-from refold.ir.base import Type
-from refold.ir.types import FloatType
+from refold.ir.builtin.types import FloatType
+from refold.ir.core.base import Type
 from refold.semantics.terms import AnyTerm, Float
 
 _LICENCES = frozenset({"reassoc", "arcp", "contract", "afn"})

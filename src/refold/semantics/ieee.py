@@ -8,7 +8,7 @@ and zero for NaN. One without a sign gives NaN for a negative result.
 import math
 from typing import Final
 
-from refold.ir.floats import (
+from refold.ir.builtin.floats import (
     DOWNWARD,
     EXACT,
     F64,

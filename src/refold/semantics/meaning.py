@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Final
 
-from refold.ir.attributes import FloatAttr, IntegerAttr
-from refold.ir.base import Attribute, Type
-from refold.ir.core import Operation
-from refold.ir.dense import MAX_WIDE_BITS, WIDEST_ORDINARY, DenseElementsAttr
-from refold.ir.shaped import ShapedType, element_type
-from refold.ir.signatures import PerSignature
-from refold.ir.types import FloatType, IndexType, IntegerType, Signedness
-from refold.rewriting.listeners import definition_site
+from refold.ir.builtin.attributes import FloatAttr, IntegerAttr
+from refold.ir.builtin.dense import MAX_WIDE_BITS, WIDEST_ORDINARY, DenseElementsAttr
+from refold.ir.builtin.shaped import ShapedType, element_type
+from refold.ir.builtin.types import FloatType, IndexType, IntegerType, Signedness
+from refold.ir.core.base import Attribute, Type
+from refold.ir.core.operation import Operation
+from refold.ir.definitions.signatures import PerSignature
+from refold.ir.editing.listeners import definition_site
 from refold.semantics.program import Program
 from refold.semantics.terms import Term, term_for, term_width
 

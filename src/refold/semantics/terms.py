@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NoReturn, Self, TypeVar
 
-from refold.ir.base import Type
-from refold.ir.floats import NEAREST_EVEN, FloatFormat, from_host
-from refold.ir.placeholders import UNTYPED
-from refold.ir.shaped import ShapedType, element_type, with_element_type
-from refold.ir.types import FloatType, IntegerType, i1, index
-from refold.ir.values import LiteralValue, Value, ValueSource
+from refold.ir.builtin.floats import NEAREST_EVEN, FloatFormat, from_host
+from refold.ir.builtin.placeholders import UNTYPED
+from refold.ir.builtin.shaped import ShapedType, element_type, with_element_type
+from refold.ir.builtin.types import FloatType, IntegerType, i1, index
+from refold.ir.core.base import Type
+from refold.ir.core.values import LiteralValue, Value, ValueSource
 
 _index_width = ContextVar("width of an index", default=index.width)
 
@@ -272,7 +272,7 @@ class Bit(Bits):
 
 
 class Float(Term):
-    """A float. Every operation rounds to nearest, ties to even, unless it takes a mode from `refold.ir.floats`."""
+    """A float. Every operation rounds to nearest, ties to even, unless it takes a mode from `refold.ir.builtin.floats`."""
 
     @property
     def format(self) -> FloatFormat:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Final
 
-from refold.ir.floats import F32, F64, FloatFormat, from_host, to_host
+from refold.ir.builtin.floats import F32, F64, FloatFormat, from_host, to_host
 from refold.semantics.ieee import invalid, quiet
 
 # Python raises at poles and on overflow, where C returns an infinity. These wrappers return it too.

@@ -8,10 +8,10 @@ from functools import cache
 from typing import Any
 from weakref import WeakValueDictionary
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
-from refold.ir.symbols import symbol_name
-from refold.semantics.faults import AbortError
+from refold.execution.faults import AbortError
+from refold.ir.queries.symbols import symbol_name
 from refold.targets import runtime
 from refold.targets.machine import Host
 

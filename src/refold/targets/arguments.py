@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import func, llvm, memref
-from refold.ir.effects import own_effects
+from refold.ir.queries.effects import own_effects
 
 Symbols = Mapping[str | None, ir.Function]
 

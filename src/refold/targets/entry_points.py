@@ -7,7 +7,7 @@ result, as an integer of whole bytes.
 import sys
 from collections.abc import Iterator, Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.types import member_count, member_type
 

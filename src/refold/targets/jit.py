@@ -5,11 +5,11 @@ import weakref
 from collections.abc import Mapping
 from typing import Any
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.types import index_width
 from refold.dialects import builtin, llvm
-from refold.ir.stack import on_deep_stack
-from refold.ir.symbols import symbol_name, symbol_references
+from refold.ir.queries.symbols import symbol_name, symbol_references
+from refold.ir.support.stack import on_deep_stack
 from refold.targets import aborts, runtime
 from refold.targets.arguments import Symbols, returns_stack_memory, written_arguments
 from refold.targets.entry_points import add_entry_point

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions import to_llvm
 from refold.dialects import llvm
 from refold.interfaces.lowering import LoweredByPasses
-from refold.ir.stack import on_deep_stack
+from refold.ir.support.stack import on_deep_stack
 
 _LAST_STEP = 0, "convert-to-llvm"
 _MOST_STEPS = 200  # lowerings that make one another's ops would never end

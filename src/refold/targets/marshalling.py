@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.types import member_count, member_type
-from refold.ir.arrays import dtype_of
-from refold.ir.floats import from_host, to_host
+from refold.ir.builtin.arrays import dtype_of
+from refold.ir.builtin.floats import from_host, to_host
 from refold.targets import runtime
 
 _OF_CALLER = 0

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-import refold as ir
-from refold.ir.floats import to_host
+import refold.extend as ir
+from refold.ir.builtin.floats import to_host
 
 
 @cache

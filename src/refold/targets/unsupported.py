@@ -1,6 +1,6 @@
 """Intrinsics on which LLVM's code generator would end the process, for some types."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.semantics.meaning import bit_width
 

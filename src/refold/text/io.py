@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from refold.ir.base import Attribute, Parametric, Type
-from refold.ir.core import Operation
-from refold.ir.diagnostics import DiagnosticError, UnknownOpError
-from refold.ir.interned import parts_of
-from refold.ir.locations import Location
-from refold.ir.stack import on_deep_stack, with_room_for
-from refold.ir.verifier import is_valid, verify
-from refold.text.attribute_printer import AttributePrinter
-from refold.text.lexer import END
-from refold.text.options import ExternalResources, PrintOptions
-from refold.text.parser import Parser
-from refold.text.printer import Printer
-from refold.text.source_file import parse_file
+from refold.ir.core.base import Attribute, Parametric, Type
+from refold.ir.core.diagnostics import DiagnosticError, UnknownOpError
+from refold.ir.core.interned import parts_of
+from refold.ir.core.locations import Location
+from refold.ir.core.operation import Operation
+from refold.ir.queries.verifier import is_valid, verify
+from refold.ir.support.stack import on_deep_stack, with_room_for
+from refold.text.read.lexer import END
+from refold.text.read.parser import Parser
+from refold.text.read.source_file import parse_file
+from refold.text.write.attribute_printer import AttributePrinter
+from refold.text.write.options import ExternalResources, PrintOptions
+from refold.text.write.printer import Printer
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def _read(text: str | bytes, file: str, first_line: int, allow_unregistered: boo
         return on_deep_stack(work)
     except DiagnosticError as error:
         if isinstance(error, UnknownOpError):
-            from refold.ir.suggestions import hint_for_op
+            from refold.text.read.suggestions import hint_for_op
 
             error.diagnostics[0].message += hint_for_op(error.name)
         source = text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")

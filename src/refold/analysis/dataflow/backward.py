@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from refold.analysis.dataflow.solver import Analysis, Fact
 from refold.interfaces.control_flow import Branch, RegionBranch
 from refold.interfaces.symbols import Call, Function
-from refold.ir.core import Operation
-from refold.ir.traits import ReturnLike
-from refold.ir.values import Value
+from refold.ir.core.operation import Operation
+from refold.ir.core.values import Value
+from refold.ir.declare.traits import ReturnLike
 
 
 class BackwardAnalysis(Analysis[Fact]):

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 from refold.analysis.dataflow.solver import Analysis, Fact
 from refold.interfaces.control_flow import Branch, RegionBranch
 from refold.interfaces.symbols import Call, Function
-from refold.ir.base import Attribute
-from refold.ir.core import Block, Operation
-from refold.ir.edges import Edge
-from refold.ir.traits import ReturnLike
-from refold.ir.values import Value
+from refold.ir.core.base import Attribute
+from refold.ir.core.operation import Block, Operation
+from refold.ir.core.values import Value
+from refold.ir.declare.traits import ReturnLike
+from refold.ir.queries.edges import Edge
 
 
 class ForwardAnalysis(Analysis[Fact]):

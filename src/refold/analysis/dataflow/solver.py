@@ -6,11 +6,11 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from typing import Generic, TypeVar
 
+from refold.analysis.call_graph import callee_of, internal_symbols, referenced_symbols
 from refold.interfaces.symbols import Call, Function
-from refold.ir.core import Operation
-from refold.ir.symbols import SymbolTables
-from refold.ir.values import Value
-from refold.passes.call_graph import callee_of, internal_symbols, referenced_symbols
+from refold.ir.core.operation import Operation
+from refold.ir.core.values import Value
+from refold.ir.queries.symbols import SymbolTables
 
 Fact = TypeVar("Fact")
 

@@ -4,10 +4,10 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from itertools import chain
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.lower_affine.ops import lower, obstacle
 from refold.dialects import affine
-from refold.ir.diagnostics import emit
+from refold.ir.core.diagnostics import emit
 from refold.passes.steps import PassStep
 
 _TARGET_DIALECTS = ("arith", "memref", "scf", "vector")

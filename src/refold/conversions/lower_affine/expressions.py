@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import affine
 from refold.dialects.arith import (
     AddI,
@@ -20,9 +20,9 @@ from refold.dialects.arith import (
     Select,
     SubI,
 )
-from refold.dialects.common.index_lists import MixedIndex, constant_index
-from refold.ir.affine_expr import ADD, CEILDIV, MOD, MUL, constant_value
-from refold.ir.strictness import strict_semantics
+from refold.interfaces.index_lists import MixedIndex, constant_index
+from refold.ir.affine.expressions import ADD, CEILDIV, MOD, MUL, affine_constant_value
+from refold.ir.support.strictness import strict_semantics
 
 
 def index(rw: ir.Builder, value: int) -> ir.Value:
@@ -46,7 +46,7 @@ def expand_map(rw: ir.Builder, applied: affine.AppliedMap) -> list[ir.Value]:
     while pending:
         expr, operands_done = pending.pop()
         if not isinstance(expr, ir.AffineBinary):
-            values.append(applied.value_of(expr) or index(rw, constant_value(expr) or 0))
+            values.append(applied.value_of(expr) or index(rw, affine_constant_value(expr) or 0))
         elif operands_done:
             rhs = values.pop()
             values.append(rw.value(_binary(rw, expr, values.pop(), rhs)))

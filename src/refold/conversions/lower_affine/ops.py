@@ -5,7 +5,7 @@ from functools import reduce, singledispatch
 from math import inf, nan
 from typing import NamedTuple
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.lower_affine.expressions import (
     expand_delinearize,
     expand_linearize,

@@ -8,12 +8,12 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import ClassVar
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.reconcile_casts import ReconcileCasts
 from refold.conversions.to_llvm.emitter import Lowerings
 from refold.conversions.to_llvm.interfaces import ConvertsToLLVM, HasLLVMType, LowersToLLVM
 from refold.conversions.to_llvm.types import index_width
-from refold.ir.dialect import dialect_names, find_dialect
+from refold.ir.core.dialect import dialect_names, find_dialect
 from refold.rewriting.regions import dialects_in
 
 __all__ = ["ConvertsToLLVM", "HasLLVMType", "Lowerings", "LowersToLLVM", "conversion"]

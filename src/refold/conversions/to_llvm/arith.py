@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.elementwise import declines_floats, fast_math, one_to_one
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings, width_of
 from refold.conversions.to_llvm.types import with_lowered_indices

@@ -1,6 +1,6 @@
 """Lowering the cf dialect."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings
 from refold.dialects import cf, llvm
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm import types
 from refold.conversions.to_llvm.emitter import Emitter, Index
 from refold.dialects import llvm

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.emitter import Emitter, Index, Lowerings
 from refold.dialects import arith, llvm
 from refold.dialects.llvm.types import is_float

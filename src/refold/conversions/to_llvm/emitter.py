@@ -5,15 +5,15 @@ from itertools import product
 from math import prod
 from typing import Any, TypeVar
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm import types
 from refold.conversions.to_llvm.interfaces import ConvertsToLLVM
 from refold.dialects import llvm
 from refold.dialects.llvm.types import is_compatible
-from refold.ir.definition import find_definition
-from refold.ir.symbols import nearest_symbol_table
-from refold.rewriting.conversion import ConversionPattern
-from refold.rewriting.conversion_values import Anything
+from refold.ir.definitions.definition import find_definition
+from refold.ir.queries.symbols import nearest_symbol_table
+from refold.rewriting.conversion.driver import ConversionPattern
+from refold.rewriting.conversion.values import Anything
 
 Lowering = TypeVar("Lowering", bound=Callable[..., "ir.Replacement | None"])
 Index = ir.Value | int

@@ -5,7 +5,7 @@ A memref is passed as the fields of its descriptor, and several results are retu
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.structural import unreached_blocks
 from refold.conversions.to_llvm.cf import lower_arguments
 from refold.conversions.to_llvm.descriptors import Unranked, field_positions, pack_unranked

@@ -1,6 +1,6 @@
 """Lowering the index dialect."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.arith import rounded_quotient
 from refold.conversions.to_llvm.elementwise import one_to_one
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings

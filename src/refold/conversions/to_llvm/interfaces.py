@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-import refold as ir
+import refold.extend as ir
 
 
 class LowersToLLVM(ir.Interface):

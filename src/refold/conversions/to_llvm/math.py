@@ -1,6 +1,6 @@
 """Lowering the math dialect to LLVM's intrinsics, and to the C library where there is none."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.elementwise import by_lane, declines_floats, flags_of, one_to_one
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings, width_of
 from refold.conversions.to_llvm.routines import call_routine

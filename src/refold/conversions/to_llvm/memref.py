@@ -1,15 +1,15 @@
 """Lowering the memref ops that allocate, read and write memory."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm import memref_views, types
 from refold.conversions.to_llvm.cf import declines_blocks
-from refold.conversions.to_llvm.descriptors import in_space, Ranked, pack, pointers_of
+from refold.conversions.to_llvm.descriptors import Ranked, in_space, pack, pointers_of
 from refold.conversions.to_llvm.emitter import Emitter, Index, Lowerings, width_of
 from refold.dialects import arith, llvm, memref
-from refold.dialects.common.index_lists import merge
 from refold.dialects.llvm.enums import AtomicBinOp
 from refold.dialects.memref.layouts import strides_and_offset
-from refold.ir.shaped import row_major_strides
+from refold.interfaces.index_lists import merge_indices
+from refold.ir.builtin.shaped import row_major_strides
 
 conversion = Lowerings(memref_views.conversion, of=memref.dialect)
 
@@ -54,7 +54,7 @@ def lower_allocation(op: memref.Alloc | memref.Alloca, emit: Emitter) -> ir.Valu
     strides, offset = strides_and_offset(type_)
     if type_.layout is not None and not all(number >= 0 for number in (offset, *strides)):
         return emit.decline("its layout is not made of static strides and a static offset, none of them negative")
-    sizes = merge(type_.shape, emit.all(op.dynamic_sizes))
+    sizes = merge_indices(type_.shape, emit.all(op.dynamic_sizes))
     if type_.layout is None:
         count = emit.sum_of_products(sizes)
     else:

@@ -1,15 +1,14 @@
 """Lowering the memref ops that only read or make descriptors."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm import descriptors, types
-from refold.conversions.to_llvm.descriptors import Ranked, Unranked, advance, pack, pack_unranked, pointers_of
+from refold.conversions.to_llvm.descriptors import Ranked, Unranked, advance, in_space, pack, pack_unranked, pointers_of
 from refold.conversions.to_llvm.emitter import Emitter, Index, Lowerings
-from refold.conversions.to_llvm.descriptors import in_space
 from refold.conversions.to_llvm.routines import call_routine
 from refold.dialects import llvm, memref
-from refold.dialects.common.index_lists import merge
 from refold.dialects.memref.metadata import Metadata, StridedView, view_metadata
-from refold.ir.shaped import row_major_strides
+from refold.interfaces.index_lists import merge_indices
+from refold.ir.builtin.shaped import row_major_strides
 
 conversion = Lowerings()
 
@@ -39,7 +38,7 @@ def lower_reinterpret_cast(op: memref.ReinterpretCast, emit: Emitter) -> ir.Valu
 def lower_view(op: memref.View, emit: Emitter) -> ir.Value:
     allocated, aligned = pointers_of(emit, op.source)
     start = advance(emit, aligned, ir.i8, emit[op.byte_shift])
-    return pack(emit, (allocated, start), 0, merge(op.result.type.shape, emit.all(op.sizes)))
+    return pack(emit, (allocated, start), 0, merge_indices(op.result.type.shape, emit.all(op.sizes)))
 
 
 @conversion.lower()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from string import Template
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.emitter import Emitter
 from refold.dialects import llvm
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.interfaces import HasLLVMType
 from refold.dialects import builtin, llvm
 from refold.dialects.llvm.data_layout import DataLayout

@@ -1,6 +1,6 @@
 """--convert-vector-to-scf: from transfers of many dimensions to loops or sequences of smaller ones."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.vector_to_scf import permutations
 from refold.conversions.vector_to_scf.elements import transfer_by_element
 from refold.conversions.vector_to_scf.loops import loop_patterns

@@ -1,6 +1,6 @@
 """Lowering a transfer of one dimension whose elements are not adjacent in memory."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.vector_to_scf import rows
 from refold.conversions.vector_to_scf.rows import Values
 from refold.dialects import memref, vector

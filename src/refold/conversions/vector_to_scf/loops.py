@@ -4,7 +4,7 @@ Only a constant index can pick a row of a vector, so the vector and its mask are
 Each step then casts one more dimension of the vectors into a dimension of those buffers.
 """
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.vector_to_scf import rows
 from refold.conversions.vector_to_scf.rows import Scope, Values
 from refold.dialects import memref, vector

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import TypeVar
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.vector_to_scf.rows import is_masked_outside
 from refold.dialects import vector
 from refold.dialects.vector.base import UNIT_DIM, dims_of, vector_of

@@ -1,6 +1,6 @@
 """Lowering the printing of a vector to loops that print its elements."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.vector_to_scf.rows import index
 from refold.dialects import arith, scf, vector
 from refold.dialects.vector.printing import Punctuation

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import affine, arith, memref, scf, tensor, vector
 from refold.dialects.vector.base import dims_of, vector_of
 from refold.dialects.vector.transfers import Transfer

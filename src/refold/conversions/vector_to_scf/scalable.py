@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.vector_to_scf import rows
 from refold.conversions.vector_to_scf.rows import Scope, Values
 from refold.dialects import arith, vector

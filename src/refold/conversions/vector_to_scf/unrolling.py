@@ -3,7 +3,7 @@
 from functools import partial
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.vector_to_scf import rows
 from refold.conversions.vector_to_scf.rows import Scope, Values
 from refold.dialects import vector

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.scopes import NeedsScope, affine_scope, is_valid_dim, is_valid_symbol
-from refold.dialects.common.index_lists import constant_index
-from refold.ir.affine_expr import ADD, MUL, affine_dims, affine_symbols, constant_value
+from refold.extend import ADD, MUL, affine_constant_value, affine_dims, affine_symbols, constant_index
 
 
 class AppliedMap(NamedTuple):
@@ -43,7 +42,7 @@ class AppliedMap(NamedTuple):
             for part in result.walk()
             if isinstance(part, ir.AffineBinary) and part.kind not in (ADD, MUL)
         )
-        return all((constant_value(by) or constant_index(self.value_of(by) or 0) or 0) > 0 for by in divisors)
+        return all((affine_constant_value(by) or constant_index(self.value_of(by) or 0) or 0) > 0 for by in divisors)
 
     def value_of(self, expr: ir.AffineExpr) -> ir.Value | None:
         """The operand that `expr` is, if it is a bare dimension or symbol."""

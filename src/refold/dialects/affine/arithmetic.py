@@ -2,14 +2,13 @@
 
 from typing import ClassVar, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import ub
 from refold.dialects.affine.applied_map import MapUser
 from refold.dialects.affine.base import dialect, index_attribute
 from refold.dialects.affine.scopes import affine_scope, is_valid_dim, is_valid_symbol
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
-from refold.ir.affine_expr import UndefinedAffineValueError
-from refold.ir.speculation import DefinedIf
+from refold.extend import DefinedIf, UndefinedAffineValueError
 
 
 class Evaluation(MapUser, ir.Expr, traits=[ir.Pure, DefinedIf(lambda op: op.applied_map.has_positive_divisors)]):

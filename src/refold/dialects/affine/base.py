@@ -1,6 +1,6 @@
 """The dialect, and its constants."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 
 dialect = ir.Dialect("affine", models="refold.dialects.affine")

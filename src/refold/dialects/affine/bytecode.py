@@ -1,7 +1,7 @@
 """What bytecode needs beyond the declarations."""
 
-import refold as ir
-from refold.bytecode.encodings import BOOL, Change, DialectEncoding
+import refold.extend as ir
+from refold.extend import BOOL, Change, DialectEncoding
 
 
 def _mark_basis_dynamic(op: ir.Operation) -> None:

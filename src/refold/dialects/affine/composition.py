@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import mul
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.arithmetic import Apply
 from refold.dialects.affine.indexing import DelinearizeIndex
-from refold.dialects.common.index_lists import MixedIndex, constant_index
-from refold.ir.affine_expr import ADD, fits_int64
+from refold.extend import ADD, MixedIndex, constant_index, fits_int64
 
 # Each op that is absorbed can double the size of an expression, and the number of ops still to absorb.
 _MOST_STEPS = 256

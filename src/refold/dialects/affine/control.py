@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.arithmetic import Apply
 from refold.dialects.affine.base import dialect
@@ -12,7 +12,7 @@ from refold.dialects.affine.memory import Read, Write
 from refold.dialects.affine.scopes import NeedsScope, verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
 from refold.dialects.common.definedness import BranchesOnOperands
-from refold.ir.speculation import DefinedIf
+from refold.extend import DefinedIf
 
 
 class Yield(

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self, TypeAlias
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.base import dialect, index_attribute
-from refold.dialects.common.index_lists import (
+from refold.extend import (
+    DefinedIf,
     MixedIndex,
     ParenthesizedIndexList,
+    UnitCodec,
     constant_index,
     fold_constants,
-    merge,
-    split,
+    merge_indices,
+    split_indices,
 )
-from refold.ir.properties import UnitCodec
-from refold.ir.speculation import DefinedIf
 
 PaddedBasis: TypeAlias = Sequence["MixedIndex | None"]
 """A bound for each digit. Only that of the first may be None."""
@@ -23,7 +23,7 @@ _BASIS_SYNTAX = "custom<ParenthesizedIndexList>($dynamic_basis, $static_basis)"
 
 
 def _stored(basis: PaddedBasis) -> tuple[list[ir.Value], tuple[int, ...]]:
-    return split([bound for bound in basis if bound is not None])
+    return split_indices([bound for bound in basis if bound is not None])
 
 
 class MixedRadix(ir.Op, traits=[ir.Pure], custom=[ParenthesizedIndexList]):
@@ -38,7 +38,7 @@ class MixedRadix(ir.Op, traits=[ir.Pure], custom=[ParenthesizedIndexList]):
 
     @property
     def basis(self) -> list[MixedIndex]:
-        return merge(self.static_basis, self.dynamic_basis)
+        return merge_indices(self.static_basis, self.dynamic_basis)
 
     @property
     def has_outer_bound(self) -> bool:
@@ -63,7 +63,7 @@ class MixedRadix(ir.Op, traits=[ir.Pure], custom=[ParenthesizedIndexList]):
         """Store `basis`, and say whether that changed anything."""
         if basis == self.basis:
             return False
-        self.dynamic_basis, self.static_basis = split(basis)
+        self.dynamic_basis, self.static_basis = split_indices(basis)
         return True
 
 

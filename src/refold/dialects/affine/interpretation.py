@@ -4,17 +4,25 @@ import operator
 from collections.abc import Callable
 from functools import lru_cache
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import affine
 from refold.dialects.affine import AppliedMap
 from refold.dialects.arith.interpretation import combine, identity_of
 from refold.dialects.common.execution import counted, iterations, read_block, write_block
-from refold.ir.affine_expr import AffineBinary, AffineConstant, AffineKind, affine_dims, affine_symbols
-from refold.semantics.faults import UndefinedBehaviorError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.operators import signed
-from refold.semantics.runtime_values import INDEX_MASK, POISON, RuntimeValue
+from refold.extend import (
+    INDEX_MASK,
+    POISON,
+    AffineBinary,
+    AffineConstant,
+    AffineKind,
+    Frame,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    affine_dims,
+    affine_symbols,
+    interprets,
+    signed,
+)
 
 _OPERATORS: dict[AffineKind, Callable[[int, int], int]] = {
     AffineKind.ADD: operator.add,

@@ -5,7 +5,7 @@ from itertools import groupby
 from math import gcd
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.base import dialect
 from refold.dialects.affine.composition import compose
@@ -14,10 +14,7 @@ from refold.dialects.affine.ranges import without_dominated_results
 from refold.dialects.affine.scopes import AffineLoop, KnownRange, verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
 from refold.dialects.common.definedness import BranchesOnOperands
-from refold.interfaces.loops import Bounds, Carried
-from refold.interfaces.simplification import ConditionallySpeculatable
-from refold.ir.speculation import DefinedIf
-from refold.text.parser import Argument, Reference
+from refold.extend import Argument, Bounds, Carried, ConditionallySpeculatable, DefinedIf, Reference
 
 _ONE_SYMBOL = ir.AffineMap.symbol_identity()
 

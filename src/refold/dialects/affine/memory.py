@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.applied_map import MapUser
 from refold.dialects.affine.base import dialect
 from refold.dialects.affine.scopes import may_be_valid, verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_inline_map, print_subscripted
-from refold.ir.properties import IntegerCodec
+from refold.extend import IntegerCodec
 
 _Vector = Annotated[
     ir.VectorType,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Annotated, Any, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.base import dialect
 from refold.dialects.affine.composition import compose
@@ -13,9 +13,7 @@ from refold.dialects.affine.scopes import AffineLoop, verify_dims_and_symbols
 from refold.dialects.affine.syntax import InlineOperands, inline_results, parse_inline_map
 from refold.dialects.arith import AtomicRMWKind
 from refold.dialects.common.definedness import BranchesOnOperands
-from refold.interfaces.loops import Bounds
-from refold.ir.enums import enum_syntax
-from refold.ir.speculation import DefinedIf
+from refold.extend import Bounds, DefinedIf, enum_syntax
 
 
 class _GroupSizesCodec(ir.Codec):

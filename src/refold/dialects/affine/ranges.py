@@ -2,11 +2,20 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.scopes import KnownRange, loop_of
-from refold.ir.affine_expr import ADD, CEILDIV, FLOORDIV, MOD, MUL, affine_binary, constant_value, fits_int64
-from refold.ir.affine_simplify import linear_terms
+from refold.extend import (
+    ADD,
+    CEILDIV,
+    FLOORDIV,
+    MOD,
+    MUL,
+    affine_binary,
+    affine_constant_value,
+    fits_int64,
+    linear_terms,
+)
 
 _Interval = tuple[int | None, int | None]
 _UNKNOWN = KnownRange()
@@ -30,7 +39,7 @@ class _Ranges:
             expr = expr.lhs
         low, high = self._intervals.get(expr) or self._linear_interval(expr)
         for division in reversed(divisions):
-            divisor = constant_value(division.rhs) or 0
+            divisor = affine_constant_value(division.rhs) or 0
             if divisor < 1:
                 low = high = None
             elif division.kind is not MOD:
@@ -73,7 +82,7 @@ class _Ranges:
         expr = old if lhs is old.lhs and rhs is old.rhs else affine_binary(old.kind, lhs, rhs)
         if not isinstance(expr, ir.AffineBinary) or expr.kind in (ADD, MUL):
             return expr
-        divisor = constant_value(expr.rhs) or 0
+        divisor = affine_constant_value(expr.rhs) or 0
         if divisor < 1:
             return expr
         return self._by_interval(expr, divisor) or self._by_multiples(expr, divisor) or expr

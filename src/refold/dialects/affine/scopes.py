@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-import refold as ir
-from refold.interfaces.inlining import RestrictsInlining
-from refold.interfaces.simplification import ConditionallySpeculatable
+import refold.extend as ir
+from refold.extend import ConditionallySpeculatable, RestrictsInlining
 
 _SHAPE_QUERIES = ("memref.dim", "tensor.dim")
 _DIM_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
@@ -94,7 +93,7 @@ def may_be_valid(value: ir.Value, user: ir.Operation, as_dim: bool) -> bool:
 
 
 def _is_passed_through(op: ir.Operation | None) -> bool:
-    from refold.ir.upstream_names import is_declared_upstream
+    from refold.extend import is_declared_upstream
 
     return op is not None and not op.definition.is_registered and is_declared_upstream(op.name)
 

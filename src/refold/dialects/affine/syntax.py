@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
-from refold.text.affine import affine_expr_text, parse_affine_expr
+from refold.extend import affine_expr_text, parse_affine_expr
 
 
 def parse_inputs(p: ir.Parser, of: ir.AffineMap | ir.IntegerSet) -> list[ir.Value]:

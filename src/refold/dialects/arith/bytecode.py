@@ -1,6 +1,6 @@
 """How bytecode from earlier releases of MLIR differs."""
 
-from refold.bytecode.encodings import Change, DialectEncoding
+from refold.extend import Change, DialectEncoding
 
 ENCODING = DialectEncoding(
     history=[Change(21, "trunci", added="overflowFlags"), Change(22, "shrui shrsi divui divsi", added="isExact")]

@@ -2,14 +2,10 @@
 
 from typing import Annotated
 
-import refold as ir
-from refold import Bits
+import refold.extend as ir
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.flags import Overflow
-from refold.ir.constraints import is_signless_integer_or_index
-from refold.ir.types import is_signless_integer
-from refold.semantics.meaning import bit_width
-from refold.semantics.terms import Term
+from refold.extend import Bits, Term, bit_width, is_signless_integer, is_signless_integer_or_index
 
 
 def _holds_elements(type_: ir.Type) -> bool:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import enum
 from typing import Self
 
-import refold as ir
-from refold import Bit, Bits
+import refold.extend as ir
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.integer import bool_like
-from refold.semantics.terms import Term
+from refold.extend import Bit, Bits, Term
 
 
 class IntegerRelation(enum.Enum):

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from math import inf
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import ub
-from refold.text.literals import integer_text
+from refold.extend import integer_text
 
 dialect = ir.Dialect("arith", models="refold.dialects.arith")
 

@@ -1,10 +1,9 @@
 """Integer division. A divisor of zero is undefined behaviour, and so is a signed quotient that does not fit."""
 
-import refold as ir
-from refold import Bits
+import refold.extend as ir
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.integer import IntegerBinary, MaybeExact
-from refold.interfaces.simplification import ConditionallySpeculatable
+from refold.extend import Bits, ConditionallySpeculatable
 
 
 class UnsignedDivision(IntegerBinary, ConditionallySpeculatable, traits=[ir.FoldsPoison]):

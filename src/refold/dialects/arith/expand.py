@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-import refold as ir
-from refold import Rewrite, Type, Value, lit, rewrite
+import refold.extend as ir
 from refold.dialects.arith import (
     AddI,
     AndI,
@@ -40,8 +39,7 @@ from refold.dialects.arith import (
 )
 from refold.dialects.arith.float_casts import SCALE_TYPE
 from refold.dialects.arith.small_floats import F4E2M1, can_hold_constants, expand_extension, expand_rounding
-from refold.rewriting.conversion import ConversionRules, apply_conversion
-from refold.semantics.meaning import bit_width
+from refold.extend import ConversionRules, Rewrite, Type, Value, apply_conversion, bit_width, lit, rewrite
 
 rule = ir.rule(commute=False)
 

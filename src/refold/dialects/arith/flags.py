@@ -3,9 +3,9 @@
 import enum
 from collections.abc import Callable
 
-import refold as ir
-from refold import Bit, Bits
+import refold.extend as ir
 from refold.dialects.arith.constant import dialect
+from refold.extend import Bit, Bits
 
 
 @ir.enumeration(dialect / "overflow")

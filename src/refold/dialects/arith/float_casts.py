@@ -1,12 +1,10 @@
 """Conversions to, from and between floats."""
 
-import refold as ir
-from refold import Bits, Float
+import refold.extend as ir
 from refold.dialects.arith.casts import Cast, Narrowing, Widening
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.float_flags import FastMath, RoundingMode
-from refold.ir.floats import NEAREST_EVEN, TOWARD_ZERO
-from refold.semantics.meaning import bit_width
+from refold.extend import NEAREST_EVEN, TOWARD_ZERO, Bits, Float, bit_width
 
 SCALE_TYPE = ir.FloatType("f8E8M0FNU")
 

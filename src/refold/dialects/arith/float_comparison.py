@@ -2,11 +2,11 @@
 
 import enum
 
-import refold as ir
-from refold import Bit, Float
+import refold.extend as ir
 from refold.dialects.arith.comparison import Comparison
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.float_flags import FastMath
+from refold.extend import Bit, Float
 
 
 class CmpFPredicate(enum.Enum):

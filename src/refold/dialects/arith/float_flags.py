@@ -3,11 +3,9 @@
 import enum
 from typing import TypeVar
 
-import refold as ir
-from refold import Float
+import refold.extend as ir
 from refold.dialects.arith.constant import dialect
-from refold.semantics.fast_math import under_flags
-from refold.semantics.terms import Term
+from refold.extend import Float, Term, under_flags
 
 Number = TypeVar("Number", bound=Term)
 
@@ -33,7 +31,7 @@ class FastMath(enum.Flag):
 
 @ir.enumeration(storage=ir.i32)
 class RoundingMode(enum.Enum):
-    """Numbered as in `refold.ir.floats`."""
+    """Numbered as in `refold.ir.builtin.floats`."""
 
     to_nearest_even = 0
     downward = 1

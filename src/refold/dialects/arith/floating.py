@@ -2,11 +2,10 @@
 
 from typing import ClassVar
 
-import refold as ir
-from refold import Float
+import refold.extend as ir
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.float_flags import FastMath
-from refold.semantics.fast_math import apply_function
+from refold.extend import Float, apply_function
 
 
 class FloatFunction(ir.Expr, traits=[ir.Pure, ir.SameType, ir.Elementwise, ir.FoldsPoison]):

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-import refold as ir
-from refold import Bits
+import refold.extend as ir
 from refold.dialects.arith.constant import dialect
 from refold.dialects.arith.flags import Overflow
+from refold.extend import Bits
 
 
 class IntegerBinary(

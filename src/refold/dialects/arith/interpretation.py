@@ -3,15 +3,11 @@
 from collections.abc import Callable
 from functools import cache
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.common.execution import chosen
-from refold.semantics.faults import UnsupportedError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.lifting import evaluate
-from refold.semantics.runtime_values import POISON, RuntimeValue
+from refold.extend import POISON, Frame, RuntimeValue, UnsupportedError, evaluate_semantics, interprets
 
 _COMBINING_OPS: dict[str, Callable[[ir.Value, ir.Value], ir.Operation]] = {
     "addf": arith.AddF,
@@ -48,7 +44,7 @@ def combine(kind: AtomicRMWKind, type_: ir.Type, old: RuntimeValue, new: Runtime
         return new
     if kind.name.endswith("f") != isinstance(ir.element_type(type_), ir.FloatType):
         raise UnsupportedError(f"'{kind.name}' on values of type '{type_}'")
-    return evaluate(stand_in(_COMBINING_OPS[kind.name], type_), old, new)
+    return evaluate_semantics(stand_in(_COMBINING_OPS[kind.name], type_), old, new)
 
 
 def identity_of(kind: AtomicRMWKind, type_: ir.Type) -> RuntimeValue:

@@ -1,10 +1,9 @@
 """The names and syntax that the ops had in 2020 and 2021."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import func
 from refold.dialects.arith import dialect
-from refold.ir.definition import OpDefinition
-from refold.text.old_spellings import OldSpellings, renamed_op
+from refold.extend import OldSpellings, OpDefinition, renamed_op
 
 
 def _constant(p: ir.Parser, block: ir.Block, definition: OpDefinition) -> ir.Operation:

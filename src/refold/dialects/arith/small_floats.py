@@ -1,7 +1,6 @@
 """Conversions between f32 and the small float formats, in integer ops."""
 
-import refold as ir
-from refold import Type, Value, ValueLike
+import refold.extend as ir
 from refold.dialects.arith import (
     AddI,
     AndI,
@@ -22,8 +21,7 @@ from refold.dialects.arith import (
     TruncI,
 )
 from refold.dialects.arith.float_casts import SCALE_TYPE
-from refold.ir.floats import F32
-from refold.semantics.meaning import bit_width
+from refold.extend import F32, Type, Value, ValueLike, bit_width
 
 F4E2M1 = ir.FloatType("f4E2M1FN")
 _I4 = ir.IntegerType(4)

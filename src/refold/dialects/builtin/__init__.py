@@ -1,6 +1,6 @@
 """The builtin dialect's ops."""
 
-import refold as ir
+import refold.extend as ir
 
 dialect = ir.Dialect("builtin", models="refold.dialects.builtin")
 

@@ -1,12 +1,7 @@
 """Running the builtin dialect."""
 
 from refold.dialects import builtin
-from refold.ir.base import Type
-from refold.ir.shaped import ShapedType
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.meaning import bit_width
-from refold.semantics.runtime_values import RuntimeValue
+from refold.extend import Frame, RuntimeValue, ShapedType, Type, bit_width, interprets
 
 
 def _same_bits(source: Type, target: Type) -> bool:

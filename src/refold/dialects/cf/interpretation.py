@@ -2,9 +2,7 @@
 
 from refold.dialects import cf
 from refold.dialects.common.execution import switch_successor
-from refold.semantics.faults import AbortError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
+from refold.extend import AbortError, Frame, interprets
 
 
 @interprets(cf.Assert)

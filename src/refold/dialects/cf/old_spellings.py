@@ -2,10 +2,9 @@
 
 from itertools import pairwise
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.cf import dialect
-from refold.ir.fields import sizes_attribute
-from refold.text.old_spellings import OldSpellings, stored_integers
+from refold.extend import OldSpellings, sizes_attribute, stored_integers
 
 
 @ir.implements(OldSpellings, dialect)

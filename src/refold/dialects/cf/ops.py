@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-import refold as ir
-from refold.ir.fields import as_value
+import refold.extend as ir
+from refold.extend import as_value
 
 dialect = ir.Dialect("cf", models="refold.dialects.cf")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith, ub
 from refold.dialects.cf.ops import Assert, Br, Case, CondBr, Switch
 from refold.dialects.common.known_conditions import propagate_condition

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-import refold as ir
-from refold.dialects.common.index_lists import MixedIndex, constant_index
-from refold.dialects.common.slices import Window
-from refold.ir.speculation import DefinedIf
-from refold.ir.strictness import strict_semantics
+import refold.extend as ir
+from refold.extend import DefinedIf, MixedIndex, Window, constant_index, strict_semantics
 
 
 def are_sizes(entries: Iterable[MixedIndex]) -> bool:

@@ -3,14 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import prod
 
-import refold as ir
-from refold.dialects.common import reshapes
-from refold.dialects.common.slices import Window
-from refold.semantics.faults import UndefinedBehaviorError
-from refold.semantics.interpreter import Frame
-from refold.semantics.memory import MemRef
-from refold.semantics.operators import signed
-from refold.semantics.runtime_values import POISON, Array, RuntimeValue, positions
+import refold.extend as ir
+from refold.extend import POISON, Array, Frame, MemRef, RuntimeValue, UndefinedBehaviorError, Window, positions, signed
 
 
 def switch_successor(selector: int, case_values: ir.DenseElementsAttr | None) -> int:
@@ -64,11 +58,11 @@ def window_within(window: Window, shape: Sequence[int], frame: Frame) -> tuple[l
     return offsets, sizes, strides
 
 
-def collapsed_sizes(op: reshapes.Reshape, shape: Sequence[int]) -> list[int]:
+def collapsed_sizes(op: ir.Reshape, shape: Sequence[int]) -> list[int]:
     return [prod(shape[dim] for dim in group) for group in op.reassociation]
 
 
-def expanded_sizes(op: reshapes.Expand, shape: Sequence[int], frame: Frame) -> list[int]:
+def expanded_sizes(op: ir.Expand, shape: Sequence[int], frame: Frame) -> list[int]:
     sizes = frame.integers(op.mixed_output_shape)
     if min(sizes, default=0) < 0 or collapsed_sizes(op, sizes) != list(shape) or prod(sizes) != prod(shape):
         raise UndefinedBehaviorError(f"the sizes {list(shape)} do not expand to {sizes}")

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
-from refold.ir.use_search import uses_in
+from refold.extend import uses_in
 
 
 def propagate_condition(branch: ir.Operation, sides: Mapping[ir.Block, bool], rw: ir.Rewriter, nested: bool) -> None:

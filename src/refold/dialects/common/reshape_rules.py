@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
-from refold.dialects.common.index_lists import MixedIndex, constant_index
-from refold.dialects.common.reshapes import (
+from refold.extend import (
     Collapse,
     Expand,
+    MixedIndex,
     Reassociation,
     Reshape,
     collapsed_shape,
-    compose,
+    compose_reassociations,
+    constant_index,
     groups_of,
     has_identity_layout,
     reassociation_for_collapse,
@@ -36,7 +37,7 @@ def merge_same_direction(op: Reshape, rw: ir.Rewriter) -> None:
     """Two collapses, or two expansions."""
     first = op.src.defining_op
     if isinstance(first, type(op)) and first is not op and _have_no_layouts(first, op):
-        groups = compose(first.reassociation, op.reassociation)
+        groups = compose_reassociations(first.reassociation, op.reassociation)
         if groups is not None:
             _replace(op, rw, first.src, groups)
 

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 
 dialect = ir.Dialect("dlti", models="refold.dialects.dlti")
 

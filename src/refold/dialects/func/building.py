@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.func.ops import Func
 
 

@@ -1,9 +1,8 @@
 """Running the func dialect. Calls and returns need no handlers."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import func
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
+from refold.extend import Frame, interprets
 
 
 @interprets(func.Constant)

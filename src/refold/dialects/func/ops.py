@@ -1,9 +1,8 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
-from refold.interfaces.inlining import InlinableFunction
-from refold.text import functions
+import refold.extend as ir
+from refold.extend import InlinableFunction
 
 dialect = ir.Dialect("func", models="refold.dialects.func")
 
@@ -37,10 +36,10 @@ class Func(
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
-        return functions.parse_function(p, cls)
+        return ir.parse_function(p, cls)
 
     def print(self, p: ir.Printer) -> None:
-        functions.print_function(p, self)
+        ir.print_function(p, self)
 
 
 class Return(

@@ -1,4 +1,4 @@
-import refold as ir
+import refold.extend as ir
 from refold.dialects.func.ops import Call, CallIndirect, Constant
 
 

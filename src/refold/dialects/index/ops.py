@@ -7,10 +7,9 @@ the same low bits.
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
-import refold as ir
-from refold import Bit, Bits
+import refold.extend as ir
 from refold.dialects.arith.comparison import IntegerRelation
-from refold.semantics.terms import term_width
+from refold.extend import Bit, Bits, term_width
 
 dialect = ir.Dialect("index", models="refold.dialects.index")
 

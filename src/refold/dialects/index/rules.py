@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-import refold as ir
-from refold import Bit, Bits, Lit, Rewrite, Value, lit, rewrite
+import refold.extend as ir
 from refold.dialects.index.ops import Add, And, Cmp, CmpPredicate, MaxS, MaxU, MinS, MinU, Mul, Or, Sub, XOr, narrowed
+from refold.extend import Bit, Bits, Lit, Rewrite, Value, lit, rewrite
 
 # mlir-opt matches operands only in the order written, and the text must agree.
 fold = ir.fold_rule(commute=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.attributes import PoisonAttr, UndefAttr, ZeroAttr
 from refold.dialects.llvm.base import dialect
 from refold.dialects.llvm.constraints import Aggregate, Compatible, Primitive, Vector

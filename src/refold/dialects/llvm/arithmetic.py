@@ -5,13 +5,11 @@ mlir-opt leaves constant folding to LLVM, except for scalar `or`, `shl` and `zex
 
 from typing import Annotated, TypeVar
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.base import dialect
 from refold.dialects.llvm.constraints import BoolLike, Comparable, Compatible, FloatLike, IntegerLike
 from refold.dialects.llvm.enums import FastMath, FCmpPredicate, ICmpPredicate, Overflow
-from refold.ir.properties import EnumCodec
-from refold.semantics.fast_math import apply_function, under_flags
-from refold.semantics.terms import Term
+from refold.extend import EnumCodec, Term, apply_function, under_flags
 
 AnyTerm = TypeVar("AnyTerm", bound=Term)
 

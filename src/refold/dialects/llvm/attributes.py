@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.base import dialect
 from refold.dialects.llvm.enums import ComdatKind, ModRef, ModuleFlagBehavior, Overflow, ProfileFormat
 

@@ -1,6 +1,6 @@
 """The dialect itself, which every other module of the package declares things in."""
 
-import refold as ir
+import refold.extend as ir
 
 dialect = ir.Dialect("llvm", models="refold.dialects.llvm")
 

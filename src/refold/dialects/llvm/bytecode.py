@@ -5,18 +5,31 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args, get_origin
 
-import refold as ir
-from refold.bytecode.encodings import BOOL, NUMBER, STRING, Change, DialectEncoding, Part, Record
-from refold.bytecode.entries import EntryInput, EntryOutput
-from refold.bytecode.wire import of_class
+import refold.extend as ir
 from refold.dialects.llvm import debug_info as di
 from refold.dialects.llvm import dwarf
 from refold.dialects.llvm.attributes import U32, U64, ZeroAttr
 from refold.dialects.llvm.enums import GEPFlags, Overflow
 from refold.dialects.llvm.metadata import LoopAnnotation
-from refold.ir.annotations import resolve, split_optional
-from refold.ir.fields import sizes_attribute, sizes_in
-from refold.ir.properties import BOOL_CODEC, Codec, StringCodec
+from refold.extend import (
+    BOOL,
+    BOOL_CODEC,
+    NUMBER,
+    STRING,
+    Change,
+    Codec,
+    DialectEncoding,
+    EntryInput,
+    EntryOutput,
+    Part,
+    Record,
+    StringCodec,
+    of_class,
+    resolve_annotation,
+    sizes_attribute,
+    sizes_in,
+    split_optional,
+)
 
 # Named constants
 
@@ -140,7 +153,7 @@ def _part_for(annotation: Any) -> Part:
 
 def _record(cls: type[ir.Attribute], **exceptions: Part | None) -> Record:
     """The parameters are stored in the order of their declaration, each as its type implies."""
-    parts = {name: _part_for(resolve(cls.__annotations__[name], cls)) for name in cls.parameter_names}
+    parts = {name: _part_for(resolve_annotation(cls.__annotations__[name], cls)) for name in cls.parameter_names}
     return Record(cls, {name: part for name, part in (parts | exceptions).items() if part is not None})
 
 

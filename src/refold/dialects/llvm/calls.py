@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm import types
 from refold.dialects.llvm.arithmetic import WithFastMath
 from refold.dialects.llvm.attributes import MemoryEffectsAttr
@@ -23,8 +23,7 @@ from refold.dialects.llvm.enums import AsmDialect, CConv, TailCallKind
 from refold.dialects.llvm.memory import MemoryAccess
 from refold.dialects.llvm.symbols import Alias, Func, IFunc, parse_keyword, print_keywords
 from refold.dialects.llvm.types import ArrayType, FunctionType
-from refold.text import functions
-from refold.text.parser import Reference
+from refold.extend import Reference
 
 _SHOWN = ("callee", "var_callee_type", "cconv", "tail_call_kind", "op_bundle_tags", "arg_attrs", "res_attrs", "intrin")
 
@@ -70,7 +69,7 @@ class _CallLike(WithBundles, WithParameterAttributes):
     @staticmethod
     def parse_signature(p: ir.Parser, arguments: Sequence[Reference]) -> tuple[list[ir.Value], dict[str, Any]]:
         """The arguments, and keyword arguments for the constructor."""
-        start, signature = p.start, functions.parse_signature(p)
+        start, signature = p.start, ir.parse_signature(p)
         results = signature.type.results
         if len(results) > 1 or types.void in results:
             raise p.error("expected function with 0 or 1 result, which is not void", start)
@@ -82,7 +81,7 @@ class _CallLike(WithBundles, WithParameterAttributes):
         p.attr_dict(self, _SHOWN)
         p.emit(" : ", *(() if pointer is None else (pointer.type, ", ")))
         type_ = ir.FunctionType(tuple(value.type for value in arguments), self.result_types)
-        functions.print_signature(p, functions.Signature(type_, self.arg_attrs, self.res_attrs))
+        ir.print_signature(p, ir.ParsedSignature(type_, self.arg_attrs, self.res_attrs))
         p.write("" if self.results else " -> ()")
 
     def check_attribute_counts(self, arguments: Sequence[ir.Value]) -> None:

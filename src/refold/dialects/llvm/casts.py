@@ -1,12 +1,12 @@
 """Conversions between types."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.arithmetic import WithOverflow, folded_if_scalar, unfolded
 from refold.dialects.llvm.attributes import DereferenceableAttr
 from refold.dialects.llvm.base import dialect
 from refold.dialects.llvm.constraints import FloatLike, IntegerLike, NonAggregate, PointerLike
 from refold.dialects.llvm.types import PointerType
-from refold.semantics.terms import Term
+from refold.extend import Term
 
 _TYPES = "attr-dict `:` type($arg) `to` type($res)"
 

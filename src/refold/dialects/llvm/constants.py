@@ -2,7 +2,7 @@
 
 import math
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm import types
 from refold.dialects.llvm.attributes import (
     BlockAddressAttr,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm import types
 from refold.dialects.llvm.types import ArrayType, PointerType, StructType, is_float, is_integer, is_pointer, is_vector
 

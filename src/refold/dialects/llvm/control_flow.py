@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.base import dialect
 from refold.dialects.llvm.constraints import Compatible, Pointer
 from refold.dialects.llvm.metadata import LoopAnnotation

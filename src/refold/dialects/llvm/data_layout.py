@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import dlti
 from refold.dialects.llvm.types import ArrayType, DoubleDoubleType, PointerType, StructType, ptr
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm import dwarf
 from refold.dialects.llvm.attributes import U32, U64, Aliased, Record
 from refold.dialects.llvm.base import dialect

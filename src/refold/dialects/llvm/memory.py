@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm import types
 from refold.dialects.llvm.attributes import DereferenceableAttr
 from refold.dialects.llvm.base import dialect
@@ -12,7 +12,7 @@ from refold.dialects.llvm.data_layout import DataLayout
 from refold.dialects.llvm.enums import AtomicBinOp, GEPFlags, Ordering
 from refold.dialects.llvm.metadata import AccessGroup, AliasScope, TBAATag
 from refold.dialects.llvm.types import ArrayType, StructType, TargetType, is_float, is_integer, is_pointer
-from refold.text.parser import Reference
+from refold.extend import Reference
 
 DYNAMIC_INDEX = -(1 << 31)
 """Stands among the constant indices of a GEP for one that is an operand."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.attributes import KEYED, Aliased, Record
 from refold.dialects.llvm.base import dialect
 

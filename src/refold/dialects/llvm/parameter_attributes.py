@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.attributes import ConstantRangeAttr
 from refold.dialects.llvm.types import is_compatible, is_pointer
 

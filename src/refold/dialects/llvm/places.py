@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.data_layout import DataLayout
 from refold.dialects.llvm.enums import GEPFlags
 from refold.dialects.llvm.memory import DYNAMIC_INDEX, GEP, Alloca

@@ -1,6 +1,6 @@
 """Canonicalizations."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.aggregates import ExtractValue, InsertValue
 
 _Position = tuple[int, ...]

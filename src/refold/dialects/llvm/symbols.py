@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm import types
 from refold.dialects.llvm.attributes import (
     MemoryEffectsAttr,
@@ -28,9 +28,7 @@ from refold.dialects.llvm.enums import (
 )
 from refold.dialects.llvm.parameter_attributes import verify_parameter
 from refold.dialects.llvm.types import ArrayType, FunctionType, PointerType, TargetType
-from refold.ir.enums import enum_syntax
-from refold.ir.properties import IntegerCodec
-from refold.text import functions
+from refold.extend import IntegerCodec, enum_syntax
 
 E = TypeVar("E", bound=Enum)
 
@@ -227,7 +225,7 @@ class Func(
     def parse(cls, p: ir.Parser) -> Self:
         linkage, visibility = parse_keyword(p, Linkage.external), parse_keyword(p, Visibility.default)
         unnamed_addr, cconv = parse_keyword(p, UnnamedAddr.none), parse_keyword(p, CConv.ccc)
-        name, start, signature = p.symbol_name(), p.start, functions.parse_signature(p, allow_variadic=True)
+        name, start, signature = p.symbol_name(), p.start, ir.parse_signature(p, allow_variadic=True)
         inputs, results = signature.type.inputs, signature.type.results
         if len(results) > 1:
             raise p.error("failed to construct function type: expected zero or one function result", start)
@@ -251,14 +249,14 @@ class Func(
         linkage = None if self.linkage is Linkage.external else self.linkage
         print_keywords(p, linkage, self.visibility, self.unnamed_addr, None if self.cconv is CConv.ccc else self.cconv)
         p.emit(" ", ir.SymbolRefAttr(self.sym_name))
-        signature = functions.Signature(self.signature, self.arg_attrs, self.res_attrs, self.function_type.is_variadic)
-        functions.print_signature(p, signature, self.body)
+        signature = ir.ParsedSignature(self.signature, self.arg_attrs, self.res_attrs, self.function_type.is_variadic)
+        ir.print_signature(p, signature, self.body)
         if bounds := self.vscale_range:
             p.write(f" vscale_range({bounds.min_range.value}, {bounds.max_range.value})")
         self.print_comdat(p)
         shown = (*self.SHOWN, "function_type", "arg_attrs", "res_attrs", "cconv", "comdat", "vscale_range")
         p.attr_dict(self, shown, keyword=True)
-        functions.print_body(p, self.body)
+        ir.print_body(p, self.body)
 
 
 class _Initialized(GlobalValue, traits=_HOLDS_VALUE):
@@ -357,7 +355,7 @@ class Global(_Initialized, _GlobalObject, name=dialect / "mlir.global"):
         p.dictionary({key: value for key, value in entries if key not in (*shown, "thread_local_", "visibility_")})
         if not isinstance(self.value, ir.StringAttr):
             p.emit(" : ", self.global_type)
-            functions.print_body(p, self.initializer)
+            ir.print_body(p, self.initializer)
 
 
 def _parse_initializer(p: ir.Parser) -> ir.Region:
@@ -407,7 +405,7 @@ class Alias(_Initialized, name=dialect / "mlir.alias"):
         p.emit(" ", ir.SymbolRefAttr(self.sym_name))
         p.attr_dict(self, (*self.SHOWN, "alias_type", "thread_local"))
         p.emit(" : ", self.alias_type)
-        functions.print_body(p, self.initializer)
+        ir.print_body(p, self.initializer)
 
 
 class LinkageKeyword:

@@ -1,6 +1,6 @@
 """--llvm-type-consistency: makes loads, stores and GEPs agree with the types of what they point into."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.aggregates import ExtractElement
 from refold.dialects.llvm.arithmetic import LShr
 from refold.dialects.llvm.casts import Bitcast, Trunc

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.base import dialect
 
 _FLOATS = frozenset(("bf16", "f16", "f32", "f64", "f80", "f128"))

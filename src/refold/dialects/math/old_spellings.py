@@ -1,8 +1,8 @@
 """The names and syntax that the ops had in 2020 and 2021."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.math import dialect
-from refold.text.old_spellings import OldSpellings
+from refold.extend import OldSpellings
 
 
 @ir.implements(OldSpellings, dialect)

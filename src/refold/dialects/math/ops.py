@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-import refold as ir
-from refold import Bit, Bits, Float
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.arith.floating import FloatBinary, FloatFunction, FloatUnary
 from refold.dialects.arith.integer import IntegerBinary, bool_like
-from refold.ir import floats
-from refold.ir.speculation import DefinedIf
-from refold.semantics.fast_math import apply_function
+from refold.extend import Bit, Bits, DefinedIf, Float, apply_function
 
 dialect = ir.Dialect("math", models="refold.dialects.math")
 dialect.materializer(arith.materialize)
@@ -252,37 +249,37 @@ class Rounding(FloatUnary):
 
     def compute(self, *operands: Float) -> Float:
         result = operands[0].rounded(self.mode)
-        return _unfolded_unless_c_float(result) if self.mode in (floats.TOWARD_ZERO, floats.NEAREST_AWAY) else result
+        return _unfolded_unless_c_float(result) if self.mode in (ir.TOWARD_ZERO, ir.NEAREST_AWAY) else result
 
 
 class Ceil(Rounding, name=dialect / "ceil"):
     """Rounds up to a whole number."""
 
-    mode = floats.UPWARD
+    mode = ir.UPWARD
 
 
 class Floor(Rounding, name=dialect / "floor"):
     """Rounds down to a whole number."""
 
-    mode = floats.DOWNWARD
+    mode = ir.DOWNWARD
 
 
 class Trunc(Rounding, name=dialect / "trunc"):
     """Rounds toward zero to a whole number."""
 
-    mode = floats.TOWARD_ZERO
+    mode = ir.TOWARD_ZERO
 
 
 class Round(Rounding, name=dialect / "round"):
     """Rounds to the nearest whole number, with ties away from zero."""
 
-    mode = floats.NEAREST_AWAY
+    mode = ir.NEAREST_AWAY
 
 
 class RoundEven(Rounding, name=dialect / "roundeven"):
     """Rounds to the nearest whole number, with ties to even."""
 
-    mode = floats.NEAREST_EVEN
+    mode = ir.NEAREST_EVEN
 
 
 class Classification(

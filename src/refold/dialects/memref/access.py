@@ -3,11 +3,10 @@
 from operator import attrgetter
 from typing import Annotated, Any, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.memref.base import Alignment, dialect
 from refold.dialects.memref.casts import Cast, fold_casts, precise_source
-from refold.ir.properties import IntegerCodec
-from refold.ir.shaped import compatible_shapes
+from refold.extend import IntegerCodec, compatible_shapes
 
 element_of = attrgetter("element_type")
 

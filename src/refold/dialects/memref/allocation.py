@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.memref.base import Alignment, Named, dialect, require_no_layout, require_same
 from refold.dialects.memref.casts import fold_casts
 

@@ -2,12 +2,12 @@
 
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.arith import AtomicRMWKind
 from refold.dialects.memref.access import Indexed, element_of
 from refold.dialects.memref.base import dialect
 from refold.dialects.memref.casts import fold_casts
-from refold.ir.types import is_signless_integer
+from refold.extend import is_signless_integer
 
 
 def _is_number(type_: ir.Type) -> bool:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
-from refold.dialects.common.reshapes import has_identity_layout
-from refold.ir.properties import IntegerCodec
+from refold.extend import IntegerCodec, has_identity_layout
 
 dialect = ir.Dialect("memref", models="refold.dialects.memref")
 dialect.materializer(arith.materialize)

@@ -2,12 +2,10 @@
 
 from typing import Any, TypeVar
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.common.definedness import states_nothing_new
 from refold.dialects.memref.base import Named, could_be_equal, dialect
-from refold.interfaces.views import ViewLike
-from refold.ir.shaped import compatible_shapes
-from refold.ir.speculation import DefinedIf
+from refold.extend import DefinedIf, ViewLike, compatible_shapes
 
 AnyOp = TypeVar("AnyOp", bound=ir.Operation)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.memref.base import dialect
 from refold.dialects.memref.casts import fold_casts
-from refold.text.parser import Reference
+from refold.extend import Reference
 
 
 class Element(NamedTuple):

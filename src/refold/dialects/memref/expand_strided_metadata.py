@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from operator import mul
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.affine.composition import composed_apply
-from refold.dialects.common.index_lists import MixedIndex, constant_index, merge
-from refold.dialects.common.slices import Window
 from refold.dialects.memref import (
     Alloc,
     Alloca,
@@ -25,6 +23,7 @@ from refold.dialects.memref import (
     Transpose,
 )
 from refold.dialects.memref.metadata import Metadata, StridedView, view_metadata, with_static
+from refold.extend import MixedIndex, Window, constant_index, merge_indices
 
 
 def _sum_of_products(rw: ir.Rewriter, *terms: Sequence[MixedIndex]) -> MixedIndex:
@@ -66,7 +65,7 @@ def expand_view(op: SubView | ExpandShape | CollapseShape, rw: ir.Rewriter) -> N
 
 def _resolve_dims(view: SubView, rw: ir.Rewriter) -> None:
     """The size of a subview may be an affine symbol where that of a `reinterpret_cast` may not."""
-    sizes, users = merge(view.result.type.shape, view.sizes), view.result.users
+    sizes, users = merge_indices(view.result.type.shape, view.sizes), view.result.users
     for user in users:  # which grows
         if isinstance(user, Cast):
             users += user.results[0].users
@@ -85,7 +84,7 @@ def resolve_metadata(op: ExtractStridedMetadata, rw: ir.Rewriter) -> None:
     """Take the metadata from the op that made the memref."""
     maker, type_ = op.source.defining_op, op.source.type
     if isinstance(maker, Alloc | Alloca | GetGlobal) and type_.layout is None:
-        sizes = merge(type_.shape, maker.operands)
+        sizes = merge_indices(type_.shape, maker.operands)
         strides = [_sum_of_products(rw, sizes[dim + 1 :]) for dim in range(type_.rank)]
         base = rw.value(ReinterpretCast(op.source, *Window([0], [], []).fields(), op.base_buffer.type))
         metadata = Metadata(0, sizes, strides)

@@ -3,23 +3,30 @@
 from collections.abc import Sequence
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import memref
 from refold.dialects.arith.interpretation import combine
 from refold.dialects.common import execution
-from refold.dialects.common.slices import without
-from refold.semantics.faults import UndefinedBehaviorError, UnsupportedError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.memory import CONSTANT, GLOBAL, HEAP, STACK, Buffer, MemRef, contiguous_strides
-from refold.semantics.runtime_values import (
+from refold.extend import (
+    CONSTANT,
+    GLOBAL,
+    HEAP,
     INDEX_MASK,
     POISON,
+    STACK,
     Array,
+    Buffer,
+    Frame,
+    MemRef,
     RuntimeValue,
+    UndefinedBehaviorError,
+    UnsupportedError,
+    contiguous_strides,
     from_attribute,
+    interprets,
     poison_of,
     reinterpret,
+    without_positions,
 )
 
 # Allocation
@@ -174,7 +181,7 @@ def subview(op: memref.SubView, frame: Frame) -> MemRef:
     offsets, sizes, steps = execution.window_within(op.window, source.shape, frame)
     offset = source.offset + sum(start * stride for start, stride in zip(offsets, source.strides, strict=True))
     strides = [step * stride for step, stride in zip(steps, source.strides, strict=True)]
-    return MemRef(source.buffer, without(sizes, dropped), without(strides, dropped), offset)
+    return MemRef(source.buffer, without_positions(sizes, dropped), without_positions(strides, dropped), offset)
 
 
 @interprets(memref.ReinterpretCast)

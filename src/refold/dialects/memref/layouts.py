@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import refold as ir
-from refold.dialects.common.index_lists import static_part
-from refold.dialects.common.reshapes import Reassociation, collapsed_shape, has_identity_layout
-from refold.dialects.common.slices import Window, without
+import refold.extend as ir
 from refold.dialects.memref.base import could_be_equal
+from refold.extend import Reassociation, Window, collapsed_shape, has_identity_layout, static_part, without_positions
 
 
 def _known(number: int) -> int:
@@ -59,7 +57,9 @@ def subview_type(source: ir.MemRefType, window: Window, dropped: Sequence[int] =
     strides, offset = strides_and_offset(source)
     for start, stride in zip(offsets, strides, strict=True):
         offset = _plus(offset, _times(start, stride))
-    return strided_like(source, without(sizes, dropped), without(list(map(_times, strides, steps)), dropped), offset)
+    return strided_like(
+        source, without_positions(sizes, dropped), without_positions(list(map(_times, strides, steps)), dropped), offset
+    )
 
 
 def dropped_dims(full: ir.MemRefType, reduced: ir.MemRefType) -> list[int] | None:

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import ub
-from refold.dialects.common.index_lists import constant_index
 from refold.dialects.memref import Alloca, Load, Store
-from refold.interfaces.memory_slots import PartUse, Slot, SlotAccess, SlotAllocator, SlotUser
+from refold.extend import PartUse, Slot, SlotAccess, SlotAllocator, SlotUser, constant_index
 
 _MOST_PARTS = 16
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-import refold as ir
-from refold.dialects.common.index_lists import MixedIndex
+import refold.extend as ir
 from refold.dialects.memref.layouts import strides_and_offset
 from refold.dialects.memref.views import CollapseShape, ExpandShape, SubView, Transpose
+from refold.extend import MixedIndex
 
 StridedView = SubView | ExpandShape | CollapseShape | Transpose
 

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Annotated
 
-import refold as ir
-from refold.dialects.common.index_lists import MixedIndex, constant_index, merge
-from refold.dialects.common.slices import Window
+import refold.extend as ir
 from refold.dialects.memref.allocation import Allocation
 from refold.dialects.memref.base import Named, StridedMemRef, dialect
 from refold.dialects.memref.casts import Cast, fold_casts
 from refold.dialects.memref.layouts import with_known
 from refold.dialects.memref.views import SubView, View
-from refold.interfaces.simplification import PartlyConstant
+from refold.extend import MixedIndex, PartlyConstant, Window, constant_index, merge_indices
 
 _WithDimensions = Annotated[
     ir.BaseMemRefType, ir.Constraint("unranked memref or non-0-ranked memref", lambda t: t.rank > 0 or not t.has_rank)
@@ -49,9 +47,9 @@ def _size_operand(memref: ir.Value[ir.BaseMemRefType], dim: int) -> "MixedIndex 
     """What the op that made `memref` was given for a dimension that is dynamic in the type."""
     op = memref.defining_op
     if isinstance(op, Allocation | View):
-        return merge(memref.type.shape, op.sizes if isinstance(op, View) else op.dynamic_sizes)[dim]
+        return merge_indices(memref.type.shape, op.sizes if isinstance(op, View) else op.dynamic_sizes)[dim]
     if isinstance(op, SubView):
-        return merge(memref.type.shape, op.sizes)[dim]
+        return merge_indices(memref.type.shape, op.sizes)[dim]
     return None
 
 

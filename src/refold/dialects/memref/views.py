@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated, Self
 
-import refold as ir
-from refold.dialects.common import reshapes
+import refold.extend as ir
 from refold.dialects.common.definedness import are_sizes, is_within
-from refold.dialects.common.index_lists import constant_index
-from refold.dialects.common.slices import WINDOW_SYNTAX, Slice, Window, rank_reduction_fault
 from refold.dialects.memref import layouts
 from refold.dialects.memref.base import (
     Named,
@@ -19,11 +16,20 @@ from refold.dialects.memref.base import (
 )
 from refold.dialects.memref.casts import Cast
 from refold.dialects.memref.layouts import is_static
-from refold.interfaces.views import ViewLike
-from refold.ir.constraints import is_signless_integer_or_index
-from refold.ir.properties import IntegerCodec
-from refold.ir.speculation import DefinedIf, MayBeUndefined
-from refold.text.affine import affine_map_text, parse_affine_map
+from refold.extend import (
+    WINDOW_SYNTAX,
+    DefinedIf,
+    IntegerCodec,
+    MayBeUndefined,
+    Slice,
+    ViewLike,
+    Window,
+    affine_map_text,
+    constant_index,
+    is_signless_integer_or_index,
+    parse_affine_map,
+    rank_reduction_fault,
+)
 
 _Bytes = Annotated[
     ir.MemRefType,
@@ -149,7 +155,7 @@ class ReinterpretCast(
         return self.source if self.source.type is result and layouts.is_static(result) and not _offset(result) else None
 
 
-class ExpandShape(reshapes.Expand, ViewLike, name=dialect / "expand_shape"):
+class ExpandShape(ir.Expand, ViewLike, name=dialect / "expand_shape"):
     """Splits each dimension into a group of them."""
 
     src: ir.Operand[StridedMemRef]
@@ -166,7 +172,7 @@ class ExpandShape(reshapes.Expand, ViewLike, name=dialect / "expand_shape"):
 
 
 class CollapseShape(
-    reshapes.Collapse,
+    ir.Collapse,
     ViewLike,
     name=dialect / "collapse_shape",
     traits=[DefinedIf(lambda op: op.src.type.layout is None or is_static(op.src.type))],

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-import refold as ir
-from refold.text.parser import Argument, Reference
+import refold.extend as ir
+from refold.extend import Argument, Reference
 
 dialect = ir.Dialect("scf", models="refold.dialects.scf")
 

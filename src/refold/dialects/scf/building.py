@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.scf.base import Yield
 from refold.dialects.scf.conditionals import If
 from refold.dialects.scf.loops import For
-from refold.ir.fields import as_value
+from refold.extend import as_value
 
 
 class _Structure:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.common.definedness import BranchesOnOperands
 from refold.dialects.scf.base import Yield, dialect, new_region, only_block

@@ -3,15 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
-from refold.dialects.common.index_lists import (
-    MixedIndex,
-    ParenthesizedIndexList,
-    constant_index,
-    merge,
-    split,
-    verify_index_list,
-)
+import refold.extend as ir
 from refold.dialects.scf.base import (
     dialect,
     new_region,
@@ -20,8 +12,19 @@ from refold.dialects.scf.base import (
     print_assignments,
     resolve_assignments,
 )
-from refold.interfaces.loops import Bounds, Carried, InParallel, ParallelCombining
-from refold.ir.fields import as_value
+from refold.extend import (
+    Bounds,
+    Carried,
+    InParallel,
+    MixedIndex,
+    ParallelCombining,
+    ParenthesizedIndexList,
+    as_value,
+    constant_index,
+    merge_indices,
+    split_indices,
+    verify_index_list,
+)
 
 
 class ForallInParallel(
@@ -86,7 +89,7 @@ class Forall(
         if region is None:
             region = new_region([*[ir.index] * len(dimensions), *types], location, ForallInParallel())
         (lower, static_lower), (upper, static_upper), (step, static_step) = (
-            split([dimension[part] for dimension in dimensions]) for part in range(3)
+            split_indices([dimension[part] for dimension in dimensions]) for part in range(3)
         )
         return cls(lower, upper, step, shared_outs, types, static_lower, static_upper, static_step, region).at(location)
 
@@ -96,9 +99,9 @@ class Forall(
 
     @property
     def dimensions(self) -> list[Dimension]:
-        lower = merge(self.static_lower_bound, self.dynamic_lower_bound)
-        upper = merge(self.static_upper_bound, self.dynamic_upper_bound)
-        return list(map(Dimension, lower, upper, merge(self.static_step, self.dynamic_step)))
+        lower = merge_indices(self.static_lower_bound, self.dynamic_lower_bound)
+        upper = merge_indices(self.static_upper_bound, self.dynamic_upper_bound)
+        return list(map(Dimension, lower, upper, merge_indices(self.static_step, self.dynamic_step)))
 
     @property
     def body(self) -> ir.Block:
@@ -171,7 +174,7 @@ class Forall(
                 raise p.error(f"expected {len(counters)} values, one for each induction variable", start)
             if static.count(ir.DYNAMIC) != len(references):
                 raise p.error("integer value too large", start)
-            return merge(static, p.resolve_all(references, ir.index))
+            return merge_indices(static, p.resolve_all(references, ir.index))
 
         if p.at("in"):
             dimensions = [Dimension(0, upper, 1) for upper in bounds("in")]

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import scf
 from refold.dialects.common.execution import counted, iterations
-from refold.dialects.common.index_lists import MixedIndex
-from refold.semantics.faults import UndefinedBehaviorError, UnsupportedError
-from refold.semantics.handlers import handler_of, interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.meaning import bit_width
-from refold.semantics.runtime_values import INDEX_MASK, RuntimeValue
+from refold.extend import (
+    INDEX_MASK,
+    Frame,
+    MixedIndex,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    UnsupportedError,
+    bit_width,
+    handler_of,
+    interprets,
+)
 
 
 @interprets(scf.If)

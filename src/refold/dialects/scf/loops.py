@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.common.definedness import BranchesOnOperands
 from refold.dialects.scf import trip_counts
 from refold.dialects.scf.base import (
@@ -15,9 +15,7 @@ from refold.dialects.scf.base import (
     print_assignments,
     resolve_assignments,
 )
-from refold.interfaces.loops import Bounds, Carried
-from refold.interfaces.simplification import ConditionallySpeculatable
-from refold.ir.fields import as_value
+from refold.extend import Bounds, Carried, ConditionallySpeculatable, as_value
 
 
 class For(

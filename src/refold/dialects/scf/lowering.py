@@ -1,8 +1,8 @@
 """How `jit` lowers the dialect."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.scf import dialect
-from refold.interfaces.lowering import LoweredByPasses
+from refold.extend import LoweredByPasses
 
 
 @ir.implements(LoweredByPasses, dialect)

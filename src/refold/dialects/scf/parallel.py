@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.scf.base import dialect, new_region, only_block
-from refold.interfaces.loops import Bounds
-from refold.ir.fields import as_value
+from refold.extend import Bounds, as_value
 
 
 class ReduceReturn(

@@ -1,6 +1,6 @@
 """How often a counted loop runs."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 
 Bound = ir.Value | int

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from refold import DYNAMIC
+from refold.extend import DYNAMIC
 
 
 def _unstretched_columns(shapes: Sequence[Sequence[int]]) -> list[list[int]]:

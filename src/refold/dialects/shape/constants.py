@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.shape.types import (
     ShapeLike,
     ShapeType,
@@ -14,7 +14,7 @@ from refold.dialects.shape.types import (
     is_extent_tensor,
     result_mismatch,
 )
-from refold.ir.dialect import find_dialect
+from refold.extend import find_dialect
 
 _LARGEST_RANK = 1 << 16  # a longer splat is not expanded, and so not folded
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.shape.broadcasting import surely_broadcast
 from refold.dialects.shape.constants import all_constant_extents, constant_extents
 from refold.dialects.shape.shapes import ShapeOf

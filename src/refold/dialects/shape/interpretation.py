@@ -5,14 +5,22 @@ from itertools import zip_longest
 from math import prod
 from typing import Any
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import shape
 from refold.dialects.common.execution import signed_elements
-from refold.semantics.faults import AbortError, UndefinedBehaviorError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.operators import signed
-from refold.semantics.runtime_values import INDEX_MASK, POISON, Aggregate, Array, RuntimeValue, element_count
+from refold.extend import (
+    INDEX_MASK,
+    POISON,
+    AbortError,
+    Aggregate,
+    Array,
+    Frame,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    element_count,
+    interprets,
+    signed,
+)
 
 Extents = list[int]
 

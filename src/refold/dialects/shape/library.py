@@ -2,9 +2,8 @@
 
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.shape.types import dialect
-from refold.text import functions
 
 _SCOPE = (ir.IsolatedFromAbove, ir.AffineScope, ir.DefaultDialect("shape"))
 
@@ -25,10 +24,10 @@ class Func(ir.Function, name=dialect / "func", traits=[*_SCOPE, ir.AllocationSco
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
-        return functions.parse_function(p, cls)
+        return ir.parse_function(p, cls)
 
     def print(self, p: ir.Printer) -> None:
-        functions.print_function(p, self)
+        ir.print_function(p, self)
 
 
 class Return(

@@ -1,9 +1,8 @@
 """The names and syntax that the ops had in 2020 and 2021."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.shape import dialect
-from refold.ir.definition import OpDefinition
-from refold.text.old_spellings import OldSpellings
+from refold.extend import OldSpellings, OpDefinition
 
 # The shape ops that once had no list of types, by the type of their result then.
 _UNTYPED = {

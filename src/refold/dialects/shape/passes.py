@@ -1,6 +1,6 @@
 """The shape dialect's own passes."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import func, shape
 from refold.dialects.shape.reduce import extent_type
 

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.shape.types import ShapeLike, ShapeType, SizeType, dialect
 
 

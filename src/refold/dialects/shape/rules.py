@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import cast
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith, shape, tensor
 from refold.dialects.shape.broadcasting import broadcast
 from refold.dialects.shape.constants import constant_extents, size_attribute
 from refold.dialects.shape.sizes import static_extents
 from refold.dialects.shape.types import is_extent_tensor, static_rank
-from refold.ir.shaped import compatible_shapes
-from refold.ir.strictness import strict_semantics
+from refold.extend import compatible_shapes, strict_semantics
 
 _Broadcasting = shape.Broadcast | shape.CstrBroadcastable
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.shape import types
 from refold.dialects.shape.broadcasting import broadcast
 from refold.dialects.shape.constants import all_constant_extents, constant_extents, extents_attribute
 from refold.dialects.shape.types import ShapeLike, ShapeOrSize, ShapeType, SizeLike, SizeType, ValueShapeType, dialect
-from refold.ir.shaped import compatible_shapes
+from refold.extend import compatible_shapes
 
 _BINARY = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)"
 _UNARY = "$arg attr-dict `:` type($arg) `->` type($result)"

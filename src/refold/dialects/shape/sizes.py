@@ -2,10 +2,10 @@
 
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.shape.constants import constant_extents, size_attribute
 from refold.dialects.shape.types import PropagatesErrorsInSize, Shaped, ShapeLike, SizeLike, SizeType, dialect
-from refold.ir.speculation import DefinedIf, MayBeUndefined
+from refold.extend import DefinedIf, MayBeUndefined
 
 
 class _Arithmetic(

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-import refold as ir
+import refold.extend as ir
 
 dialect = ir.Dialect("shape", models="refold.dialects.shape")
 

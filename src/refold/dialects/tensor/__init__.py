@@ -7,7 +7,7 @@ from refold.dialects.tensor.elements import Extract, Gather, Insert, Scatter
 from refold.dialects.tensor.padding import Pad
 from refold.dialects.tensor.shapes import CollapseShape, Concat, Dim, ExpandShape, Rank, Reshape
 from refold.dialects.tensor.slices import ExtractSlice, InsertSlice, ParallelInsertSlice
-from refold.interfaces.destinations import DestinationStyle
+from refold.extend import DestinationStyle
 
 __all__ = [
     "Bitcast",

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.common.definedness import states_nothing_new
 from refold.dialects.tensor.base import NamedResult, Tensor, dialect
-from refold.ir.shaped import compatible_shapes
-from refold.ir.speculation import DefinedIf
+from refold.extend import DefinedIf, compatible_shapes
 
 NumberTensor = Annotated[
     ir.TensorType,

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.common.definedness import are_sizes
 from refold.dialects.tensor.base import NamedResult, Ranked, dialect, verify_dynamic_sizes
-from refold.ir.dense import is_numeric
-from refold.ir.speculation import DefinedIf
+from refold.extend import DefinedIf, is_numeric
 
 Static = Annotated[
     ir.RankedTensorType,

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.tensor.base import NamedResult, Ranked, dialect, splat_in_shape
 from refold.dialects.tensor.creation import FromElements
-from refold.interfaces.destinations import DestinationStyle
-from refold.ir.constraints import is_signless_integer_or_index
-from refold.ir.speculation import DefinedIf, MayBeUndefined
+from refold.extend import DefinedIf, DestinationStyle, MayBeUndefined, is_signless_integer_or_index
 
 Coordinates = Annotated[
     ir.RankedTensorType,

@@ -2,16 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import tensor
 from refold.dialects.common import execution
 from refold.dialects.common.execution import tabulated, write_block
-from refold.dialects.common.slices import rank_reduction, without
 from refold.dialects.tensor.slices import SliceUpdate
-from refold.semantics.faults import UndefinedBehaviorError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.runtime_values import POISON, Array, RuntimeValue, element_count, in_bounds, poison_of, positions
+from refold.extend import (
+    POISON,
+    Array,
+    Frame,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    element_count,
+    in_bounds,
+    interprets,
+    poison_of,
+    positions,
+    rank_reduction,
+    without_positions,
+)
 
 # Creation
 
@@ -53,7 +62,7 @@ def pad(op: tensor.Pad, frame: Frame) -> Array:
 @interprets(tensor.Concat)
 def concat(op: tensor.Concat, frame: Frame) -> Array:
     parts, axis = list(map(frame.array, op.inputs)), op.dim
-    if len({without(part.shape, [axis]) for part in parts}) > 1:
+    if len({without_positions(part.shape, [axis]) for part in parts}) > 1:
         raise UndefinedBehaviorError(f"the sizes {[list(part.shape) for part in parts]} do not fit together")
     shape, start = list(parts[0].shape), [0] * len(parts[0].shape)
     shape[axis] = sum(part.shape[axis] for part in parts)
@@ -126,7 +135,7 @@ def _slice_of(
         [offset + index * stride for offset, index, stride in zip(offsets, indices, strides, strict=True)]
         for indices in positions(sizes)
     )
-    return without(sizes, dropped), places
+    return without_positions(sizes, dropped), places
 
 
 @interprets(tensor.ExtractSlice)
@@ -161,7 +170,7 @@ def _coordinates(indices: ir.Value, dims: Sequence[int], whole: Array, frame: Fr
 def gather(op: tensor.Gather, frame: Frame) -> Array:
     source, dims, outer = frame.array(op.source), op.gather_dims, frame.array(op.indices).shape[:-1]
     part = [1 if dim in dims else size for dim, size in enumerate(source.shape)]
-    shape = (*outer, *(part if op.result.type.rank == len(outer) + len(part) else without(part, dims)))
+    shape = (*outer, *(part if op.result.type.rank == len(outer) + len(part) else without_positions(part, dims)))
     frame.interpreter.spend_on_elements(element_count(shape))
     return Array(shape, [source[place] for place in _coordinates(op.indices, dims, source, frame)])
 

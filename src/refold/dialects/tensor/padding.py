@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.common.definedness import are_sizes
-from refold.dialects.common.index_lists import (
+from refold.dialects.tensor.base import Ranked, dialect
+from refold.dialects.tensor.creation import ComputesElements
+from refold.extend import (
+    DefinedIf,
     DynamicIndexList,
     MixedIndex,
     constant_index,
-    merge,
-    split,
+    merge_indices,
+    split_indices,
     verify_index_list,
 )
-from refold.dialects.tensor.base import Ranked, dialect
-from refold.dialects.tensor.creation import ComputesElements
-from refold.ir.speculation import DefinedIf
 
 
 def padded_shape(shape: Sequence[int], low: Sequence[int], high: Sequence[int]) -> tuple[int, ...]:
@@ -45,17 +45,17 @@ class Pad(
 
     def repadded(self, source: ir.Value, low: Sequence[MixedIndex], high: Sequence[MixedIndex], type_: ir.Type) -> Self:
         """A new op with the attributes of this one, which loses its region to it."""
-        (lows, static_low), (highs, static_high) = split(low), split(high)
+        (lows, static_low), (highs, static_high) = split_indices(low), split_indices(high)
         op = type(self)(source, lows, highs, static_low, static_high, type_, self.region.take_blocks(), self.nofold)
         return op.set_attributes(self.attributes)
 
     @property
     def mixed_low(self) -> list[MixedIndex]:
-        return merge(self.static_low, self.low)
+        return merge_indices(self.static_low, self.low)
 
     @property
     def mixed_high(self) -> list[MixedIndex]:
-        return merge(self.static_high, self.high)
+        return merge_indices(self.static_high, self.high)
 
     @property
     def uniform_padding(self) -> ir.Value | None:

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-import refold as ir
-from refold.dialects.common import reshapes
+import refold.extend as ir
 from refold.dialects.tensor.base import NamedResult, Ranked, Tensor, derived_type, dialect, splat_in_shape
 from refold.dialects.tensor.casts import skip_vague_casts
 from refold.dialects.tensor.creation import FromElements, Generate
 from refold.dialects.tensor.slices import ExtractSlice
-from refold.interfaces.simplification import ConditionallySpeculatable
-from refold.ir.constraints import is_signless_integer_or_index
-from refold.ir.shaped import compatible_shapes
-from refold.ir.speculation import DefinedIf, MayBeUndefined
+from refold.extend import (
+    ConditionallySpeculatable,
+    DefinedIf,
+    MayBeUndefined,
+    compatible_shapes,
+    is_signless_integer_or_index,
+)
 
 WithDimensions = Annotated[
     ir.TensorType,
@@ -123,12 +125,12 @@ class Reshape(
         return ir.constant(value) == self.source.type.shape[dim] != ir.DYNAMIC
 
 
-def _verify_same_elements(op: reshapes.Reshape) -> None:
+def _verify_same_elements(op: ir.Reshape) -> None:
     if op.src.type.element_type is not op.result.type.element_type:
         raise op.error(f"expected the result to have the element type '{op.src.type.element_type}'")
 
 
-class CollapseShape(reshapes.Collapse, name=dialect / "collapse_shape"):
+class CollapseShape(ir.Collapse, name=dialect / "collapse_shape"):
     """Merges each group of neighbouring dimensions into one."""
 
     src: ir.Operand[Ranked]
@@ -138,7 +140,7 @@ class CollapseShape(reshapes.Collapse, name=dialect / "collapse_shape"):
         _verify_same_elements(self)
 
 
-class ExpandShape(reshapes.Expand, name=dialect / "expand_shape"):
+class ExpandShape(ir.Expand, name=dialect / "expand_shape"):
     """Splits each dimension into a group, with the sizes `output_shape`."""
 
     src: ir.Operand[Ranked]

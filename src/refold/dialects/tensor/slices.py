@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.common.definedness import is_within
-from refold.dialects.common.index_lists import constant_index
-from refold.dialects.common.slices import WINDOW_SYNTAX, Slice, Window, rank_reduction_fault
 from refold.dialects.tensor.base import NamedResult, Ranked, dialect, splat_in_shape
-from refold.interfaces.destinations import DestinationStyle
-from refold.interfaces.loops import InParallel, ParallelCombining
-from refold.ir.speculation import DefinedIf
+from refold.extend import (
+    WINDOW_SYNTAX,
+    DefinedIf,
+    DestinationStyle,
+    InParallel,
+    ParallelCombining,
+    Slice,
+    Window,
+    constant_index,
+    rank_reduction_fault,
+)
 
 
 class _HasSource(ir.Op):

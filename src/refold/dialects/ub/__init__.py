@@ -1,6 +1,6 @@
 """Undefined behaviour."""
 
-import refold as ir
+import refold.extend as ir
 
 dialect = ir.Dialect("ub", models="refold.dialects.ub")
 

@@ -1,9 +1,7 @@
 """Running the ub dialect. Poison is a constant, and needs no handler."""
 
 from refold.dialects import ub
-from refold.semantics.faults import UndefinedBehaviorError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
+from refold.extend import Frame, UndefinedBehaviorError, interprets
 
 
 @interprets(ub.Unreachable)

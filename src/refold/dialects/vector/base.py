@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, TypeAlias
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 
 dialect = ir.Dialect("vector", models="refold.dialects.vector")

@@ -1,8 +1,7 @@
 """How bytecode from earlier releases of MLIR differs."""
 
-import refold as ir
-from refold.bytecode.encodings import Change, DialectEncoding
-from refold.ir.properties import I64_CODEC, ArrayCodec
+import refold.extend as ir
+from refold.extend import I64_CODEC, ArrayCodec, Change, DialectEncoding
 
 _LIST = ArrayCodec(I64_CODEC)
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Final, Self
 
-import refold as ir
-from refold.dialects.common.index_lists import DynamicIndexList, MixedIndex, merge, split
+import refold.extend as ir
 from refold.dialects.vector.base import (
     UNIT_DIM,
     FixedVector,
@@ -13,6 +12,7 @@ from refold.dialects.vector.base import (
     vector_or_scalar,
     verify_same_elements,
 )
+from refold.extend import DynamicIndexList, MixedIndex, merge_indices, split_indices
 
 POISON_INDEX: Final = -1
 """A position that gives poison."""
@@ -45,10 +45,10 @@ class Positioned(ir.Expr, traits=[ir.Pure], custom=[DynamicIndexList]):
 
     @property
     def position(self) -> list[MixedIndex]:
-        return merge(self.static_position, self.dynamic_position)
+        return merge_indices(self.static_position, self.dynamic_position)
 
     def set_position(self, position: Sequence[MixedIndex]) -> None:
-        self.dynamic_position, self.static_position = split(position)
+        self.dynamic_position, self.static_position = split_indices(position)
 
     def verify_position(self, whole: ir.VectorType, part: ir.Type) -> None:
         if isinstance(part, ir.VectorType) and not part.rank:
@@ -76,7 +76,7 @@ class Extract(
     @classmethod
     def of(cls, source: ir.Value, position: Sequence[MixedIndex] = ()) -> Self:
         assert isinstance(source.type, ir.VectorType)
-        return cls(source, *split(position), part_type(source.type, len(position)))
+        return cls(source, *split_indices(position), part_type(source.type, len(position)))
 
     def verify_signature(self) -> None:
         verify_same_elements(self, operand=self.source, result=self.result)
@@ -103,7 +103,7 @@ class Insert(
 
     @classmethod
     def of(cls, value: ir.ValueLike, dest: ir.ValueLike, position: Sequence[MixedIndex] = ()) -> Self:
-        return cls(value, dest, *split(position))
+        return cls(value, dest, *split_indices(position))
 
     def verify_signature(self) -> None:
         stored = self.value_to_store.type

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.vector.base import UNIT_DIM, BoolVector, Maskable, MaskVector, dialect, dims_of
-from refold.ir.traits import QualifiesRegions
+from refold.extend import QualifiesRegions
 
 
 class ConstantMask(

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.vector.base import Maskable, MaskVector, RankedVector, dialect, mask_for
-from refold.ir.properties import IntegerCodec
-from refold.ir.shaped import row_major_strides
+from refold.extend import IntegerCodec, row_major_strides
 
 Alignment = Annotated[
     int, IntegerCodec(ir.i64, "64-bit integer that is a positive power of two", lambda n: n > 0 and n.bit_count() == 1)

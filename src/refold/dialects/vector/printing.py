@@ -2,7 +2,7 @@
 
 import enum
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.vector.base import dialect
 
 

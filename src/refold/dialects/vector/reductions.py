@@ -4,7 +4,7 @@ import enum
 from collections.abc import Sequence
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.vector.base import (
     Dim,
@@ -17,7 +17,7 @@ from refold.dialects.vector.base import (
     vector_or_scalar,
     verify_same_elements,
 )
-from refold.ir.annotations import codec_for
+from refold.extend import codec_for
 
 FloatVector = Annotated[
     ir.VectorType, ir.Constraint("vector of floating-point values", lambda t: isinstance(t.element_type, ir.FloatType))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.vector.base import Dim, RankedVector, dialect, dims_of
 
 

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Self
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.tensor import DestinationStyle
 from refold.dialects.vector.base import UNIT_DIM, Maskable, MaskVector, dialect, dims_of, vector_of
 from refold.dialects.vector.memory import Indexable, verify_updated_tensor
 from refold.dialects.vector.shapes import row_bits
-from refold.ir.properties import BOOL_CODEC, ArrayCodec
-from refold.ir.speculation import DefinedIf
-from refold.text.parser import Reference
+from refold.extend import BOOL_CODEC, ArrayCodec, DefinedIf, Reference
 
 BoolList = Annotated[tuple[bool, ...], ArrayCodec(BOOL_CODEC)]
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.attributes import ConstantRangeAttr, MemoryEffectsAttr
 from refold.dialects.llvm.enums import ModRef
-from refold.ir.enums import enum_syntax
+from refold.ir.definitions.enums import enum_syntax
 from refold.targets.llvm_ir.spelling import Types, aligned, quoted, words
 
 _FLAGS = {

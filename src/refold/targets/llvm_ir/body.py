@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.targets.llvm_ir.constants import LITERALS, Constants
 from refold.targets.llvm_ir.metadata import Metadata

@@ -6,11 +6,11 @@ LLVM declares an intrinsic, and adds the types to its name, when it reads a call
 from collections.abc import Sequence
 from enum import Enum
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.calls import WithBundles
 from refold.dialects.llvm.enums import AsmDialect
-from refold.ir.fields import PropertyField
+from refold.ir.definitions.fields import PropertyField
 from refold.targets.llvm_ir.attributes import function_attributes, parameter
 from refold.targets.llvm_ir.body import Body
 from refold.targets.llvm_ir.spelling import aligned, keyword, listed, named, quoted, words

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.types import is_aggregate, member_count, member_type
-from refold.ir.dense import DenseResourceAttr
+from refold.ir.builtin.dense import DenseResourceAttr
 from refold.targets.llvm_ir.spelling import Types, blaming, braced, keyword, listed, named, quoted, words
 
 Tree: TypeAlias = "str | list[Tree]"

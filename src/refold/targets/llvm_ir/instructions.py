@@ -1,6 +1,6 @@
 """The text of each instruction, after the name of its result."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.arithmetic import FloatBinary, IntegerBinary
 from refold.dialects.llvm.casts import Cast

@@ -1,7 +1,7 @@
 """Numbered metadata, and the line tables that are made of it."""
 
-import refold as ir
-from refold.rewriting.folder import FUSION_TAG
+import refold.extend as ir
+from refold.rewriting.fold.constant_pool import FUSION_TAG
 from refold.targets.llvm_ir.spelling import quoted
 
 _MAX_LINE, _MAX_COLUMN = (1 << 32) - 1, (1 << 16) - 1

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import builtin, llvm
 from refold.dialects.llvm.attributes import ModuleFlagAttr
 from refold.dialects.llvm.symbols import GlobalValue
-from refold.ir.dominance import reverse_post_order
-from refold.ir.stack import on_deep_stack
+from refold.ir.queries.dominance import reverse_post_order
+from refold.ir.support.stack import on_deep_stack
 from refold.targets.llvm_ir.attributes import function_attributes, parameter
 from refold.targets.llvm_ir.body import Body
 from refold.targets.llvm_ir.constants import Constants

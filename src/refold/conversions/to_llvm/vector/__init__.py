@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.elementwise import one_to_one
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings
 from refold.conversions.to_llvm.vector import memory, printing, reductions, shapes

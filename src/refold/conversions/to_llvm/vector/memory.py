@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.descriptors import Ranked, advance, pack
 from refold.conversions.to_llvm.emitter import Emitter, Index, Lowerings, row_positions, width_of
 from refold.conversions.to_llvm.vector.rows import (

@@ -1,6 +1,6 @@
 """Lowering `vector.print` to calls of MLIR's runner library."""
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.elementwise import declines_floats
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings, width_of
 from refold.conversions.to_llvm.vector.rows import Position, Rows, declines_unrolling

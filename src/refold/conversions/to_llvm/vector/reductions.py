@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import inf, nan, prod
 from typing import NamedTuple
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.elementwise import declines_floats, flags_of
 from refold.conversions.to_llvm.emitter import Emitter, width_of
 from refold.conversions.to_llvm.vector.rows import (

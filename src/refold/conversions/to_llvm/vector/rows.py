@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Self
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.elementwise import from_lanes, lane
 from refold.conversions.to_llvm.emitter import Emitter, row_positions
 from refold.dialects import llvm

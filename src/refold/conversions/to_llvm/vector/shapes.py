@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import product
 
-import refold as ir
+import refold.extend as ir
 from refold.conversions.to_llvm.elementwise import lane
 from refold.conversions.to_llvm.emitter import Emitter, Index, Lowerings
 from refold.conversions.to_llvm.vector.rows import (

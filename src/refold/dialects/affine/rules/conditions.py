@@ -1,8 +1,8 @@
 """Canonicalizations of `affine.if`."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.control import If
-from refold.ir.affine_expr import constant_value
+from refold.extend import affine_constant_value
 
 
 @ir.canonical_pattern
@@ -16,7 +16,7 @@ def drop_empty_else(op: If, rw: ir.Rewriter) -> None:
 @ir.canonical_pattern
 def inline_decided_if(op: If, rw: ir.Rewriter) -> None:
     """The sets `0 == 0` and `1 == 0` are how passes write true and false."""
-    value = constant_value(op.condition.constraints[0])
+    value = affine_constant_value(op.condition.constraints[0])
     if op.condition.is_equality != (True,) or value not in (0, 1):
         return
     taken = (op.else_region if value else op.then_region).first

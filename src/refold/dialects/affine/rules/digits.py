@@ -5,12 +5,11 @@ from itertools import takewhile
 from math import prod
 from typing import NamedTuple
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.affine.arithmetic import Apply
 from refold.dialects.affine.indexing import DelinearizeIndex, LinearizeIndex, PaddedBasis
-from refold.dialects.common.index_lists import MixedIndex, constant_index
-from refold.ir.affine_expr import fits_int64
+from refold.extend import MixedIndex, constant_index, fits_int64
 
 
 def _is_one(bound: "MixedIndex | None") -> bool:

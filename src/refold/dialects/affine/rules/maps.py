@@ -1,11 +1,11 @@
 """Canonicalizations of the ops that have one map."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap, MapUser
 from refold.dialects.affine.arithmetic import Apply, Extremum
 from refold.dialects.affine.composition import compose
 from refold.dialects.affine.ranges import without_needless_divisions
-from refold.ir.affine_simplify import linear_terms
+from refold.extend import linear_terms
 
 
 def _replace_map(op: MapUser, rw: ir.Rewriter, applied: AppliedMap) -> None:

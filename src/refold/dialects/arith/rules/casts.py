@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from refold import Lit, Rewrite, Type, Value, rewrite
 from refold.dialects.arith import (
     Bitcast,
     ExtSI,
@@ -15,7 +14,7 @@ from refold.dialects.arith import (
     TruncI,
 )
 from refold.dialects.arith.rules.common import EXTENSIONS, fold, rule
-from refold.semantics.meaning import bit_width
+from refold.extend import Lit, Rewrite, Type, Value, bit_width, rewrite
 
 
 @fold

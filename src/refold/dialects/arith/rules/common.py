@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-import refold as ir
-from refold import Bit, Bits, Rewrite, lit, rewrite
+import refold.extend as ir
 from refold.dialects.arith import ExtSI, ExtUI, Overflow, XOrI
+from refold.extend import Bit, Bits, Rewrite, lit, rewrite
 
 # The text must agree with mlir-opt's, which matches operands only in the order written.
 fold = ir.fold_rule(commute=False)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import refold as ir
-from refold import Rewrite, Value, lit, rewrite
+import refold.extend as ir
 from refold.dialects.arith import CmpI, CmpIPredicate
 from refold.dialects.arith.rules.common import EXTENSIONS, fold, rule
+from refold.extend import Rewrite, Value, lit, rewrite
 
 
 @fold

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-import refold as ir
-from refold import Rewrite, Type, Value, rewrite
+import refold.extend as ir
 from refold.dialects.arith import (
     ExtF,
     FastMath,
@@ -13,8 +12,7 @@ from refold.dialects.arith import (
     UIToFP,
 )
 from refold.dialects.arith.rules.common import fold, rule
-from refold.ir.floats import FloatFormat
-from refold.semantics.meaning import bit_width
+from refold.extend import FloatFormat, Rewrite, Type, Value, bit_width, rewrite
 
 
 def _format(type_: Type) -> FloatFormat:

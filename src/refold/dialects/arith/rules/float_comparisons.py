@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import refold as ir
-from refold import FloatLit, Rewrite, Value, lit, rewrite
+import refold.extend as ir
 from refold.dialects.arith import CmpF, CmpFPredicate, CmpI, CmpIPredicate, Constant, SIToFP, UIToFP
 from refold.dialects.arith.rules.common import fold, is_scalar
-from refold.semantics.meaning import MAX_FOLDED_WIDTH, bit_width
+from refold.extend import MAX_FOLDED_WIDTH, FloatLit, Rewrite, Value, bit_width, lit, rewrite
 
 if TYPE_CHECKING:
     from fractions import Fraction

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from refold import FloatLit, Rewrite, Value, rewrite
 from refold.dialects.arith import AddF, DivF, FastMath, MaximumF, MaxNumF, MinimumF, MinNumF, MulF, NegF, SubF
 from refold.dialects.arith.rules.common import fold, rule
+from refold.extend import FloatLit, Rewrite, Value, rewrite
 
 
 @fold

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import refold as ir
-from refold import Lit, Rewrite, Value, lit, rewrite
+import refold.extend as ir
 from refold.dialects.arith import AndI, CmpI, CmpIPredicate, MaxSI, MaxUI, MinSI, MinUI, OrI, ShLI, ShRSI, ShRUI, XOrI
 from refold.dialects.arith.rules.common import EXTENSIONS, fold, not_, rule
+from refold.extend import Lit, Rewrite, Value, lit, rewrite
 
 
 @fold

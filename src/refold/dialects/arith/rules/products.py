@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from operator import mul
 
-import refold as ir
-from refold import Lit, Rewrite, Value, lit, rewrite
+import refold.extend as ir
 from refold.dialects.arith import (
     CeilDivSI,
     CeilDivUI,
@@ -22,6 +21,7 @@ from refold.dialects.arith import (
     RemUI,
 )
 from refold.dialects.arith.rules.common import fold, merge_constants, rule
+from refold.extend import Lit, Rewrite, Value, lit, rewrite
 
 
 @fold

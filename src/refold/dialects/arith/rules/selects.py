@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-import refold as ir
-from refold import Lit, Rewrite, Value, rewrite
+import refold.extend as ir
 from refold.dialects.arith import CmpI, CmpIPredicate, ExtUI, Select
 from refold.dialects.arith.rules.common import fold, not_, rule
 from refold.dialects.ub import Poison
+from refold.extend import Lit, Rewrite, Value, rewrite
 
 
 @fold

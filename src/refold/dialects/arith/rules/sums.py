@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from operator import add, sub
 
-import refold as ir
-from refold import Bits, Lit, Rewrite, Value, lit, rewrite
+import refold.extend as ir
 from refold.dialects.arith import AddI, AddUIExtended, MulI, Overflow, SubI
 from refold.dialects.arith.rules.common import fold, merge_constants, rule
+from refold.extend import Bits, Lit, Rewrite, Value, lit, rewrite
 
 
 @fold

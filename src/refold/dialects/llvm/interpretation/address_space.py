@@ -7,18 +7,20 @@ from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.data_layout import DataLayout, align_to
 from refold.dialects.llvm.types import is_aggregate, member_count, member_type
-from refold.semantics.faults import LimitReachedError, UndefinedBehaviorError, UnsupportedError
-from refold.semantics.interpreter import Interpreter
-from refold.semantics.memory import Buffer
-from refold.semantics.runtime_values import (
+from refold.extend import (
     POISON,
     Aggregate,
     Array,
+    Buffer,
+    Interpreter,
+    LimitReachedError,
     RuntimeValue,
+    UndefinedBehaviorError,
+    UnsupportedError,
     element_count,
     reinterpret,
     static_shape,

@@ -1,15 +1,19 @@
 """Branches and calls."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.common.execution import switch_successor
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
 from refold.dialects.llvm.interpretation.memory import allocate_on_stack
-from refold.semantics.fast_math import is_ruled_out
-from refold.semantics.faults import UndefinedBehaviorError, UnsupportedError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.runtime_values import POISON, RuntimeValue
+from refold.extend import (
+    POISON,
+    Frame,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    UnsupportedError,
+    interprets,
+    is_ruled_out,
+)
 
 
 @interprets(llvm.Br)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith, llvm, math
 from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.arith.interpretation import combine
@@ -13,14 +13,22 @@ from refold.dialects.common.execution import tabulated
 from refold.dialects.llvm.arithmetic import WithFastMath
 from refold.dialects.llvm.interpretation.address_space import UNWRITTEN, AddressSpace
 from refold.dialects.llvm.interpretation.values import each_lane
-from refold.semantics.fast_math import is_ruled_out, names_of
-from refold.semantics.faults import AbortError, UndefinedBehaviorError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.lifting import evaluate
-from refold.semantics.meaning import bit_width
-from refold.semantics.operators import signed
-from refold.semantics.runtime_values import POISON, Aggregate, Array, RuntimeValue, element_count
+from refold.extend import (
+    POISON,
+    AbortError,
+    Aggregate,
+    Array,
+    Frame,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    bit_width,
+    element_count,
+    evaluate_semantics,
+    interprets,
+    is_ruled_out,
+    names_of,
+    signed,
+)
 
 _REDUCTIONS = {
     "add": "addi",
@@ -159,7 +167,7 @@ def with_overflow(op: ir.Operation, frame: Frame) -> Aggregate:
 def power(op: Any, frame: Frame) -> RuntimeValue:
     base, exponent = (ir.Value(ir.element_type(type_)) for type_ in op.operand_types)
     flags = arith.FastMath(sum(arith.FastMath[name].value for name in names_of(op.fastmath)))
-    return evaluate(math.FPowI(base, exponent, fastmath=flags), *frame.all(op.operands))
+    return evaluate_semantics(math.FPowI(base, exponent, fastmath=flags), *frame.all(op.operands))
 
 
 @interprets(*_named(" ".join(_REDUCTIONS), "vector.reduce."))

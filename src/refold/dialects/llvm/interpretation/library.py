@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
-from refold.semantics.faults import AbortError, UndefinedBehaviorError, UnsupportedError
-from refold.semantics.handlers import library_function
-from refold.semantics.interpreter import Interpreter
-from refold.semantics.memory import HEAP
-from refold.semantics.runtime_values import POISON, RuntimeValue
+from refold.extend import (
+    HEAP,
+    POISON,
+    AbortError,
+    Interpreter,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    UnsupportedError,
+    library_function,
+)
 
 _Function = Callable[..., int | None]
 _KINDS = {"p": llvm.PointerType, "i": ir.IntegerType}

@@ -2,21 +2,29 @@
 
 from collections.abc import Callable
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.arith.interpretation import combine, stand_in
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
 from refold.dialects.llvm.interpretation.values import constant_value, each_lane
-from refold.semantics.faults import UndefinedBehaviorError, UnsupportedError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.lifting import evaluate
-from refold.semantics.meaning import bit_width
-from refold.semantics.memory import CONSTANT, GLOBAL, STACK, MemRef
-from refold.semantics.operators import signed
-from refold.semantics.refinement import member_type
-from refold.semantics.runtime_values import POISON, Aggregate, RuntimeValue
+from refold.extend import (
+    CONSTANT,
+    GLOBAL,
+    POISON,
+    STACK,
+    Aggregate,
+    Frame,
+    MemRef,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    UnsupportedError,
+    bit_width,
+    evaluate_semantics,
+    interprets,
+    member_type,
+    signed,
+)
 
 _ARITH_KINDS = {
     "xchg": "assign",
@@ -129,7 +137,7 @@ def _updated(kind: str, type_: ir.Type, old: RuntimeValue, new: RuntimeValue) ->
         return combine(AtomicRMWKind[_ARITH_KINDS[kind]], type_, old, new)
     if kind in _INTEGER_UPDATES:
         return each_lane(lambda *pair: _INTEGER_UPDATES[kind](*pair) & ((1 << bit_width(type_)) - 1), old, new)
-    return evaluate(stand_in(llvm.FSub if kind == "fsub" else llvm.Sub, type_), old, new)
+    return evaluate_semantics(stand_in(llvm.FSub if kind == "fsub" else llvm.Sub, type_), old, new)
 
 
 @interprets(llvm.AtomicRMW)

@@ -5,18 +5,26 @@ from functools import lru_cache
 from itertools import cycle, repeat
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.common.execution import chosen
 from refold.dialects.llvm.interpretation.address_space import AddressSpace, member_types
 from refold.dialects.llvm.types import is_aggregate, is_pointer, member_count, member_type
-from refold.semantics.faults import UnsupportedError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.lifting import evaluate
-from refold.semantics.meaning import bit_width, program_of
-from refold.semantics.operators import signed
-from refold.semantics.runtime_values import POISON, Aggregate, Array, RuntimeValue, element_count, from_attribute
+from refold.extend import (
+    POISON,
+    Aggregate,
+    Array,
+    Frame,
+    RuntimeValue,
+    UnsupportedError,
+    bit_width,
+    element_count,
+    evaluate_semantics,
+    from_attribute,
+    interprets,
+    program_of,
+    signed,
+)
 
 
 def assembled(type_: ir.Type, scalars: Iterator[RuntimeValue], frame: Frame) -> RuntimeValue:
@@ -167,4 +175,4 @@ def _integer_comparison(predicate: llvm.ICmpPredicate, width: int) -> llvm.ICmp:
 @interprets(llvm.ICmp, when=lambda op: is_pointer(ir.element_type(op.lhs.type)))
 def compare_addresses(op: llvm.ICmp, frame: Frame) -> RuntimeValue:
     width = AddressSpace.of(op, frame.interpreter).width(op.lhs.type)
-    return evaluate(_integer_comparison(op.predicate, width), frame[op.lhs], frame[op.rhs])
+    return evaluate_semantics(_integer_comparison(op.predicate, width), frame[op.lhs], frame[op.rhs])

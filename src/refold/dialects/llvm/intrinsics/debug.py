@@ -1,6 +1,6 @@
 """Intrinsics that tie values and places to the source program."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm import debug_info
 from refold.dialects.llvm.constraints import Compatible, Pointer
 from refold.dialects.llvm.intrinsics.family import intrinsic

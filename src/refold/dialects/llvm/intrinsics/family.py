@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.base import dialect
-from refold.ir.dialect import QualifiedName
+from refold.extend import QualifiedName
 
 CALL_SYNTAX = "`(` operands `)` attr-dict `:` functional-type(operands, results)"
 LIST_SYNTAX = "operands attr-dict `:` functional-type(operands, results)"

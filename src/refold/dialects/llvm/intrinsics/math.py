@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-import refold as ir
-from refold import Operand
+import refold.extend as ir
 from refold.dialects.llvm.arithmetic import WithFastMath, unfolded
 from refold.dialects.llvm.constraints import AnyFloat, Compatible, FloatLike, IntegerLike
 from refold.dialects.llvm.enums import FPExceptionBehavior, RoundingMode
 from refold.dialects.llvm.intrinsics.family import CALL_SYNTAX, family, intrinsic
 from refold.dialects.llvm.types import StructType
-from refold.ir import floats
+from refold.extend import Operand
 
 
 class _Pure(ir.Expr, traits=[ir.Pure]):
@@ -31,11 +30,11 @@ class _Uniform(_Called, traits=[ir.SameType]):
 # Floats
 
 _ROUNDINGS = {
-    "ceil": floats.UPWARD,
-    "floor": floats.DOWNWARD,
-    "trunc": floats.TOWARD_ZERO,
-    "round": floats.NEAREST_AWAY,
-    **dict.fromkeys(("roundeven", "rint", "nearbyint"), floats.NEAREST_EVEN),
+    "ceil": ir.UPWARD,
+    "floor": ir.DOWNWARD,
+    "trunc": ir.TOWARD_ZERO,
+    "round": ir.NEAREST_AWAY,
+    **dict.fromkeys(("roundeven", "rint", "nearbyint"), ir.NEAREST_EVEN),
 }
 
 

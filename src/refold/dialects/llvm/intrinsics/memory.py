@@ -1,6 +1,6 @@
 """Intrinsics that copy and fill memory, or say something about it."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.llvm.calls import WithParameterAttributes
 from refold.dialects.llvm.constraints import I8, DefaultPointer, Pointer
 from refold.dialects.llvm.intrinsics.family import intrinsic

@@ -2,12 +2,11 @@
 
 from typing import Annotated, Self
 
-import refold as ir
-from refold import I1, I32, Operand, Pure, Result, SignlessInteger, TypesMatch
+import refold.extend as ir
 from refold.dialects.llvm.calls import WithBundles
 from refold.dialects.llvm.constraints import Compatible, IntegerLike, Pointer, PointerLike, Token
 from refold.dialects.llvm.intrinsics.family import LIST_SYNTAX, family, intrinsic
-from refold.ir.properties import IntegerCodec
+from refold.extend import I1, I32, IntegerCodec, Operand, Pure, Result, SignlessInteger, TypesMatch
 
 _POINTER, _INTEGER, _TOKEN, _ANY = Operand[Pointer], Operand[SignlessInteger], Operand[Token], Result[Compatible]
 _ON_POINTER = "$ptr attr-dict `:` qualified(type($ptr))"

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import refold as ir
-from refold import I32, I32Property, Operand, Pure, Result, SignlessInteger
+import refold.extend as ir
 from refold.dialects.llvm.arithmetic import WithFastMath
 from refold.dialects.llvm.calls import WithParameterAttributes
 from refold.dialects.llvm.constraints import (
@@ -17,7 +16,7 @@ from refold.dialects.llvm.constraints import (
     Vector,
 )
 from refold.dialects.llvm.intrinsics.family import CALL_SYNTAX, LIST_SYNTAX, family, intrinsic
-from refold.ir.speculation import MayBeUndefined
+from refold.extend import I32, I32Property, MayBeUndefined, Operand, Pure, Result, SignlessInteger
 
 _VECTOR, _INTEGERS, _FLOATS, _MASK = Operand[Vector], Operand[IntegerVector], Operand[FloatVector], Operand[Mask]
 _POINTER, _INTEGER, _FLOAT, _ANY = Operand[Pointer], Operand[SignlessInteger], Operand[AnyFloat], Result[Compatible]

@@ -2,7 +2,7 @@
 
 import math
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.data_layout import DataLayout
 from refold.dialects.llvm.types import is_float, is_integer, is_pointer

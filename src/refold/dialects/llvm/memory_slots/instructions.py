@@ -4,12 +4,12 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.data_layout import DataLayout
 from refold.dialects.llvm.memory_slots.bits import Reinterpreter, fits_in, insert_folded
 from refold.dialects.llvm.types import ArrayType, StructType, is_aggregate, is_pointer, member_count, member_type
-from refold.interfaces.memory_slots import PartUse, Slot, SlotAccess, SlotAllocator, SlotUser
+from refold.extend import PartUse, Slot, SlotAccess, SlotAllocator, SlotUser
 
 _LONGEST_SPLIT_ARRAY = 16
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.data_layout import DataLayout
 from refold.dialects.llvm.intrinsics import debug, memory
 from refold.dialects.llvm.memory_slots.instructions import LaidOutUser
 from refold.dialects.llvm.types import ArrayType, StructType, is_float, is_integer, member_count, member_type
-from refold.interfaces.memory_slots import PartUse, Slot, SlotAccess, SlotUser
+from refold.extend import PartUse, Slot, SlotAccess, SlotUser
 
 _MARKERS = [
     memory.LifetimeStart,

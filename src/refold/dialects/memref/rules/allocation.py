@@ -1,9 +1,8 @@
 """Allocations, their scopes, and copies."""
 
-import refold as ir
-from refold.dialects.common.index_lists import fold_constants, is_valid_size, merge, split
+import refold.extend as ir
 from refold.dialects.memref import Alloc, Alloca, AllocaScope, Cast, Copy, Dealloc, Realloc, Store
-from refold.ir.effects import own_effects
+from refold.extend import fold_constants, is_valid_size, merge_indices, own_effects, split_indices
 
 
 @ir.canonical_pattern
@@ -11,7 +10,7 @@ def allocate_constant_sizes(op: Alloc | Alloca, rw: ir.Rewriter) -> None:
     if not op.dynamic_sizes:
         return
     type_ = op.memref.type
-    sizes, shape = split(fold_constants(merge(type_.shape, op.dynamic_sizes), is_valid_size))
+    sizes, shape = split_indices(fold_constants(merge_indices(type_.shape, op.dynamic_sizes), is_valid_size))
     if shape != type_.shape:
         rw.replace(op, Cast(type(op)(sizes, op.symbol_operands, type_.replace(shape=shape), op.alignment), type_))
 

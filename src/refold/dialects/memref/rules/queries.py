@@ -1,6 +1,6 @@
 """Sizes and strides that are known without asking the memref."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.memref import Dim, ExtractStridedMetadata, Load, Reshape
 

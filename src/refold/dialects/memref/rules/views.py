@@ -3,18 +3,8 @@
 A view whose type becomes more precise is cast back to the old one, and that cast then folds into its users.
 """
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.common import reshape_rules
-from refold.dialects.common.index_lists import (
-    constant_index,
-    fold_constants,
-    is_valid_size,
-    merge,
-    split,
-    static_part,
-)
-from refold.dialects.common.reshapes import collapsed_shape, has_identity_layout
-from refold.dialects.common.slices import Window
 from refold.dialects.memref import (
     Cast,
     CollapseShape,
@@ -26,6 +16,17 @@ from refold.dialects.memref import (
     layouts,
 )
 from refold.dialects.memref.casts import are_cast_compatible, precise_source
+from refold.extend import (
+    Window,
+    collapsed_shape,
+    constant_index,
+    fold_constants,
+    has_identity_layout,
+    is_valid_size,
+    merge_indices,
+    split_indices,
+    static_part,
+)
 
 
 def _replace_by_cast(op: ir.Expr, rw: ir.Rewriter, view: ir.Expr | ir.Value) -> None:
@@ -98,7 +99,7 @@ def reinterpret_constant_operands(op: ReinterpretCast, rw: ir.Rewriter) -> None:
 @ir.canonical_pattern
 def view_constant_sizes(op: View, rw: ir.Rewriter) -> None:
     type_ = op.result.type
-    sizes, shape = split(fold_constants(merge(type_.shape, op.sizes), is_valid_size))
+    sizes, shape = split_indices(fold_constants(merge_indices(type_.shape, op.sizes), is_valid_size))
     if shape != type_.shape:
         _replace_by_cast(op, rw, View(op.source, op.byte_shift, sizes, type_.replace(shape=shape)))
 

@@ -1,10 +1,10 @@
 """The canonicalizations of scf. Each op tries its own patterns in order, and then those for all region branches."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.scf.conditionals import ExecuteRegion, If, IndexSwitch
 from refold.dialects.scf.loops import For, While
 from refold.dialects.scf.rules import conditionals, for_loops, while_loops
-from refold.rewriting.region_branch import simplify_inputs
+from refold.extend import simplify_inputs
 
 __all__ = ["conditionals", "for_loops", "while_loops"]
 

@@ -1,6 +1,6 @@
 """Patterns for `scf.if`, `scf.index_switch` and `scf.execute_region`."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.common.known_conditions import propagate_condition
 from refold.dialects.scf.base import Yield

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.scf.loops import For
 from refold.dialects.scf.rules.bodies import only_terminates, replace_results, replace_terminator, replace_with_body
 

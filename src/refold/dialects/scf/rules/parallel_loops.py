@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
-from refold.dialects.common.index_lists import MixedIndex, fold_constants
 from refold.dialects.scf.forall import Dimension, Forall
 from refold.dialects.scf.parallel import Parallel
 from refold.dialects.scf.rules.bodies import copy_ops, insert_with_contents, replace_results
 from refold.dialects.scf.trip_counts import trip_count
+from refold.extend import MixedIndex, fold_constants
 
 
 @ir.canonical_pattern

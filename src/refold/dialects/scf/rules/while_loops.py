@@ -1,6 +1,6 @@
 """Patterns for `scf.while`."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.scf.conditionals import If
 from refold.dialects.scf.loops import Condition, While

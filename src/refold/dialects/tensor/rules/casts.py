@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 
-import refold as ir
-from refold.dialects.common.index_lists import MixedIndex, fold_constants, is_valid_size, merge, split
+import refold.extend as ir
 from refold.dialects.tensor.casts import Bitcast, Cast, before_vague_cast, cast_to, is_as_precise, skip_vague_casts
 from refold.dialects.tensor.creation import Empty, Generate
 from refold.dialects.tensor.slices import InsertSlice
-from refold.interfaces.destinations import DestinationStyle
-from refold.ir.shaped import compatible_shapes
+from refold.extend import (
+    DestinationStyle,
+    MixedIndex,
+    compatible_shapes,
+    fold_constants,
+    is_valid_size,
+    merge_indices,
+    split_indices,
+)
 
 
 def _checks_nothing_more(source: ir.TensorType, middle: ir.TensorType, result: ir.TensorType) -> bool:
@@ -59,13 +65,13 @@ def refined_sizes(sizes: Sequence[MixedIndex], shape: Sequence[int]) -> list[Mix
 def cast_of_empty(op: Cast, rw: ir.Rewriter) -> None:
     empty = op.source.defining_op
     if isinstance(empty, Empty) and is_as_precise(op.type, empty.type):
-        sizes = refined_sizes(merge(empty.result.type.shape, empty.dynamic_sizes), op.dest.type.shape)
-        rw.replace(op, Empty(split(sizes)[0], op.type))
+        sizes = refined_sizes(merge_indices(empty.result.type.shape, empty.dynamic_sizes), op.dest.type.shape)
+        rw.replace(op, Empty(split_indices(sizes)[0], op.type))
 
 
 @ir.canonical_pattern
 def constant_sizes_into_type(op: Empty | Generate, rw: ir.Rewriter) -> None:
-    sizes, shape = split(fold_constants(merge(op.result.type.shape, op.operands), is_valid_size))
+    sizes, shape = split_indices(fold_constants(merge_indices(op.result.type.shape, op.operands), is_valid_size))
     type_ = op.result.type.replace(shape=shape)
     if type_ is not op.type:
         precise = Empty(sizes, type_) if isinstance(op, Empty) else Generate(sizes, type_, op.body.take_blocks())

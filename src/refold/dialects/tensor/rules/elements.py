@@ -1,11 +1,11 @@
 """Taking an element from where it comes from."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.tensor.casts import Cast
 from refold.dialects.tensor.creation import FromElements, Generate
 from refold.dialects.tensor.elements import Extract
-from refold.ir.effects import effects_of, would_be_dead
+from refold.extend import effects_of, would_be_dead
 
 
 @ir.canonical_pattern

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.common.definedness import are_sizes
-from refold.dialects.common.index_lists import MixedIndex, constant_index, fold_constants, static_part
-from refold.dialects.common.slices import Window
 from refold.dialects.tensor.base import derived_type
 from refold.dialects.tensor.casts import Cast, before_vague_cast, cast_to, is_as_precise
 from refold.dialects.tensor.padding import Pad, padded_shape
 from refold.dialects.tensor.slices import ExtractSlice
-from refold.ir.shaped import compatible_shapes
+from refold.extend import MixedIndex, Window, compatible_shapes, constant_index, fold_constants, static_part
 
 
 def _is_zero(amount: MixedIndex) -> bool:

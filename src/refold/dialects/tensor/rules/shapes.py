@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.common import reshape_rules
-from refold.dialects.common.index_lists import fold_constants, is_valid_size, static_part
-from refold.dialects.common.reshapes import collapsed_shape
 from refold.dialects.tensor.base import derived_type
 from refold.dialects.tensor.casts import Cast, before_vague_cast, is_as_precise
 from refold.dialects.tensor.creation import Empty, FromElements, Splat
 from refold.dialects.tensor.elements import Extract
 from refold.dialects.tensor.rules.casts import refined_sizes
 from refold.dialects.tensor.shapes import CollapseShape, Concat, Dim, ExpandShape, Reshape
-from refold.interfaces.destinations import DestinationStyle
-from refold.ir.shaped import compatible_shapes
+from refold.extend import (
+    DestinationStyle,
+    collapsed_shape,
+    compatible_shapes,
+    fold_constants,
+    is_valid_size,
+    static_part,
+)
 
 # Sizes
 

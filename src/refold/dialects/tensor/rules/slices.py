@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 
-import refold as ir
-from refold.dialects.common.index_lists import MixedIndex, fold_constants, is_valid_size, is_valid_stride, static_part
-from refold.dialects.common.slices import Window, rank_reduction, without
+import refold.extend as ir
 from refold.dialects.tensor.base import derived_type
 from refold.dialects.tensor.casts import Cast, before_vague_cast, cast_to, is_as_precise
 from refold.dialects.tensor.slices import ExtractSlice, InsertSlice, SliceUpdate
+from refold.extend import (
+    MixedIndex,
+    Window,
+    fold_constants,
+    is_valid_size,
+    is_valid_stride,
+    rank_reduction,
+    static_part,
+    without_positions,
+)
 
 
 def _dropped(op: ExtractSlice | SliceUpdate) -> set[int]:
@@ -15,7 +23,7 @@ def _dropped(op: ExtractSlice | SliceUpdate) -> set[int]:
 
 
 def _part_type(op: ExtractSlice | SliceUpdate, window: Window) -> ir.RankedTensorType:
-    shape = without(static_part(window.sizes), _dropped(op))
+    shape = without_positions(static_part(window.sizes), _dropped(op))
     return op.whole.replace(shape=shape) if len(shape) == op.whole.rank else derived_type(op.whole, shape)
 
 

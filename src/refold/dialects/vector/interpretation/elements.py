@@ -2,14 +2,20 @@
 
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import vector
 from refold.dialects.common.execution import read_block, tabulated, write_block
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.library import printed
-from refold.semantics.meaning import bit_width
-from refold.semantics.runtime_values import POISON, Array, RuntimeValue, in_bounds, reinterpret
+from refold.extend import (
+    POISON,
+    Array,
+    Frame,
+    RuntimeValue,
+    bit_width,
+    in_bounds,
+    interprets,
+    printed_number,
+    reinterpret,
+)
 
 _PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
 
@@ -141,7 +147,7 @@ def print_(op: vector.Print, frame: Frame) -> None:
     texts = [""]
     if op.source is not None:
         source = as_array(frame[op.source])
-        texts = [printed(element, ir.element_type(op.source.type)) for element in source.elements]
+        texts = [printed_number(element, ir.element_type(op.source.type)) for element in source.elements]
         for size in reversed(source.shape or (1,)) if isinstance(op.source.type, ir.VectorType) else ():
             texts = [f"( {', '.join(texts[start : start + size])} )" for start in range(0, len(texts), size)]
     ending = _PUNCTUATION[op.punctuation.name] if op.string_literal is None else op.string_literal

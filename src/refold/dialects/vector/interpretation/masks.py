@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import vector
 from refold.dialects.common.execution import chosen, tabulated
-from refold.semantics.faults import UndefinedBehaviorError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.runtime_values import POISON, Array, RuntimeValue
+from refold.extend import POISON, Array, Frame, RuntimeValue, UndefinedBehaviorError, interprets
 
 
 def masks_of(op: ir.Operation, frame: Frame) -> list[Array]:

@@ -3,19 +3,25 @@
 from collections.abc import Iterator
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import vector
 from refold.dialects.common.execution import read_block, shifted, write_block
 from refold.dialects.vector.interpretation.elements import as_array
 from refold.dialects.vector.interpretation.masks import is_on, masks_of
 from refold.dialects.vector.memory import IndexedAccess, LoadUnderMask, StoreUnderMask
-from refold.semantics.faults import UndefinedBehaviorError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.meaning import bit_width
-from refold.semantics.memory import Buffer, MemRef
-from refold.semantics.operators import signed
-from refold.semantics.runtime_values import POISON, Array, RuntimeValue, positions
+from refold.extend import (
+    POISON,
+    Array,
+    Buffer,
+    Frame,
+    MemRef,
+    RuntimeValue,
+    UndefinedBehaviorError,
+    bit_width,
+    interprets,
+    positions,
+    signed,
+)
 
 
 @interprets(vector.Load)

@@ -2,21 +2,27 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith, math, vector
 from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.arith.interpretation import combine, identity_of, stand_in
 from refold.dialects.common.execution import entries, tabulated
-from refold.dialects.common.slices import without
 from refold.dialects.vector.interpretation.elements import as_array
 from refold.dialects.vector.interpretation.masks import is_on, masks_of
 from refold.dialects.vector.reductions import CombiningKind
-from refold.semantics.faults import UnsupportedError
-from refold.semantics.handlers import interprets
-from refold.semantics.interpreter import Frame
-from refold.semantics.lifting import evaluate
-from refold.semantics.meaning import bit_width
-from refold.semantics.runtime_values import POISON, Array, RuntimeValue, element_count, positions
+from refold.extend import (
+    POISON,
+    Array,
+    Frame,
+    RuntimeValue,
+    UnsupportedError,
+    bit_width,
+    element_count,
+    evaluate_semantics,
+    interprets,
+    positions,
+    without_positions,
+)
 
 _INTEGER_KINDS = {"minui": "minu", "minsi": "mins", "maxui": "maxu", "maxsi": "maxs"}
 
@@ -60,7 +66,7 @@ def multi_reduction(op: vector.MultiReduction, frame: Frame) -> RuntimeValue:
     masks, totals = masks_of(op, frame), as_array(frame[op.acc]).copy()
     for lane, element in entries(frame.array(op.source)):
         if is_on(masks, lane):
-            kept = without(lane, op.reduction_dims)
+            kept = without_positions(lane, op.reduction_dims)
             totals[kept] = _combine(op.kind, op.source.type.element_type, totals[kept], element)
     return _as_result(totals, op.type)
 
@@ -70,7 +76,7 @@ def scan(op: vector.Scan, frame: Frame) -> list[Array]:
     source, totals = frame.array(op.source), frame.array(op.initial_value).copy()
     axis, element_type, result = op.reduction_dim, op.source.type.element_type, frame.array(op.source).copy()
     for lane, element in entries(source):
-        kept = without(lane, [axis])
+        kept = without_positions(lane, [axis])
         if lane[axis]:
             part = element if op.inclusive else source[[index - (dim == axis) for dim, index in enumerate(lane)]]
             totals[kept] = _combine(op.kind, element_type, totals[kept], part)
@@ -82,7 +88,7 @@ def scan(op: vector.Scan, frame: Frame) -> list[Array]:
 
 @interprets(vector.FMA)
 def fma(op: vector.FMA, frame: Frame) -> RuntimeValue:
-    return evaluate(stand_in(math.Fma, op.type, 3), *frame.all(op.operands))
+    return evaluate_semantics(stand_in(math.Fma, op.type, 3), *frame.all(op.operands))
 
 
 @interprets(vector.OuterProduct)
@@ -95,7 +101,7 @@ def outer_product(op: vector.OuterProduct, frame: Frame) -> Array:
             return POISON if totals is None else totals[lane]
         factors = lhs[lane[:1]], rhs[lane[1:]]
         if totals is not None and op.kind is CombiningKind.add and isinstance(element, ir.FloatType):
-            return evaluate(stand_in(math.Fma, element, 3), *factors, totals[lane])
+            return evaluate_semantics(stand_in(math.Fma, element, 3), *factors, totals[lane])
         product = _combine(CombiningKind.mul, element, *factors)
         return product if totals is None else _combine(op.kind, element, totals[lane], product)
 
@@ -110,7 +116,7 @@ def _widened(factor: ir.Value, element: ir.Type, frame: Frame) -> Array:
     if type(narrow) is not type(element) or bit_width(narrow) >= bit_width(element):
         raise UnsupportedError(f"accumulating '{narrow}' in '{element}'")
     extension = (arith.ExtF if isinstance(element, ir.FloatType) else arith.ExtSI)(ir.Value(narrow), element)
-    widened: Array = evaluate(extension, frame[factor])
+    widened: Array = evaluate_semantics(extension, frame[factor])
     return widened
 
 

@@ -2,7 +2,7 @@
 
 from math import prod
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.vector.elements import Extract, FromElements, ToElements
 from refold.dialects.vector.rules.layout import linearize, positions
 from refold.dialects.vector.rules.matching import producer, splatted_scalar

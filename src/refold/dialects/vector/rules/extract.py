@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
-from refold.dialects.common.index_lists import MixedIndex
 from refold.dialects.vector.base import UNIT_DIM, Dim, dims_of, volume
 from refold.dialects.vector.elements import POISON_INDEX, Extract, FromElements, Insert, part_type
 from refold.dialects.vector.masks import CreateMask
@@ -21,6 +20,7 @@ from refold.dialects.vector.rules.matching import (
 from refold.dialects.vector.rules.positions import absorb_constant_indices, known_position, poison_from_index
 from refold.dialects.vector.shapes import Broadcast, ShapeCast, Shuffle, Transpose, broadcast_fault
 from refold.dialects.vector.slices import ExtractStridedSlice, InsertStridedSlice
+from refold.extend import MixedIndex
 
 
 @ir.fold_function

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.vector.base import volume
 from refold.dialects.vector.elements import FromElements, Insert, ToElements
 from refold.dialects.vector.rules.layout import MAX_COPIED_ELEMENTS, MAX_EXPANDED_ELEMENTS, ranges_at, span_at, updated

@@ -5,8 +5,8 @@ from itertools import product
 from math import prod
 from typing import Final
 
-import refold as ir
-from refold.ir.dense import element_size
+import refold.extend as ir
+from refold.extend import element_size
 
 MAX_COPIED_ELEMENTS: Final = 256
 """A larger constant is updated by a fold only if that leaves the old one unused."""

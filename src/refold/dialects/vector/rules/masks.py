@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.vector.base import UNIT_DIM, Dim, dims_of, mask_for
 from refold.dialects.vector.masks import ConstantMask, CreateMask, Mask

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.vector.base import UNIT_DIM, dims_of
 from refold.dialects.vector.masks import ConstantMask, CreateMask
 from refold.dialects.vector.shapes import Broadcast, ShapeCast, Transpose

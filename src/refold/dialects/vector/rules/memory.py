@@ -1,6 +1,6 @@
 """Folds and canonicalizations of loads and stores."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.memref.casts import fold_casts
 from refold.dialects.vector.masks import masking_op
 from refold.dialects.vector.memory import (

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import ub
-from refold.dialects.common.index_lists import MixedIndex, constant_index
 from refold.dialects.vector.elements import POISON_INDEX, Positioned
+from refold.extend import MixedIndex, constant_index
 
 
 def absorb_constant_indices(op: Positioned, shape: Sequence[int]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Final
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.vector.base import UNIT_DIM, dims_of
 from refold.dialects.vector.elements import Extract

@@ -1,6 +1,6 @@
 """Folds and canonicalizations of broadcasts and casts."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.vector.base import UNIT_DIM, Dim, dims_of, volume
 from refold.dialects.vector.masks import ConstantMask, CreateMask

@@ -1,6 +1,6 @@
 """Folds and canonicalizations of `vector.shuffle`."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects.vector.elements import POISON_INDEX
 from refold.dialects.vector.rules.matching import dense_of, poison_of, splatted_scalar
 from refold.dialects.vector.shapes import Broadcast, Interleave, Shuffle

@@ -1,6 +1,6 @@
 """Folds and canonicalizations of strided slices."""
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import arith
 from refold.dialects.vector.base import UNIT_DIM, dims_of
 from refold.dialects.vector.elements import Extract

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-import refold as ir
+import refold.extend as ir
 from refold.dialects import tensor
-from refold.dialects.common.index_lists import constant_index, same_index
 from refold.dialects.memref.casts import fold_casts
 from refold.dialects.vector.base import UNIT_DIM, Dim, dims_of, vector_of
 from refold.dialects.vector.masks import Mask, masking_op
 from refold.dialects.vector.rules.matching import chain, dense_of, producer, uniform_mask
 from refold.dialects.vector.shapes import Broadcast, Transpose
 from refold.dialects.vector.transfers import Transfer, TransferRead, TransferWrite
+from refold.extend import constant_index, same_index
 
 
 def _extents(op: Transfer) -> list[Dim]:

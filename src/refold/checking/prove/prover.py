@@ -1,0 +1,98 @@
+"""Settling claims: by evaluation where that is enough, and otherwise with z3."""
+
+from typing import Any, Literal, NamedTuple
+
+import z3
+
+from refold.checking.prove.claims import Claim, Counterexample, InexpressibleError, Inputs
+from refold.checking.prove.latitude import adds_licence, algebraic_counterexample, may_be_inexact, with_choices
+from refold.checking.prove.relaxations import relaxed
+from refold.checking.prove.smt import Encoding, Formula
+
+Status = Literal["proved", "refuted", "timed out", "not expressible"]
+
+_STEPS_IN_EFFORT = 1_000_000
+_STEPS_IN_A_SLOW_MILLISECOND = 20  # for a limit on time too, as parts of the solver do not count their steps
+_QUICK_STEPS = 20_000  # most formulas take fewer, and less time than to relax them
+_SAMPLES = 12
+
+
+class Answer(NamedTuple):
+    status: Status
+    reason: str = ""
+    counterexample: Counterexample | None = None
+
+
+_PROVED = Answer("proved")
+
+
+class Prover:
+    """Remembers its answers. `effort` is in millions of the solver's steps, so a busy machine gives the same ones."""
+
+    def __init__(self, effort: float) -> None:
+        self.effort = effort
+        self._answers: dict[tuple[object, ...], Answer] = {}
+
+    def settle(self, claim: Claim) -> Answer:
+        resolved = with_choices(claim)
+        key = resolved.key()
+        if key not in self._answers:
+            try:
+                self._answers[key] = self._answer(resolved)
+            except InexpressibleError as error:
+                self._answers[key] = Answer("not expressible", str(error))
+        answer = self._answers[key]
+        if answer.status == "refuted" and may_be_inexact(claim):
+            if found := algebraic_counterexample(claim, resolved):
+                return Answer("refuted", counterexample=found)
+            return Answer("not expressible", "it is inexact, which the flags allow")
+        if answer.status == "proved" and adds_licence(claim):
+            return Answer("not expressible", "it adds flags that allow an inexact result")
+        return answer
+
+    def can_apply(self, claim: Claim) -> bool:
+        """Whether values are known to exist for which the guards hold."""
+        guards = with_choices(Claim([], [], 0, claim.guards, claim.constants))
+        if any(map(guards.evaluate, guards.samples(_SAMPLES))):
+            return True
+        try:
+            return bool(_solve(Encoding(guards).applies, int(self.effort * _STEPS_IN_EFFORT))[0] == z3.sat)
+        except InexpressibleError:
+            return False
+
+    def _answer(self, claim: Claim) -> Answer:
+        found = next(filter(None, map(claim.counterexample, claim.samples(_SAMPLES))), None)
+        if found or not claim.inputs:
+            return Answer("refuted", counterexample=found) if found else _PROVED
+        encoding = Encoding(claim)
+        fault = z3.simplify(encoding.fault)
+        steps = int(self.effort * _STEPS_IN_EFFORT)
+        if z3.is_false(fault) or _solve(fault, min(steps, _QUICK_STEPS))[0] == z3.unsat:
+            return _PROVED
+        easier = relaxed(encoding.fault)
+        if easier is not None and _solve(easier, steps)[0] == z3.unsat:
+            return _PROVED
+        result, model = _solve(fault, steps)
+        if result != z3.sat:
+            return _PROVED if result == z3.unsat else Answer("timed out")
+        without_poison = z3.And(fault, *(z3.Not(symbolic.poison) for symbolic in encoding.inputs.values()))
+        for candidate in _solve(without_poison, steps)[1], model:  # the first is easier to follow
+            found = None if candidate is None else claim.counterexample(_inputs(candidate, encoding))
+            if found:
+                return Answer("refuted", counterexample=found)
+        return Answer("not expressible", "it depends on a NaN's bits, too many choices or a function that z3 lacks")
+
+
+def _solve(formula: Formula, steps: int) -> tuple[Any, Any]:
+    solver = z3.Solver()
+    solver.set(rlimit=max(steps, 1), timeout=5000 + steps // _STEPS_IN_A_SLOW_MILLISECOND)
+    solver.add(formula)
+    result = solver.check()
+    return result, solver.model() if result == z3.sat else None
+
+
+def _inputs(model: Any, encoding: Encoding) -> Inputs:
+    return {
+        number: None if z3.is_true(model.eval(poison, True)) else model.eval(bits, True).as_long()
+        for number, (bits, poison) in encoding.inputs.items()
+    }

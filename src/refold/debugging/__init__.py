@@ -1,0 +1,1 @@
+"""Seeing what passes do, and shrinking inputs."""

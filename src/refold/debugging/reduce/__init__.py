@@ -1,0 +1,1 @@
+"""Shrinking a module that shows a fault."""

@@ -1,0 +1,1 @@
+"""Logs and pages that show each rewrite."""

@@ -1,0 +1,1 @@
+"""Running IR: the interpreter, its values and its memory."""

@@ -1,0 +1,137 @@
+"""Buffers of elements, and the memrefs that look into them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import final
+
+from refold.execution.faults import UndefinedBehaviorError
+from refold.execution.runtime_values import (
+    POISON,
+    Array,
+    RuntimeValue,
+    element_count,
+    out_of_bounds,
+    positions,
+)
+from refold.ir.builtin.shaped import DYNAMIC, BaseMemRefType, MemRefType
+
+HEAP = "heap"
+STACK = "stack"
+GLOBAL = "global"
+CONSTANT = "constant"
+
+
+class Buffer:
+    """One allocation, in the `storage` named above. A cell that was never written holds poison."""
+
+    def __init__(self, cells: list[RuntimeValue], storage: str = HEAP) -> None:
+        self.cells = cells
+        self.storage = storage
+        self.is_live = True
+
+    def check(self, start: int, count: int, *, writes: bool = False) -> None:
+        """Raise unless those cells may be accessed."""
+        if not self.is_live:
+            ended = "was freed" if self.storage == HEAP else "is out of scope"
+            raise UndefinedBehaviorError(f"access to memory that {ended}")
+        if start < 0 or start + count > len(self.cells):
+            place = f"offset {start}" if count == 1 else f"offsets {start} to {start + count - 1}"
+            raise UndefinedBehaviorError(f"access to {place} of an allocation of size {len(self.cells)}")
+        if writes and self.storage == CONSTANT:
+            raise UndefinedBehaviorError("write to a constant")
+
+    def read(self, place: int) -> RuntimeValue:
+        self.check(place, 1)
+        return self.cells[place]
+
+    def write(self, place: int, value: RuntimeValue) -> None:
+        self.check(place, 1, writes=True)
+        self.cells[place] = value
+
+    def free(self) -> None:
+        if self.storage != HEAP:
+            raise UndefinedBehaviorError(f"freeing {self.storage} memory")
+        if not self.is_live:
+            raise UndefinedBehaviorError("freeing memory twice")
+        self.release()
+
+    def release(self) -> None:
+        self.is_live = False
+        self.cells = []
+
+
+def contiguous_strides(shape: Sequence[int]) -> list[int]:
+    strides = [1] * len(shape)
+    for dim in range(len(shape) - 1, 0, -1):
+        strides[dim - 1] = strides[dim] * shape[dim]
+    return strides
+
+
+@final
+class MemRef:
+    """A view of a buffer. Its numbers are signed, and count elements."""
+
+    def __init__(
+        self, buffer: Buffer, shape: Sequence[int], strides: Sequence[int] | None = None, offset: int = 0
+    ) -> None:
+        self.buffer = buffer
+        self.shape = tuple(shape)
+        self.strides = tuple(contiguous_strides(shape) if strides is None else strides)
+        self.offset = offset
+
+    @staticmethod
+    def allocate(type_: BaseMemRefType, shape: Sequence[int], storage: str = HEAP) -> MemRef:
+        """A new buffer, with the strides and the offset that `type_` states. The others are chosen not to overlap."""
+        element_count(shape)
+        layout = type_.strides_and_offset() if isinstance(type_, MemRefType) and type_.layout is not None else None
+        if layout is None:
+            return MemRef(Buffer([POISON] * element_count(shape), storage), shape)
+        strides, offset = list(layout[0]), layout[1]
+        reaches = [
+            (size - 1) * stride for size, stride in zip(shape, strides, strict=True) if size and stride != DYNAMIC
+        ]
+        below, span = -sum(reach for reach in reaches if reach < 0), 1 + sum(map(abs, reaches))
+        for dim in reversed(range(len(shape))):
+            if strides[dim] == DYNAMIC:
+                strides[dim], span = span, span * max(shape[dim], 1)
+        offset = below if offset == DYNAMIC else offset
+        return MemRef(
+            Buffer([POISON] * element_count([max(offset - below + span, 0)]), storage), shape, strides, offset
+        )
+
+    @staticmethod
+    def holding(type_: BaseMemRefType, contents: Array, storage: str = HEAP) -> MemRef:
+        """A new buffer with a copy of `contents`."""
+        memref = MemRef.allocate(type_, contents.shape)
+        memref.fill(contents)
+        memref.buffer.storage = storage
+        return memref
+
+    def place(self, indices: Sequence[int]) -> int:
+        """Where an element is in the buffer."""
+        place = self.offset
+        for index, size, stride in zip(indices, self.shape, self.strides, strict=True):
+            if not 0 <= index < size:
+                raise out_of_bounds(indices, self.shape)
+            place += index * stride
+        return place
+
+    def __getitem__(self, indices: Sequence[int]) -> RuntimeValue:
+        return self.buffer.read(self.place(indices))
+
+    def __setitem__(self, indices: Sequence[int], element: RuntimeValue) -> None:
+        self.buffer.write(self.place(indices), element)
+
+    def contents(self) -> Array:
+        """A copy of the elements as they are now."""
+        return Array(self.shape, [self[indices] for indices in positions(self.shape)])
+
+    def fill(self, contents: Array) -> None:
+        if contents.shape != self.shape:
+            raise UndefinedBehaviorError(f"the sizes {list(contents.shape)} and {list(self.shape)} differ")
+        for indices, element in zip(positions(self.shape), contents.elements, strict=True):
+            self[indices] = element
+
+    def __repr__(self) -> str:
+        return f"MemRef(shape={self.shape}, strides={self.strides}, offset={self.offset})"

@@ -1,0 +1,1 @@
+"""Operations, values, locations, dialects, and the roots of types and attributes."""

@@ -1,0 +1,1 @@
+"""Declaring ops, traits and interfaces."""

@@ -1,0 +1,1 @@
+"""Changing IR: the builder, the rewriter, and copies."""

@@ -1,0 +1,1 @@
+"""Questions about IR: validity, symbols, effects, dominance and constants."""

@@ -1,0 +1,1 @@
+"""What the IR rests on, and knows nothing of it: the registry, loading, the deep stack."""

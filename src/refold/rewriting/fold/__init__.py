@@ -1,0 +1,1 @@
+"""Folding ops, and keeping the constants that come of it."""

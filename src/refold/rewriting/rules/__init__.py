@@ -1,0 +1,1 @@
+"""Declarative rules and imperative patterns."""

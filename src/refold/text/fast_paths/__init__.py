@@ -1,0 +1,1 @@
+"""Shortcuts for repeated lines. They change nothing that is read or written."""

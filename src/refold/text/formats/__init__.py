@@ -1,0 +1,1 @@
+"""Syntax that reading and writing share, and the formats that declarations state."""

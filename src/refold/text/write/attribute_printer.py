@@ -1,0 +1,252 @@
+"""Writing types, attributes and locations: the part of the printer that they use for their own syntax."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, final
+
+from refold.ir.builtin.attributes import LocationAttr, unit
+from refold.ir.builtin.dense import Resource
+from refold.ir.builtin.types import FunctionType
+from refold.ir.core.base import Attribute, Parametric, Type
+from refold.ir.core.diagnostics import DiagnosticError
+from refold.ir.core.locations import UNKNOWN_LOCATION, Location
+from refold.text.formats.literals import integer_text, keyword_or_quoted, quoted, symbol_text
+from refold.text.read.alias_limits import MAX_EXPANDED_PARTS
+from refold.text.write.aliases import Alias, Aliases
+from refold.text.write.builtin_printer import print_builtin, print_location, print_untyped
+from refold.text.write.options import PrintOptions
+
+
+@final
+class _Rendered:
+    """The text of a type or an attribute, the aliases in it, and how deep they lie (0 for none)."""
+
+    def __init__(self, text: str, aliases: list[Alias], depth: int) -> None:
+        self.text = text
+        self.aliases = aliases
+        self.depth = depth
+
+
+class AttributePrinter:
+    def __init__(self, options: PrintOptions) -> None:
+        self.options = options
+        self.out: list[str] = []
+        self.aliases = Aliases(options.pretty_locations)
+        self.resources: dict[Resource, str] = {}
+        self.resource_keys: set[str] = set()
+        self.defines_aliases = True  # off where text may use an alias but does not call for one
+        self._has_aliases = not options.local_scope
+        self._rendered: dict[object, _Rendered] = {}
+        self._inner_aliases: list[Alias] | None = None  # not None inside a type or an attribute
+        self._inner_depth = 0
+
+    @final
+    def write(self, text: str) -> None:
+        self.out.append(text)
+
+    def emit(self, *items: Any) -> None:
+        """Write each item as its kind is written: text as it is, and a list or tuple with commas."""
+        for item in items:
+            self.emit_one(item)
+
+    def emit_one(self, item: Any) -> None:
+        if isinstance(item, str):
+            self.write(item)
+        elif isinstance(item, Type):
+            self.type(item)
+        elif isinstance(item, Attribute):
+            self.attribute(item)
+        elif isinstance(item, int):
+            self.write(str(item).lower() if isinstance(item, bool) else integer_text(item))
+        elif isinstance(item, (list, tuple)):
+            for index, element in enumerate(item):
+                if index:
+                    self.write(", ")
+                self.emit_one(element)
+        else:
+            raise TypeError(f"cannot print {item!r}")
+
+    @final
+    def string(self, value: str) -> None:
+        self.write(quoted(value))
+
+    @final
+    def keyword_or_string(self, value: str) -> None:
+        self.write(keyword_or_quoted(value))
+
+    @final
+    def symbol_name(self, name: str) -> None:
+        self.write(symbol_text(name))
+
+    # Types
+
+    @final
+    def type(self, type_: Type) -> None:
+        self._reference(type_, False)
+
+    @final
+    def types(self, types: Sequence[Type]) -> None:
+        for index, type_ in enumerate(types):
+            if index:
+                self.write(", ")
+            self.type(type_)
+
+    @final
+    def result_types(self, types: Sequence[Type]) -> None:
+        """What follows an arrow: one type, or any number in parentheses."""
+        if len(types) == 1 and not isinstance(types[0], FunctionType):
+            self.type(types[0])
+        else:
+            self.write("(")
+            self.types(types)
+            self.write(")")
+
+    @final
+    def arrow_types(self, types: Sequence[Type]) -> None:
+        """` -> types`, or nothing for none."""
+        if types:
+            self.write(" -> ")
+            self.result_types(types)
+
+    @final
+    def function_type(self, inputs: Sequence[Type], results: Sequence[Type]) -> None:
+        self.write("(")
+        self.types(inputs)
+        self.write(") -> ")
+        self.result_types(results)
+
+    # Attributes
+
+    @final
+    def attribute(self, attribute: Attribute) -> None:
+        self._reference(attribute, False)
+
+    @final
+    def attribute_without_type(self, attribute: Attribute) -> None:
+        if not print_untyped(self, attribute):
+            self.attribute(attribute)
+
+    @final
+    def dictionary(self, entries: Mapping[str, Attribute]) -> None:
+        self.write("{")
+        for index, name in enumerate(sorted(entries)):
+            self.write(", " + keyword_or_quoted(name) if index else keyword_or_quoted(name))
+            if entries[name] is not unit:
+                self.write(" = ")
+                self.attribute(entries[name])
+        self.write("}")
+
+    @final
+    def stripped(self, item: Parametric) -> None:
+        """A dialect's type or attribute without its dialect and mnemonic, unless it has an alias or nothing else."""
+        if self._has_aliases and item.alias_name() is not None:
+            self._reference(item, False)
+            return
+        mark, outer_depth = len(self.out), self._inner_depth
+        self._inner_depth = 0
+        item.print(self)
+        self._inner_depth = max(outer_depth, self._inner_depth + 1 if self._inner_depth else 0)
+        if not any(self.out[mark:]):
+            self._reference(item, False)
+
+    @final
+    def location(self, location: Location, deferred: bool = False) -> None:
+        """What stands inside `loc(...)`. A `deferred` location's alias may be defined after the IR."""
+        self._reference(location, deferred)
+
+    @final
+    def reserve_aliases(self, item: Parametric | Location, deferred: bool = False) -> None:
+        """Count `item` as used here for the numbering of aliases, and write nothing."""
+        if self._has_aliases:
+            for alias in self._render(item).aliases:
+                self.aliases.use(alias, deferred)
+
+    # Rendering
+
+    @final
+    def _reference(self, item: Any, deferred: bool) -> None:
+        rendered = self._rendered.get(item)
+        if rendered is None:
+            if self._inner_aliases is not None and self._alias_stem(item) is None:
+                self._write_inline(item)  # caching every level of a deep type would take quadratic space
+                return
+            rendered = self._render(item)
+        self.out.append(rendered.text)
+        if rendered.depth == 0:
+            return
+        if self._inner_aliases is not None:
+            self._inner_aliases.extend(rendered.aliases)
+            self._inner_depth = max(self._inner_depth, rendered.depth)
+        elif self.defines_aliases:
+            for alias in rendered.aliases:
+                self.aliases.use(alias, deferred)
+
+    @final
+    def _write_inline(self, item: Any) -> None:
+        if not self._has_aliases and len(self.out) > MAX_EXPANDED_PARTS:
+            raise DiagnosticError(UNKNOWN_LOCATION, "an attribute or a location is too large to print without aliases")
+        outer_depth = self._inner_depth
+        self._inner_depth = 0
+        self._write_body(item)
+        self._inner_depth = max(outer_depth, self._inner_depth + 1 if self._inner_depth else 0)
+
+    @final
+    def _alias_stem(self, item: Any) -> str | None:
+        if not self._has_aliases:
+            return None
+        if isinstance(item, (Location, LocationAttr)):
+            return "#loc"
+        name = item.alias_name()
+        return None if name is None else ("!" if isinstance(item, Type) else "#") + name
+
+    @final
+    def _render(self, item: Any) -> _Rendered:
+        rendered = self._rendered.get(item)
+        if rendered is not None:
+            return rendered
+        if self._has_aliases and isinstance(item, LocationAttr):
+            inner = self._render(item.location)
+            rendered = _Rendered(inner.aliases[0].attribute_marker, inner.aliases, inner.depth)
+        else:
+            rendered = self._render_body(item)
+            stem = self._alias_stem(item)
+            if stem is not None:
+                alias = self.aliases.add(stem, rendered.text, rendered.aliases, max(rendered.depth, 1))
+                rendered = _Rendered(alias.marker, [alias], alias.depth)
+        self._rendered[item] = rendered
+        return rendered
+
+    @final
+    def _render_body(self, item: Any) -> _Rendered:
+        out, outer_aliases, outer_depth = self.out, self._inner_aliases, self._inner_depth
+        aliases: list[Alias] = []
+        self.out = []
+        self._inner_aliases = aliases
+        self._inner_depth = 0
+        self._write_inline(item)
+        rendered = _Rendered("".join(self.out), aliases, self._inner_depth)
+        self.out = out
+        self._inner_aliases = outer_aliases
+        self._inner_depth = outer_depth
+        return rendered
+
+    @final
+    def _write_body(self, item: Any) -> None:
+        if isinstance(item, Location):
+            print_location(self, item)
+        elif item.qualified_name is None:
+            print_builtin(self, item)
+        else:
+            mark = len(self.out)
+            self.write("")
+            item.print(self)
+            pieces = self.out[mark:]
+            first, last = next((piece for piece in pieces if piece), ""), self.out[-1]
+            dialect, mnemonic = item.qualified_name.dialect, item.qualified_name.mnemonic
+            sigil = "!" if isinstance(item, Type) else "#"
+            if not first or (first[0] == "<" and (last or "".join(pieces))[-1] == ">"):
+                self.out[mark] = f"{sigil}{dialect.name}.{mnemonic}"
+            else:
+                self.out[mark] = f"{sigil}{dialect.name}<{mnemonic}{'' if first[0] in ' <([{' else ' '}"
+                self.write(">")
