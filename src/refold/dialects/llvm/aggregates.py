@@ -124,7 +124,7 @@ class ExtractValue(
         """The inserted value, or else this op reading from before the insertions that do not touch its member."""
         source: ir.Value = self.container
         wanted = position = self.position
-        nearest, seen = source, set()
+        nearest, seen = source, set[ir.Operation]()
         while isinstance(insertion := source.defining_op, InsertValue):
             if insertion in seen:  # a cycle, in unreachable code
                 return None
