@@ -23,6 +23,20 @@ func.func @f(%x: i32) -> i32 {
   %product = arith.muli %sum, %x : i32
   return %product : i32
 }"""
+NEST = """
+func.func @f(%n: index, %x: i32, %c: i1, %m: memref<i32>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %outer = scf.for %i = %c0 to %n step %c1 iter_args(%a = %x) -> i32 {
+    %inner = scf.for %j = %c0 to %i step %c1 iter_args(%b = %a) -> i32 {
+      scf.if %c { memref.store %b, %m[] : memref<i32> }
+      %sum = arith.addi %b, %a : i32
+      scf.yield %sum : i32
+    }
+    scf.yield %inner : i32
+  }
+  return %outer : i32
+}"""
 
 
 def chain(length):
@@ -71,6 +85,17 @@ def test_an_op_with_regions_that_changes_in_place_shows_only_its_own_line():
     log = log_of(LOOP.read_text(), "canonicalize")
     assert re.search(r"^- (%\d+) = scf.if %\d+ -> \(i64\) {\n\+ \1 = scf.if %true -> \(i64\) {\n#", log, re.M)
     assert re.search(r"^~ %\d+ = arith.muli %\d+, %c6_i64 : i64$", log, re.M)
+
+
+def test_lowering_renumbers_neither_blocks_nor_their_arguments():
+    log = log_of(NEST, "convert-scf-to-cf,convert-to-llvm").partition("=== convert-to-llvm")[2]
+    gone, come = (re.findall(rf"^\{sign} +(\^bb\d+\(.*)", log, re.M) for sign in "-+")
+    assert len(gone) == 2
+    assert [label.replace("index", "i64") for label in gone] == come
+    lowering_the_function = log.split("\n#")[1]
+    assert "llvm.func" in lowering_the_function
+    assert not re.search(r"^[-+] +\^bb", lowering_the_function, re.M)
+    assert lowering_the_function.count("~ ^bb") == 8
 
 
 def test_only_reasons_are_logged_and_each_once():

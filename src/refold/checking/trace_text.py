@@ -20,7 +20,7 @@ class _Scope:
     """The names in one isolated op. None is used twice, so that a name in a diff means one thing."""
 
     def __init__(self) -> None:
-        self.taken: set[str] = set()
+        self.taken = {"^bb0"}
         self.counts: dict[str, int] = defaultdict(int)
 
     def claim(self, name: str | None, stem: str) -> str:
@@ -35,9 +35,10 @@ class _Scope:
 class StableText:
     def __init__(self, root: Operation) -> None:
         self._root = root
-        self._scopes: dict[Operation, _Scope] = defaultdict(_Scope)
-        self._named_in: dict[Value | Block, Operation] = {}
+        self._scopes: dict[Operation | Block, _Scope] = {}
+        self._named_in: dict[Value | Block, _Scope] = {}
         self._holders: dict[Block, Operation] = {}
+        self._arguments: dict[Block, list[BlockArgument]] = {}
         self._names = Names(root, False, False)
         self._names.blocks.clear()
         self._printers: dict[bool, Printer] = {}
@@ -60,19 +61,37 @@ class StableText:
         self._holders.update(dict.fromkeys(path, holder))
         return holder
 
+    def _scope(self, block: Block | None) -> _Scope:
+        """An op that takes over the body of another, as a lowered function does, takes over its names too."""
+        holder = self.holder(block)
+        if holder not in self._scopes:
+            entry = holder.regions[0].first if holder.regions else None
+            self._scopes[holder] = _Scope() if entry is None else self._scopes.setdefault(entry, _Scope())
+        return self._scopes[holder]
+
     def value_name(self, value: Value) -> str:
         block, names = value.block, self._names.values
         if block is None and value in names:
             return names[value]
-        holder = self.holder(block)
-        if self._named_in.get(value) is not holder:
+        scope = self._scope(block)
+        if isinstance(value, BlockArgument) and value not in self._named_in:
+            self._pass_on_names(value.owner)
+        if self._named_in.get(value) is not scope:
             group: Sequence[Value] = [value] if value.defining_op is None else value.defining_op.results
             group = group if value in group else [value]
-            name = self._claim(group[0], self._scopes[holder], len(group) == 1)
+            name = self._claim(group[0], scope, len(group) == 1)
             for index, member in enumerate(group):
                 names[member] = name if len(group) == 1 else f"{name}#{index}"
-                self._named_in[member] = holder
+                self._named_in[member] = scope
         return names[value]
+
+    def _pass_on_names(self, block: Block) -> None:
+        """An argument that takes the place of another keeps its name, or a new type would change every use."""
+        earlier, self._arguments[block] = self._arguments.get(block, []), block.arguments[:]
+        if len(earlier) == len(block.arguments):
+            for old, new in zip(earlier, block.arguments, strict=True):
+                if old in self._named_in and new not in self._named_in and old not in block.arguments:
+                    self._names.values[new], self._named_in[new] = self._names.values[old], self._named_in[old]
 
     def _claim(self, value: Value, scope: _Scope, is_alone: bool) -> str:
         """The name that the value has had so far if that is free, and otherwise one like it."""
@@ -85,20 +104,25 @@ class StableText:
         return scope.claim(name, "%arg" if isinstance(value, BlockArgument) and value.owner.is_entry else "%")
 
     def block_name(self, block: Block) -> str:
-        holder = self.holder(block)
-        if self._named_in.get(block) is not holder:
-            self._named_in[block] = holder
-            self._scopes[holder].counts["^bb"] += 1
-            self._names.blocks[block] = self._scopes[holder].counts["^bb"]
-        return f"^bb{self._names.blocks[block]}"
+        """A block keeps its number in another function if that is free there."""
+        scope, numbers = self._scope(block), self._names.blocks
+        if self._named_in.get(block) is not scope:
+            self._named_in[block] = scope
+            name = scope.claim(f"^bb{numbers.get(block, 0)}", "^bb")
+            numbers[block] = int(name.removeprefix("^bb"))
+        return f"^bb{numbers[block]}"
 
     def label(self, block: Block) -> str:
+        self._pass_on_names(block)
         arguments = ", ".join(f"{self.value_name(argument)}: {argument.type}" for argument in block.arguments)
         name = "^bb0" if block.is_entry else self.block_name(block)
         return f"{name}({arguments}):" if arguments else f"{name}:"
 
     def key(self, op: Operation) -> object:
         """Differs whenever the text of `op` may. Names all that the op mentions."""
+        for region in op.regions:
+            if region.first is not None:
+                self._pass_on_names(region.first)
         values = [*op.results, *op.operands, *(argument for region in op.regions for argument in region.arguments)]
         return (
             [(self.value_name(value), value.type) for value in values],
