@@ -1,6 +1,7 @@
 const CONTEXT_LINES = 4;
 const UNFOLDED_UP_TO = 60;
 const LINES_AT_ONCE = 500;
+const MOST_UNFOLDED = 4000;
 const DEEPEST_INDENT = 40;
 const SIGNS = { added: "+", removed: "−" };
 const TOKEN = /"(?:[^"\\]|\\.)*"|%[\w$.#-]+|[\^@#!]?[\w$.]+|\s+|./gs;
@@ -54,6 +55,7 @@ function diffLines(before, after) {
 
 function lineElement(row) {
   const line = element("div", `line ${row.change ?? ""}`);
+  line.dataset.node = row.id;
   line.append(element("span", "sign", SIGNS[row.change]), "  ".repeat(Math.min(row.depth, DEEPEST_INDENT)));
   const tokens = row.text.match(TOKEN) ?? [];
   const others = row.other?.match(TOKEN) ?? tokens;
@@ -73,10 +75,18 @@ function foldElement(rows, label, render) {
   return button;
 }
 
-function unfolded(rows) {
-  const rest = rows.slice(LINES_AT_ONCE);
-  const shown = rows.slice(0, LINES_AT_ONCE).map(lineElement);
+function unfolded(rows, most = LINES_AT_ONCE) {
+  const rest = rows.slice(most);
+  const shown = rows.slice(0, most).map(lineElement);
   return rest.length ? [...shown, foldElement(rest, "more lines", unfolded)] : shown;
+}
+
+/** All rows as elements, or as many as can be drawn at once from a little before the first change. */
+function wholeElements(rows) {
+  const change = rows.findIndex((row) => row.change);
+  const start = change < MOST_UNFOLDED / 2 ? 0 : change - LINES_AT_ONCE;
+  const earlier = start ? [foldElement(rows.slice(0, start), "unchanged lines", unfolded)] : [];
+  return [...earlier, ...unfolded(rows.slice(start), MOST_UNFOLDED)];
 }
 
 /** The rows as elements. Long unchanged stretches, and what would be too much to draw at once, are folded. */

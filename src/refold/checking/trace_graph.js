@@ -1,7 +1,22 @@
-const BOX = { width: 112, height: 38, across: 14, down: 30, lane: 10, margin: 12, letters: 16 };
 const MOST_BLOCKS = 120;
-const MOST_LANES = 6;
-const SMALLEST_SCALE = 0.6; // a graph that is wider still scrolls
+const BOX_LETTERS = 16;
+const SMALLEST_FIT = 0.7; // a graph that is wider still scrolls
+const ZOOM = { step: 1.25, least: 0.1, most: 4 };
+const REGION_NAMES = { if: ["then", "else"], while: ["before", "after"] };
+
+function branchLabel(op, index) {
+  if (op.op.endsWith(".cond_br")) return index ? "false" : "true";
+  if (op.op.endsWith(".switch")) {
+    const cases = op.parts.flatMap((part) => String(part).match(/^\s*(-?\d+): \^/)?.[1] ?? []);
+    return index ? `case ${cases[index - 1] ?? `#${index}`}` : "default";
+  }
+  return op.successors.length > 1 ? `#${index}` : "";
+}
+
+function regionLabel(op, index) {
+  const names = Object.entries(REGION_NAMES).find(([ending]) => op.op.endsWith(`.${ending}`))?.[1];
+  return names?.[index] ?? (regionsOf(op).length > 1 ? `region ${index}` : "body");
+}
 
 /** The blocks of a function at any depth, with their branches and, as `nested`, the regions that their ops hold. */
 function controlFlow(timeline, func) {
@@ -10,11 +25,11 @@ function controlFlow(timeline, func) {
   for (const { region, name } of pending) {
     for (const block of timeline.children(region)) {
       const ops = timeline.children(block.id);
-      const edges = (ops.at(-1)?.successors ?? []).map((to) => ({ to }));
+      const edges = (ops.at(-1)?.successors ?? []).map((to, index) => ({ to, label: branchLabel(ops.at(-1), index) }));
       for (const op of ops) {
-        for (const inner of regionsOf(op)) {
+        for (const [index, inner] of regionsOf(op).entries()) {
           pending.push({ region: inner, name: op.op });
-          edges.push({ to: timeline.nodes.get(inner)?.first, nested: true });
+          edges.push({ to: timeline.nodes.get(inner)?.first, nested: true, label: regionLabel(op, index) });
         }
       }
       const label = block.parts[0]?.match(/^[^(:]*/)[0] ?? name;
@@ -34,32 +49,6 @@ function excerpt(blocks, changed) {
   return kept;
 }
 
-/** Rows of blocks in which every edge but a loop's way back leads down. */
-function rankBlocks(blocks) {
-  const order = [];
-  const isOpen = new Map();
-  const visit = (block) => {
-    if (isOpen.has(block.id)) return;
-    isOpen.set(block.id, true);
-    for (const edge of [...block.edges].reverse()) {
-      edge.back = isOpen.get(edge.to) === true;
-      visit(blocks.get(edge.to));
-    }
-    isOpen.set(block.id, false);
-    order.unshift(block);
-  };
-  blocks.forEach(visit);
-  const rows = [];
-  for (const block of order) {
-    (rows[(block.rank ??= 0)] ??= []).push(block);
-    for (const edge of block.edges.filter((edge) => !edge.back)) {
-      const target = blocks.get(edge.to);
-      target.rank = Math.max(target.rank ?? 0, block.rank + 1);
-    }
-  }
-  return rows;
-}
-
 function shape(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -68,7 +57,7 @@ function shape(tag, attributes, ...children) {
 }
 
 function blockShape(block, isChanged) {
-  const clipped = (text) => (text.length > BOX.letters ? `${text.slice(0, BOX.letters - 1)}…` : text);
+  const clipped = (text) => (text.length > BOX_LETTERS ? `${text.slice(0, BOX_LETTERS - 1)}…` : text);
   return shape(
     "g", { class: isChanged ? "block changed" : "block", transform: `translate(${block.x} ${block.y})` },
     shape("title", {}, `${block.label}: ${block.size} ops, ending in ${block.ending}`),
@@ -78,49 +67,92 @@ function blockShape(block, isChanged) {
   );
 }
 
-/** An edge to the next row is a curve. Any other goes round the boxes, along the vertical line at `lane`. */
-function edgePath(from, to, lane) {
-  const [top, bottom] = [from.y + BOX.height, to.y];
-  if (lane === undefined) {
-    const middle = (top + bottom) / 2;
-    return `M${from.x} ${top}C${from.x} ${middle} ${to.x} ${middle - 6} ${to.x} ${bottom - 6}v6`;
-  }
-  const side = (Math.sign(lane) * BOX.width) / 3;
-  return `M${from.x + side} ${top}v8H${lane}V${bottom - 12}H${to.x + side}v12`;
+function edgeShapes(edge) {
+  const kind = edge.nested ? "nested" : edge.back ? "back" : "";
+  const path = shape("path", { class: `edge ${kind}`, d: edge.path });
+  const { x, y } = edge.labelAt;
+  return edge.label ? [path, shape("text", { class: `label ${kind}`, x, y }, edge.label)] : [path];
 }
 
 function drawGraph(blocks, changed) {
-  const rows = rankBlocks(blocks);
-  const pitch = BOX.width + BOX.across;
-  rows.forEach((row, rank) => row.forEach((block, index) => {
-    block.x = (index - (row.length - 1) / 2) * pitch;
-    block.y = 2 * BOX.margin + rank * (BOX.height + BOX.down);
-  }));
-  const widthOf = (some) => Math.max(1, ...some.map((row) => row.length)) * pitch;
-  let reach = widthOf(rows) / 2;
-  const detours = [];
-  const edges = [...blocks.values()].flatMap((from) => from.edges.map((edge) => {
-    const to = blocks.get(edge.to);
-    let lane;
-    if (to.rank !== from.rank + 1) {
-      const [low, high] = [Math.min(from.rank, to.rank), Math.max(from.rank, to.rank)];
-      const beside = detours.filter((other) => other.back === edge.back && other.low <= high && low <= other.high);
-      detours.push({ low, high, back: edge.back });
-      const distance = widthOf(rows.slice(low, high + 1)) / 2 + (0.5 + (beside.length % MOST_LANES)) * BOX.lane;
-      reach = Math.max(reach, distance);
-      lane = edge.back ? -distance : distance;
-    }
-    const kind = edge.nested ? "nested" : edge.back ? "back" : "";
-    return shape("path", { class: `edge ${kind}`, d: edgePath(from, to, lane) });
-  }));
-  const [width, height] = [2 * (reach + BOX.margin), 2 * BOX.margin + rows.length * (BOX.height + BOX.down)];
+  const { left, width, height } = layOut(blocks);
   const arrow = shape(
     "marker", { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" },
     shape("path", { d: "M0 0L8 4L0 8z" }),
   );
+  const edges = [...blocks.values()].flatMap((block) => block.edges.flatMap(edgeShapes));
   const boxes = [...blocks.values()].map((block) => blockShape(block, changed.has(block.id)));
-  const frame = { width, height, viewBox: `${-width / 2} 0 ${width} ${height}`, role: "img" };
-  const graph = shape("svg", { ...frame, "aria-label": "Control-flow graph" }, arrow, ...edges, ...boxes);
-  graph.style.minWidth = `${width * SMALLEST_SCALE}px`;
-  return graph;
+  const frame = { viewBox: `${left} 0 ${width} ${height}`, role: "img", "aria-label": "Control-flow graph" };
+  return shape("svg", frame, arrow, ...edges, ...boxes);
+}
+
+/** The menu of functions, and the graph of the chosen one. */
+class GraphPane {
+  constructor(timeline) {
+    this.timeline = timeline;
+    this.changedBlocks = new Set();
+    this.zoom = null; // which fits the pane's width
+    byId("zoom-in").onclick = () => this.zoomBy(ZOOM.step);
+    byId("zoom-out").onclick = () => this.zoomBy(1 / ZOOM.step);
+    byId("zoom-fit").onclick = () => this.zoomBy(this.fitting(byId("graph").clientHeight) / this.scale);
+    byId("graph").addEventListener("wheel", (event) => {
+      if (!event.ctrlKey) return;
+      event.preventDefault();
+      this.zoomBy(ZOOM.step ** (-event.deltaY / 100));
+    }, { passive: false });
+  }
+
+  show(step, changedRows) {
+    const menu = byId("function");
+    const functions = this.timeline.functions(step.root);
+    const ids = new Set(functions.map((func) => func.id));
+    const wanted = [step.scope, ...changedRows.map((row) => row.owner), Number(menu.value), functions[0]?.id];
+    const entries = JSON.stringify(functions.map((func) => [func.id, func.symbol]));
+    if (entries !== this.menuEntries) {
+      this.menuEntries = entries;
+      menu.replaceChildren();
+      for (const func of functions) menu.add(new Option(func.symbol, func.id));
+    }
+    menu.value = wanted.find((id) => ids.has(id));
+    this.changedBlocks = new Set(changedRows.map((row) => row.block));
+    this.draw();
+  }
+
+  clear() {
+    byId("function").value = "";
+    this.draw();
+  }
+
+  draw() {
+    const func = this.timeline.nodes.get(Number(byId("function").value));
+    const all = func ? controlFlow(this.timeline, func) : new Map();
+    const blocks = excerpt(all, this.changedBlocks);
+    const size = (blocks.size < all.size ? `${blocks.size} of ` : "") + counted(all.size, "block", "blocks");
+    byId("graph-note").textContent = func ? `${size} after this step. Dashes lead into regions.` : "No function here.";
+    this.picture = drawGraph(blocks, this.changedBlocks);
+    byId("graph").replaceChildren(this.picture);
+    this.resize();
+    reveal(byId("graph"), ".changed", ".block");
+  }
+
+  fitting(room = Infinity) {
+    const { width, height } = this.picture.viewBox.baseVal;
+    return Math.min(1, byId("graph").clientWidth / width, room / height);
+  }
+
+  resize() {
+    const { width, height } = this.picture.viewBox.baseVal;
+    this.scale = this.zoom ?? Math.max(SMALLEST_FIT, this.fitting());
+    Object.assign(this.picture.style, { width: `${width * this.scale}px`, height: `${height * this.scale}px` });
+  }
+
+  /** What is in the middle of the pane stays there. */
+  zoomBy(factor) {
+    const pane = byId("graph");
+    const x = (pane.scrollLeft + pane.clientWidth / 2) / pane.scrollWidth;
+    const y = (pane.scrollTop + pane.clientHeight / 2) / pane.scrollHeight;
+    this.zoom = Math.max(ZOOM.least, Math.min(ZOOM.most, this.scale * factor));
+    this.resize();
+    pane.scrollTo(x * pane.scrollWidth - pane.clientWidth / 2, y * pane.scrollHeight - pane.clientHeight / 2);
+  }
 }

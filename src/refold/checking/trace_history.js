@@ -3,7 +3,7 @@
 /** The IR after any number of steps, reached by applying and undoing their patches. */
 class Timeline {
   constructor({ contents, steps }) {
-    this.contents = contents.map(([parts, successors, op, symbol]) => ({ parts, successors, op, symbol }));
+    this.contents = contents.map(([parts, successors, op, symbol, at]) => ({ parts, successors, op, symbol, at }));
     this.steps = steps;
     this.nodes = new Map();
     this.undo = [];
@@ -20,6 +20,16 @@ class Timeline {
         this.nodes.set(id, content === undefined ? undefined : { id, parent, next, first, ...this.contents[content] });
       }
     }
+  }
+
+  /** The steps among the first `count` that made a node or changed its text, each with the content that it left. */
+  versions(id, count) {
+    const found = [];
+    for (const step of this.steps.slice(0, count)) {
+      const content = this.contents[step.patch?.find(([node]) => node === id)?.[4]];
+      if (content && content !== found.at(-1)?.content) found.push({ step, content });
+    }
+    return found;
   }
 
   /** The blocks of a region, or the ops of a block. */
@@ -71,6 +81,12 @@ class Timeline {
 function regionsOf(op) {
   return op.parts.filter((part) => typeof part === "number");
 }
+
+const byId = (id) => document.getElementById(id);
+const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+const isWholeModule = (step) => step.kind === "input" || step.kind === "output";
+const isHeading = (step) => step.kind === "pass" || isWholeModule(step);
+const stepTitle = (step) => (step.number ? `#${step.number} ${step.name}` : step.name);
 
 /** All text enters the page through here, and so is never read as markup. */
 function element(tag, className, text = "") {

@@ -1,108 +1,109 @@
-const ROW_HEIGHT = 24;
-const PAGE_STEPS = 20;
-const MARKS = { declined: "✕", unnumbered: "·" };
+const CHANGED_LINES = ".added, .removed, .noted";
 
-const byId = (id) => document.getElementById(id);
-const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-const isHeading = (step) => step.kind === "pass" || step.kind === "input";
+/** The steps with one for the output of each module. Each knows its place, its module, its heading and its end. */
+function arranged(recorded) {
+  const steps = [];
+  let [input, heading] = [null, null];
+  const add = (step) => {
+    if (step.kind === "input") input = step;
+    if (isHeading(step)) heading = Object.assign(step, { rewrites: 0 });
+    steps.push(Object.assign(step, { index: steps.length, root: input.node, heading, end: steps.length + 1 }));
+    heading.end = steps.length;
+    heading.rewrites += step.kind === "rewrite";
+  };
+  const addOutput = () => add({ ...input, kind: "output", name: "final IR", patch: [], at: "" });
+  for (const step of recorded) {
+    if (step.kind === "input" && input) addOutput();
+    add(step);
+  }
+  if (input) addOutput();
+  return steps;
+}
+
+/** The first line, which opens to show the notes after it. */
+function messageElement(text) {
+  const [first, ...notes] = text.split("\n");
+  if (!notes.length) return element("pre", "", first);
+  const message = element("details", "");
+  message.append(element("summary", "", first), element("pre", "", notes.join("\n")));
+  return message;
+}
 
 class Viewer {
   constructor(trace) {
-    this.timeline = new Timeline(trace);
-    this.steps = trace.steps;
+    this.steps = arranged(trace.steps);
+    this.timeline = new Timeline({ contents: trace.contents, steps: this.steps });
+    this.address = new Address(this.steps, () => this.followAddress());
+    this.list = new StepList(this.timeline, (step, isPassing) => this.select(step, isPassing));
+    this.graph = new GraphPane(this.timeline);
     this.current = null;
-    this.changedBlocks = new Set();
-    this.index();
-    byId("search").oninput = byId("declined").onchange = () => this.filter();
-    byId("list").onscroll = window.onresize = () => this.drawList();
-    byId("function").onchange = () => this.drawFunction();
-    document.onkeydown = (event) => this.press(event);
-    window.onhashchange = () => this.select(this.numbered(location.hash));
+    this.listen(new Map(Object.entries(trace.quotes)));
     const count = (kind) => this.steps.filter((step) => step.kind === kind).length;
     const totals = [counted(count("pass"), "pass", "passes"), counted(count("rewrite"), "rewrite", "rewrites")];
     byId("summary").textContent = [this.steps[0]?.at, ...totals].filter(Boolean).join(" · ");
-    const first = this.numbered(location.hash) ?? this.steps.find((step) => step.kind === "rewrite");
-    this.filter(first);
-    if (!this.steps.length) byId("title").textContent = "No pass ran";
+    this.start = this.announce(trace) ?? this.steps.find((step) => step.kind === "rewrite") ?? this.steps[0];
+    this.followAddress();
   }
 
-  /** Tell each step its place and its module, and each pass where it ends. */
-  index() {
-    let [root, heading] = [0, null];
-    this.steps.forEach((step, index) => {
-      if (step.kind === "input") root = step.node;
-      if (isHeading(step)) heading = Object.assign(step, { rewrites: 0 });
-      const words = [step.name, step.op, step.within, step.reason ?? "", heading.name].join("\n").toLowerCase();
-      Object.assign(step, { index, root, words, end: index + 1 });
-      heading.end = index + 1;
-      heading.rewrites += step.kind === "rewrite";
-    });
+  listen(quotes) {
+    document.onkeydown = (event) => this.list.press(event);
+    window.onresize = () => { this.list.draw(); this.graph.resize(); };
+    byId("enlarge").onclick = () => {
+      byId("enlarge").ariaPressed = document.body.classList.toggle("large-graph");
+      this.graph.zoom = null;
+      this.graph.draw();
+      reveal(byId("diff"), CHANGED_LINES);
+    };
+    byId("unfold").onchange = () => this.current && this.drawDiff();
+    byId("function").onchange = () => {
+      this.graph.draw();
+      if (!this.current || !isWholeModule(this.current)) return;
+      const func = Number(byId("function").value);
+      this.drawDiff(Math.max(0, this.rows.findIndex((row) => row.id === func)));
+    };
+    byId("diff").onclick = ({ target }) => {
+      const line = target.closest(".line");
+      if (line && getSelection().isCollapsed) showOrigin(line, this.timeline, this.current.end, quotes);
+    };
+    byId("close-origin").onclick = hideOrigin;
   }
 
-  numbered(text) {
-    return /^#?\d+$/.test(text) ? this.steps.find((step) => step.number === Number(text.replace("#", ""))) : undefined;
-  }
-
-  filter(preferred = this.current) {
-    const query = byId("search").value.trim().toLowerCase();
-    const target = this.numbered(query);
-    const terms = target || !query ? [] : query.split(/\s+/);
-    const showsDeclined = byId("declined").checked;
-    this.listed = this.steps.filter(
-      (step) => (showsDeclined || step.kind !== "declined") && terms.every((term) => step.words.includes(term)));
-    byId("matches").textContent = terms.length ? counted(this.listed.length, "match", "matches") : "";
-    byId("rows").style.height = `${this.listed.length * ROW_HEIGHT}px`;
-    this.select(target ?? (this.listed.includes(preferred) ? preferred : this.listed[0]));
-    this.drawList();
-  }
-
-  press(event) {
-    const search = byId("search");
-    const isTyping = event.target === search;
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target === byId("function")) return;
-    if (isTyping && !["ArrowDown", "ArrowUp", "Enter", "Escape"].includes(event.key)) return;
-    const at = this.listed.indexOf(this.current);
-    const move = (by) => () => this.select(this.listed[Math.max(0, Math.min(this.listed.length - 1, at + by))]);
-    const action = {
-      ArrowDown: move(1), j: move(1), ArrowUp: move(-1), k: move(-1),
-      PageDown: move(PAGE_STEPS), PageUp: move(-PAGE_STEPS), Home: move(-Infinity), End: move(Infinity),
-      "]": () => this.select(this.listed.slice(at + 1).find(isHeading)),
-      "[": () => this.select(this.listed.slice(0, at).findLast(isHeading)),
-      "/": () => { search.focus(); search.select(); },
-      Enter: isTyping && (() => search.blur()),
-      Escape: () => { search.value = ""; search.blur(); this.filter(); },
-    }[event.key];
-    if (!action) return;
-    event.preventDefault();
-    action();
-  }
-
-  /** Only the rows in view exist. */
-  drawList() {
-    const list = byId("list");
-    const first = Math.floor(list.scrollTop / ROW_HEIGHT);
-    const inView = this.listed.slice(first, first + Math.ceil(list.clientHeight / ROW_HEIGHT) + 1);
-    byId("rows").replaceChildren(...inView.map((step, offset) => {
-      const row = element("div", `step ${step.kind}`);
-      const aside = isHeading(step) ? step.within : step.name.includes(step.op) ? "" : step.op;
-      const mark = element("span", "number", step.number ?? MARKS[step.kind]);
-      row.append(mark, element("span", "name", step.name), element("span", "aside", aside));
-      Object.assign(row, { role: "option", ariaSelected: step === this.current, onclick: () => this.select(step) });
-      Object.assign(row.style, { top: `${(first + offset) * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` });
-      return row;
-    }));
-  }
-
-  select(step) {
-    if (!step) return;
-    const list = byId("list");
-    const top = this.listed.indexOf(step) * ROW_HEIGHT;
-    list.scrollTop = Math.max(Math.min(list.scrollTop, top - ROW_HEIGHT), top + 3 * ROW_HEIGHT - list.clientHeight);
-    if (step !== this.current) {
-      this.current = step;
-      this.show(step);
+  /** Put on top what went wrong, and return the first step that is to blame. */
+  announce({ failures, limit, steps }) {
+    const notices = failures.map((failure) => ({ ...failure, kind: "failure", says: "The run failed", step: steps[failure.step] }));
+    if (limit !== null) {
+      const step = steps.find((step) => step.number === limit);
+      notices.push({ kind: "limit", says: `--rewrite-limit=${limit} was reached`, text: "Any later rewrites were skipped.", step });
     }
-    this.drawList();
+    for (const { kind, says, text, step } of notices) {
+      const notice = element("div", kind);
+      notice.append(element("strong", "", says));
+      if (step) notice.append(step.kind === "pass" ? " in the pass " : " at ", stepLink(step));
+      notice.append(messageElement(text));
+      if (step) step.notice = kind;
+      byId("notices").append(notice);
+    }
+    if (failures.length) document.title += " (failed)";
+    return notices.find(({ step }) => step)?.step;
+  }
+
+  followAddress() {
+    const step = location.hash ? this.address.step() : this.start;
+    if (step) return this.show(step);
+    this.current = null;
+    this.list.mark(null);
+    byId("title").textContent = this.steps.length ? `This trace has no ${location.hash}` : "No pass ran";
+    byId("details").textContent = this.steps.length ? "Choose a step from the list." : "";
+    byId("reason").hidden = true;
+    byId("diff").replaceChildren();
+    hideOrigin();
+    this.graph.clear();
+  }
+
+  select(step, isPassing) {
+    if (!step || step === this.current) return;
+    this.address.record(step, isPassing);
+    this.show(step);
   }
 
   /** The rows of a step's diff, which leaves the timeline after the step. */
@@ -128,46 +129,31 @@ class Viewer {
   }
 
   show(step) {
-    const rows = this.compare(step);
-    const changed = rows.filter((row) => row.change);
+    this.current = step;
+    this.rows = this.compare(step);
+    const changed = this.rows.filter((row) => row.change);
     const where = step.scope === step.node ? `on ${step.within}` : `on ${step.op} in ${step.within}`;
     const remark = {
       pass: counted(step.rewrites ?? 0, "rewrite", "rewrites"),
       unnumbered: "not counted as a rewrite",
+      output: "Click an op to see where it came from.",
     }[step.kind];
-    const details = [where, step.at, step.source, remark, !changed.length && step.kind !== "input" && "same text"];
-    byId("title").textContent = step.number ? `#${step.number} ${step.name}` : step.name;
+    const details = isWholeModule(step) ? [step.at, remark] : [where, step.at, step.source, remark, !changed.length && "same text"];
+    byId("title").textContent = stepTitle(step);
     byId("details").textContent = details.filter(Boolean).join(" · ");
     Object.assign(byId("reason"), { hidden: !step.reason, textContent: `Declined: ${step.reason ?? ""}` });
-    byId("diff").replaceChildren(...diffElements(rows));
-    reveal(byId("diff"), ".added, .removed, .noted");
-    this.changedBlocks = new Set(changed.map((row) => row.block));
-    this.listFunctions(step, changed.map((row) => row.owner));
+    this.drawDiff();
+    this.list.mark(step);
+    this.graph.show(step, changed);
   }
 
-  listFunctions(step, changedFunctions) {
-    const menu = byId("function");
-    const functions = this.timeline.functions(step.root);
-    const ids = new Set(functions.map((func) => func.id));
-    const chosen = [step.scope, ...changedFunctions, Number(menu.value), functions[0]?.id].find((id) => ids.has(id));
-    const entries = JSON.stringify(functions.map((func) => [func.id, func.symbol]));
-    if (entries !== this.menuEntries) {
-      this.menuEntries = entries;
-      menu.replaceChildren();
-      for (const func of functions) menu.add(new Option(func.symbol, func.id));
-    }
-    menu.value = chosen;
-    this.drawFunction();
-  }
-
-  drawFunction() {
-    const func = this.timeline.nodes.get(Number(byId("function").value));
-    const all = func ? controlFlow(this.timeline, func) : new Map();
-    const blocks = excerpt(all, this.changedBlocks);
-    const size = (blocks.size < all.size ? `${blocks.size} of ` : "") + counted(all.size, "block", "blocks");
-    byId("graph-note").textContent = func ? `${size} after this step. Dashes lead into regions.` : "No function here.";
-    byId("graph").replaceChildren(drawGraph(blocks, this.changedBlocks));
-    reveal(byId("graph"), ".changed", ".block");
+  /** The rows before `first` are folded. */
+  drawDiff(first = 0) {
+    hideOrigin();
+    const rows = this.rows.slice(first);
+    const earlier = first ? [foldElement(this.rows.slice(0, first), "earlier lines", unfolded)] : [];
+    byId("diff").replaceChildren(...earlier, ...(byId("unfold").checked ? wholeElements(rows) : diffElements(rows)));
+    reveal(byId("diff"), CHANGED_LINES);
   }
 }
 

@@ -8,6 +8,9 @@ import gzip
 import hashlib
 import json
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -16,19 +19,30 @@ from typing import Any
 from refold.checking.trace_mirror import Change, Node, State
 from refold.checking.trace_recorder import Recorder, Step, position, title
 from refold.ir.core import Operation
+from refold.ir.diagnostics import DiagnosticError
 from refold.ir.interfaces import Function
 from refold.passes.base import Pass
 from refold.rewriting.listeners import Origin
 from refold.text.output import write_file
 
-_SCRIPTS = ("trace_history.js", "trace_diff.js", "trace_graph.js", "trace_page.js")
+_SCRIPTS = tuple(
+    f"trace_{name}.js" for name in ("history", "diff", "layout", "graph", "list", "address", "origin", "page")
+)
+_LONGEST_QUOTE = 300
 _INSTALLED_IN = f"{Path(__file__).parents[2]}{os.sep}"
 
 
 class TracePage(Recorder):
-    def __init__(self, path: str) -> None:
+    """`sources` has the text of files to quote from, by name. `limit` is that of --rewrite-limit."""
+
+    def __init__(self, path: str, sources: dict[str, str] | None = None, limit: int = -1) -> None:
         super().__init__()
         self.path = path
+        self.limit = limit
+        self._sources = {name: text.split("\n") for name, text in (sources or {}).items()}
+        self._quotes: dict[str, str] = {}
+        self._failures: list[dict[str, object]] = []
+        self._pass_failed = False
         self._ids: dict[Node | None, int] = {None: 0}
         self._contents: dict[tuple[object, ...], int] = {}
         self._steps: list[dict[str, object]] = []
@@ -53,6 +67,37 @@ class TracePage(Recorder):
             patch=self._patch(step.changes),
         )
 
+    def _end_pass(self, failed: bool) -> None:
+        self._pass_failed = failed
+        super()._end_pass(failed)
+
+    @contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """An exception that leaves the block goes on top of the page."""
+        self._pass_failed = False
+        try:
+            yield
+        except BaseException as error:
+            while self._passes:  # an instrument that raises keeps the others from hearing of the end
+                self._end_pass(failed=True)
+            text = str(error) if isinstance(error, DiagnosticError) else f"{type(error).__name__}: {error}"
+            self._failures.append({"text": text.replace(_INSTALLED_IN, ""), "step": self._culprit(text)})
+            raise
+
+    def _culprit(self, error: str) -> int | None:
+        """In the last pass: the step that broke off, or else the last that `error` names, or else the pass itself."""
+        if not self._pass_failed:
+            return None
+        start = max(index for index, step in enumerate(self._steps) if step["kind"] == "pass")
+        named = []
+        for index, step in enumerate(self._steps[start:], start):
+            name = str(step["name"])
+            if name.endswith(", which failed"):
+                return index
+            if step["kind"] == "rewrite" and _mentions(error, name):
+                named.append((_mentions(error, str(step.get("at"))), index))
+        return max(named)[1] if named else start
+
     def _add(self, kind: str, name: str, op: Operation, function: Operation, **details: object) -> None:
         entry: dict[str, object] = {"kind": kind, "name": name, "op": op.name, "node": self._id(op)}
         entry |= {"within": title(function), "scope": self._id(function)}
@@ -70,18 +115,32 @@ class TracePage(Recorder):
         return patch
 
     def _content(self, node: Node, state: State) -> int:
-        """The number of `[lines and regions, successors, op name, function name]` in the table of contents."""
+        """The number of `[lines and regions, successors, op name, function name, position]` among the contents."""
         content = (
             tuple(part if isinstance(part, str) else self._id(part) for part in state.text),
             tuple(map(self._id, state.successors)),
             node.name if isinstance(node, Operation) else "",
             title(node) if isinstance(node, Function) else "",
+            self._quoted_position(node) if isinstance(node, Operation) else "",
         )
         return self._contents.setdefault(content, len(self._contents))
 
+    def _quoted_position(self, op: Operation) -> str:
+        at, place = position(op.location), op.location.file_position()
+        if place is not None and 0 < place.line <= len(lines := self._sources.get(place.file, ())):
+            self._quotes[at] = lines[place.line - 1][max(place.column - _LONGEST_QUOTE // 2, 0) :][:_LONGEST_QUOTE]
+        return at
+
     def html(self) -> str:
         """Base64 keeps the IR's text from ever being read as markup, and the policy forbids all other sources."""
-        data = json.dumps({"contents": list(self._contents), "steps": self._steps}, separators=(",", ":"))
+        trace = {
+            "contents": list(self._contents),
+            "steps": self._steps,
+            "quotes": self._quotes,
+            "failures": self._failures,
+            "limit": self.limit if 0 <= self.limit <= self.count else None,
+        }
+        data = json.dumps(trace, separators=(",", ":"))
         script, style = "\n".join(map(_asset, _SCRIPTS)), _asset("trace_page.css")
         return Template(_asset("trace_page.html")).substitute(
             policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}",
@@ -92,6 +151,10 @@ class TracePage(Recorder):
 
     def finish(self) -> None:
         write_file(self.path, [self.html()])
+
+
+def _mentions(text: str, words: str) -> bool:
+    return words in text and re.search(rf"(?<![\w.]){re.escape(words)}(?!\w)", text) is not None
 
 
 def _asset(name: str) -> str:

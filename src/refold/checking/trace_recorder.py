@@ -68,13 +68,18 @@ class Recorder(RewriteCounter):
         self.began_pass(step, op)
 
     def after_pass(self, step: Pass[Any], op: Operation, failed: bool) -> None:
+        self._end_pass(failed)
+
+    def _end_pass(self, failed: bool) -> None:
         """Comparing everything once also finds what a pass changed without a rewriter."""
-        origin, subject = self._passes.pop()
+        origin, op = self._passes.pop()
         if failed and self._attempts:
             attempt = self._attempts[-1]
-            origin, subject = Origin(f"{attempt.origin.name}, which failed", attempt.origin.location), attempt.op
             self._attempts.clear()
-        self._record_unnumbered(origin, subject, op)
+            origin = Origin(f"{attempt.origin.name}, which failed", attempt.origin.location)
+            self._record(origin, attempt.op, self._changes(op))
+        else:
+            self._record_unnumbered(origin, op, op)
 
     def inserted(self, op: Operation) -> None:
         self._touched[op] = None

@@ -71,6 +71,11 @@ class Job:
         if command["mlir-timing"]:
             as_list, as_json = command["mlir-timing-display"] == "list", command["mlir-output-format"] == "json"
             self.timing = import_module("refold.cli.timing").Timing(as_list, as_json)
+        self.page = None
+        if command["trace-html"]:
+            sources = {self.file: self.text.decode(errors="replace")}
+            page = import_module("refold.checking.trace_page").TracePage
+            self.page = page(command["trace-html"], sources, command["rewrite-limit"])
         self.instruments = list(self._wanted_instruments())
         self.diagnostics: list[Diagnostic] = []
 
@@ -84,8 +89,8 @@ class Job:
             yield import_module("refold.checking.trace").RewriteLimit(command["rewrite-limit"])
         if command["print-rewrites"]:
             yield import_module("refold.checking.trace").RewriteLog(sys.stderr)
-        if command["trace-html"]:
-            yield import_module("refold.checking.trace_page").TracePage(command["trace-html"])
+        if self.page:
+            yield self.page
         if command["check-rewrites"]:
             yield import_module("refold.checking.checker").RewriteChecker(sys.stderr)
         if command["mlir-pass-statistics"]:
@@ -119,7 +124,7 @@ class Job:
         pieces: list[str | bytes] = []
         source: Source | None = None
         try:
-            with handle_diagnostics(diagnostics.append):
+            with handle_diagnostics(diagnostics.append), self.page.noting_failure() if self.page else nullcontext():
                 with self._phase("Parser"):
                     source = self._read(chunk, first_line)
                     self._verify(source.op)
