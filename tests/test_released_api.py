@@ -9,9 +9,9 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from refold.compatibility import MOVED
 
 from refold.cli.flags import FLAGS
+from refold.compatibility import MOVED
 from refold.passes.pipeline_syntax import make_pass
 
 RELEASED = Path(__file__).parent / "released"
@@ -31,7 +31,7 @@ def fault_of(line):
     if today is None or any(parameter.kind is parameter.VAR_POSITIONAL for parameter in today.values()):
         return None
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in today.values())
-    for position, written in enumerate(listed.split(", ")):
+    for position, written in enumerate(sorted(listed.split(", "), key=lambda written: written[0] == "*")):
         name = written.strip("*=")
         if name not in today and not (takes_any and written[0] == "*"):
             return f"lacks {name}"

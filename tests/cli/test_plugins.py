@@ -28,7 +28,7 @@ def test_saturating_rules_are_proved():
     ("declaration", "message"),
     [
         ("class A(ir.Op, name=d / 'a', syntax='$x attr-dict'): pass", "$x is not a field"),
-        ("class A(ir.Op, name=d / 'a'): weight: float", "cannot be stored in a property"),
+        ("class A(ir.Op, name=d / 'a'): weight: complex", "cannot be stored in a property"),
         ("class A(ir.Op, name=d / 'a', traits=[ir.Reads('m')]): pass", "not one of its fields"),
         ("r = ir.rule(lambda x: None)", "needs an annotation"),
         ("class A(:", "SyntaxError"),

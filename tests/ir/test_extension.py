@@ -218,7 +218,7 @@ def test_ops_and_types_are_declared_from_data(d):
 
 
 def test_inspect_shows_the_real_constructor():
-    assert list(inspect.signature(arith.AddI).parameters) == ["lhs", "rhs", "overflow_flags"]
+    assert list(inspect.signature(arith.AddI).parameters) == ["lhs", "rhs", "overflow"]
     assert list(inspect.signature(ir.VectorType).parameters)[:2] == ["shape", "element_type"]
 
 
