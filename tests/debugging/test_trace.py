@@ -15,7 +15,7 @@ from refold.debugging.trace.recorder import Recorder
 from refold.dialects import arith, scf
 from refold.passes.pipeline import Pipeline
 
-LOOP = Path(__file__).parents[1] / "examples" / "loop.mlir"
+LOOP = Path(__file__).parents[2] / "examples" / "loop.mlir"
 SUM = """
 func.func @f(%x: i32) -> i32 {
   %zero = arith.constant 0 : i32

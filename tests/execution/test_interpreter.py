@@ -310,7 +310,7 @@ def test_random_programs_agree_with_machine_code(seed, execute):
 
 def test_the_manual_is_right():
     [example] = re.findall(
-        r"```python\n(import .*?)```", (Path(__file__).parents[1] / "docs/running.md").read_text(), re.S
+        r"```python\n(import .*?)```", (Path(__file__).parents[2] / "docs/running.md").read_text(), re.S
     )
     names = {}
     exec(example, names)

@@ -272,7 +272,7 @@ class Bit(Bits):
 
 
 class Float(Term):
-    """A float. Every operation rounds to nearest, ties to even, unless it takes a mode from `refold.ir.builtin.floats`."""
+    """A float. Every operation rounds to nearest, ties to even, unless it takes a mode such as `TOWARD_ZERO`."""
 
     @property
     def format(self) -> FloatFormat:

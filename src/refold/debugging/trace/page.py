@@ -156,7 +156,7 @@ def _mentions(text: str, words: str) -> bool:
 
 
 def _asset(name: str) -> str:
-    return files("refold.checking").joinpath(name).read_text(encoding="utf-8")
+    return files("refold.debugging.trace").joinpath(name).read_text(encoding="utf-8")
 
 
 def _digest(text: str) -> str:

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from refold.ir.support import registry
 from refold.ir.support.loading import load, load_if_present
 
+_TOPIC_KEYWORDS = "rules", "memory_slots", "interpretation", "bytecode"
+
 Materializer = TypeVar("Materializer", bound=Callable[[Any, Any], object])
 
 
@@ -42,8 +44,8 @@ class Dialect:
         self.materialize: Callable[[Any, Any], Any] | None = None
         self.is_built_in = registry.Site.of_caller().is_built_in
         self._models = [] if models is None else [models]
-        self._topics = {"rules": rules, "memory_slots": memory_slots, "interpretation": interpretation}
-        self._topics["bytecode"] = bytecode
+        self.rules, self.memory_slots = rules, memory_slots
+        self.interpretation, self.bytecode = interpretation, bytecode
         self._loaded: dict[str, list[ModuleType]] = {}
         self._deferred: list[str] = []
         self._deferred_rules: list[str] = []
@@ -103,16 +105,15 @@ class Dialect:
     def load_models(self, topic: str) -> list[ModuleType]:
         """Import, and give, the modules that may say something on a topic."""
         if topic not in self._loaded:
-            named = self._topics.get(topic)
+            named = vars(self)[topic] if topic in _TOPIC_KEYWORDS else None
             found = [load_if_present(package, topic) or load(package) for package in self._models]
             self._loaded[topic] = found if named is None else [load(named), *found]
         return self._loaded[topic]
 
-    def load_rules(self, op_class: type | None = None) -> None:
-        """Import its rules. Those that it has deferred come only for one of their ops."""
-        self.load_models("rules")
-        for module in self._deferred_rules if op_class is not None and op_class.__module__ in self._deferred else ():
-            load(module)
+    def rule_modules(self, definition: Any = None) -> list[str]:
+        """The modules with rules for one of its ops; given none, for those that are not deferred."""
+        is_deferred = definition is not None and definition.cls.__module__ in self._deferred
+        return [module.__name__ for module in self.load_models("rules")] + (self._deferred_rules if is_deferred else [])
 
     def materializer(self, function: Materializer) -> Materializer:
         """Decorates the function `(attribute, type)` that makes a constant op, of any dialect, or gives None.

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, overload
 from refold.ir.core.dialect import Dialect
 from refold.ir.definitions.definition import OpDefinition
 from refold.ir.editing.rewriter import Rewriter
+from refold.ir.support.loading import load
 from refold.ir.support.registry import Listing, canonical_patterns, fold_functions, fold_rules
 from refold.rewriting.rules.pattern import Pattern
 from refold.rewriting.rules.rule import Rule
@@ -18,8 +19,8 @@ Function = TypeVar("Function")
 
 def load_rules(dialect: Dialect | None, definition: OpDefinition | None = None) -> None:
     """Import the rules of the dialect, and those that it has deferred for this op."""
-    if dialect is not None:
-        dialect.load_rules(None if definition is None else definition.cls)
+    for module in () if dialect is None else dialect.rule_modules(definition):
+        load(module)
 
 
 class Decorator(Generic[Function]):
