@@ -108,7 +108,7 @@ _NAMES = {
     "semantics.meaning": "MAX_FOLDED_WIDTH bit_width program_of",
     "semantics.operators": "signed",
     "semantics.terms": "Bit Bits Float Term term_width",
-    "text": "parse parse_attribute parse_type to_text",
+    "text.io": "parse parse_attribute parse_type to_text",
     "text.formats.affine": "affine_expr_text affine_map_text parse_affine_expr parse_affine_map",
     "text.formats.functions": """ParsedSignature parse_function parse_signature print_body print_function
         print_signature""",

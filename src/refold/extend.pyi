@@ -364,10 +364,10 @@ from refold.semantics.terms import Bits as Bits
 from refold.semantics.terms import Float as Float
 from refold.semantics.terms import Term as Term
 from refold.semantics.terms import term_width as term_width
-from refold.text import parse as parse
-from refold.text import parse_attribute as parse_attribute
-from refold.text import parse_type as parse_type
-from refold.text import to_text as to_text
+from refold.text.io import parse as parse
+from refold.text.io import parse_attribute as parse_attribute
+from refold.text.io import parse_type as parse_type
+from refold.text.io import to_text as to_text
 from refold.text.formats.affine import affine_expr_text as affine_expr_text
 from refold.text.formats.affine import affine_map_text as affine_map_text
 from refold.text.formats.affine import parse_affine_expr as parse_affine_expr

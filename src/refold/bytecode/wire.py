@@ -229,6 +229,7 @@ def to_bytes(string: str) -> bytes:
 
 
 def of_class(value: object, cls: Any) -> Any:
+    """`value`, which was read from a file. Raises ValueError unless it is of this class."""
     if not isinstance(value, cls):
         raise ValueError(f"expected {cls.__name__}, but found {type(value).__name__}")
     return value

@@ -17,9 +17,13 @@ from refold.execution.runtime_values import (
 from refold.ir.builtin.shaped import DYNAMIC, BaseMemRefType, MemRefType
 
 HEAP = "heap"
+"""The kind of a buffer that must be freed."""
 STACK = "stack"
+"""The kind of a buffer that ends with its scope."""
 GLOBAL = "global"
+"""The kind of a buffer that lasts for the whole run."""
 CONSTANT = "constant"
+"""The kind of a buffer that may not be written."""
 
 
 class Buffer:
@@ -62,6 +66,7 @@ class Buffer:
 
 
 def contiguous_strides(shape: Sequence[int]) -> list[int]:
+    """The row-major strides for sizes that are all known."""
     strides = [1] * len(shape)
     for dim in range(len(shape) - 1, 0, -1):
         strides[dim - 1] = strides[dim] * shape[dim]

@@ -28,9 +28,11 @@ from refold.ir.builtin.types import ComplexType
 from refold.ir.core.base import Attribute, Type
 
 RuntimeValue: TypeAlias = Any  # the IR's verifier, not Python's type checker, knows which kind it is
+"""The unsigned bits of a scalar, `POISON`, an `Array`, an `Aggregate` or a `MemRef`."""
 
 MAX_ELEMENTS: Final = 1 << 24
 INDEX_MASK: Final = (1 << 64) - 1
+"""The bits of an `index` in the interpreter."""
 
 
 class Poison(Enum):
@@ -43,6 +45,7 @@ class Poison(Enum):
 
 
 POISON: Final = Poison.POISON
+"""The runtime value of poison."""
 
 
 def element_count(shape: Sequence[int]) -> int:
@@ -60,6 +63,7 @@ def positions(shape: Sequence[int]) -> Iterator[tuple[int, ...]]:
 
 
 def in_bounds(indices: Sequence[int], shape: Sequence[int]) -> bool:
+    """Whether each index is from 0 to below its size."""
     return all(0 <= index < size for index, size in zip(indices, shape, strict=True))
 
 
@@ -137,6 +141,7 @@ def static_shape(type_: ShapedType, vscale: int = 1) -> tuple[int, ...]:
 
 
 def poison_of(type_: Type, vscale: int = 1) -> RuntimeValue:
+    """The runtime value of a type that is poison throughout."""
     if isinstance(type_, ShapedType) and is_array_type(type_) and type_.has_static_shape:
         return Array.splat(static_shape(type_, vscale), poison_of(type_.element_type, vscale))
     return POISON

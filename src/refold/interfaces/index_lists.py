@@ -15,6 +15,7 @@ from refold.text.read.parser import Parser, Reference
 from refold.text.write.printer import Printer
 
 MixedIndex: TypeAlias = int | Value
+"""An offset, a size or a stride: an integer, or a value of type `index`."""
 
 
 def merge_indices(static: Iterable[int], dynamic: Iterable[Value]) -> list[MixedIndex]:
@@ -47,10 +48,12 @@ def same_index(first: MixedIndex, second: MixedIndex) -> bool:
 
 
 def is_valid_size(size: int) -> bool:
+    """Whether a size or an offset may be stated as this integer."""
     return size >= 0
 
 
 def is_valid_stride(stride: int) -> bool:
+    """Whether a stride may be stated as this integer."""
     return stride != 0
 
 

@@ -36,6 +36,7 @@ def collapsed_size(sizes: Sequence[int]) -> int:
 
 
 def collapsed_shape(expanded: Sequence[int], reassociation: Reassociation) -> tuple[int, ...]:
+    """The product of the sizes of each group."""
     return tuple(collapsed_size([expanded[dim] for dim in group]) for group in reassociation)
 
 

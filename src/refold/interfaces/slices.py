@@ -24,6 +24,7 @@ WINDOW_SYNTAX = (
     "custom<DynamicIndexList>($offsets, $static_offsets) custom<DynamicIndexList>($sizes, $static_sizes) "
     "custom<DynamicIndexList>($strides, $static_strides)"
 )
+"""The syntax of a `Slice`'s offsets, sizes and strides."""
 
 _Values: TypeAlias = list[Value]
 _Integers: TypeAlias = tuple[int, ...]

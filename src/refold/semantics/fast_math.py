@@ -14,6 +14,7 @@ _SEE_SIGN_OF_ZERO = ("div", "copysign", "atan2", "pow", "rsqrt")  # in more than
 
 @cache
 def names_of(flags: enum.Flag) -> frozenset[str]:
+    """The names of the fast-math flags that are set."""
     return frozenset(flag.name or "" for flag in flags)
 
 

@@ -18,6 +18,7 @@ from refold.semantics.program import Program
 from refold.semantics.terms import Term, term_for, term_width
 
 MAX_FOLDED_WIDTH: Final = 1 << 16
+"""The widest integers that fold and run."""
 
 
 def bit_width(type_: Type) -> int:

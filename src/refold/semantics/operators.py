@@ -7,6 +7,7 @@ from refold.semantics import ieee
 
 
 def signed(bits: int, width: int) -> int:
+    """The number that `width` bits stand for in two's complement."""
     return bits - (1 << width) if width and bits >> (width - 1) else bits
 
 

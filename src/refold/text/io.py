@@ -71,10 +71,12 @@ def parse(text: str, file: str = "-", *, allow_unregistered: bool = False) -> Op
 
 
 def parse_type(text: str) -> Type:
+    """The type that `text` spells."""
     return _read(text, "-", 1, True, Parser.type)
 
 
 def parse_attribute(text: str) -> Attribute:
+    """The attribute that `text` spells."""
     return _read(text, "-", 1, True, Parser.attribute)
 
 

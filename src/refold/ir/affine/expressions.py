@@ -31,10 +31,15 @@ class AffineKind(StrEnum):
 
 
 ADD: Final = AffineKind.ADD
+"""The kind of `lhs + rhs`."""
 MUL: Final = AffineKind.MUL
+"""The kind of `lhs * rhs`."""
 MOD: Final = AffineKind.MOD
+"""The kind of `lhs mod rhs`."""
 FLOORDIV: Final = AffineKind.FLOORDIV
+"""The kind of `lhs floordiv rhs`."""
 CEILDIV: Final = AffineKind.CEILDIV
+"""The kind of `lhs ceildiv rhs`."""
 
 
 class UndefinedAffineValueError(ArithmeticError):
@@ -187,6 +192,8 @@ class AffineExpr(Interned):
 
 
 class AffineConstant(AffineExpr):
+    """An integer of 64 bits."""
+
     value: int
 
     def verify(self) -> None:
@@ -196,6 +203,8 @@ class AffineConstant(AffineExpr):
 
 
 class AffineDim(AffineExpr):
+    """`d0`, `d1` and so on."""
+
     position: int
 
     def verify(self) -> None:
@@ -205,6 +214,8 @@ class AffineDim(AffineExpr):
 
 
 class AffineSymbol(AffineExpr):
+    """`s0`, `s1` and so on."""
+
     position: int
 
     def verify(self) -> None:
@@ -239,6 +250,7 @@ class AffineBinary(AffineExpr):
 
 
 def fits_int64(value: int) -> bool:
+    """Whether an affine constant can hold the number."""
     return -_INT64_LIMIT <= value < _INT64_LIMIT
 
 
@@ -247,16 +259,19 @@ def as_expr(value: AffineExpr | int) -> AffineExpr:
 
 
 def affine_constant_value(expr: AffineExpr) -> int | None:
+    """The integer, if the expression is a constant."""
     return expr.value if isinstance(expr, AffineConstant) else None
 
 
 @lru_cache(maxsize=256)
 def affine_dims(count: int, start: int = 0) -> tuple[AffineDim, ...]:
+    """`count` dimensions in a row, as in `i, j = affine_dims(2)`."""
     return tuple(map(AffineDim, range(start, start + count)))
 
 
 @lru_cache(maxsize=256)
 def affine_symbols(count: int, start: int = 0) -> tuple[AffineSymbol, ...]:
+    """`count` symbols in a row."""
     return tuple(map(AffineSymbol, range(start, start + count)))
 
 

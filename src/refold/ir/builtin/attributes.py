@@ -31,7 +31,7 @@ def _wrapped(value: int, type_: IntegerType | IndexType) -> int:
 
 
 class UnitAttr(Attribute):
-    pass
+    """An attribute that says something by being present."""
 
 
 class IntegerAttr(Attribute):
@@ -113,10 +113,14 @@ class StringAttr(Attribute):
 
 
 class TypeAttr(Attribute):
+    """A type where an attribute is expected."""
+
     value: Type
 
 
 class ArrayAttr(Attribute):
+    """A list of attributes: `[1, "a"]`."""
+
     elements: tuple[Attribute, ...]
 
 
@@ -149,6 +153,8 @@ class SymbolRefAttr(Attribute):
 
 
 class LocationAttr(Attribute):
+    """A location where an attribute is expected."""
+
     location: Location
 
 
@@ -175,5 +181,8 @@ class OpaqueAttr(Attribute):
 
 
 unit: Final = UnitAttr()
+"""The one `UnitAttr`."""
 true: Final = IntegerAttr(1, i1)
+"""The attribute `true`."""
 false: Final = IntegerAttr(0, i1)
+"""The attribute `false`."""

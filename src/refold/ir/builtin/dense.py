@@ -193,6 +193,8 @@ class Resource:
 
 
 class DenseResourceAttr(ElementsAttr):
+    """Elements whose bytes are a `Resource`, which stands at the end of the file."""
+
     type: ShapedType
     resource: Resource
 

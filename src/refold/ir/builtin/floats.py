@@ -6,10 +6,15 @@ from typing import Final, final
 
 # Rounding modes, numbered as in `arith`'s rounding mode attribute.
 NEAREST_EVEN: Final = 0
+"""Rounding to nearest, ties to even."""
 DOWNWARD: Final = 1
+"""Rounding toward negative infinity."""
 UPWARD: Final = 2
+"""Rounding toward positive infinity."""
 TOWARD_ZERO: Final = 3
+"""Rounding that drops what does not fit."""
 NEAREST_AWAY: Final = 4
+"""Rounding to nearest, ties away from zero."""
 
 # The status of a rounding: a set of flags. An overflow is also inexact.
 EXACT: Final = 0
@@ -146,6 +151,7 @@ class FloatFormat:
 
 
 F32: Final = FloatFormat("f32", 8, 24)
+"""The format of `f32`."""
 F64: Final = FloatFormat("f64", 11, 53)
 
 FORMATS: Final[dict[str, FloatFormat]] = {

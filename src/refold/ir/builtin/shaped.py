@@ -79,12 +79,16 @@ class TensorType(ShapedType):
 
 
 class RankedTensorType(TensorType):
+    """`tensor<4x?xf32>`. A size that is not known is `DYNAMIC`."""
+
     shape: tuple[int, ...]
     element_type: Type
     encoding: Attribute | None = None
 
 
 class UnrankedTensorType(TensorType):
+    """`tensor<*xf32>`."""
+
     element_type: Type
     shape = ()
 
@@ -106,6 +110,8 @@ class MemRefLayout(Attribute):
 
 
 class StridedLayoutAttr(MemRefLayout):
+    """`strided<[4, 1], offset: ?>`."""
+
     strides: tuple[int, ...]
     offset: int = 0
 
@@ -160,6 +166,8 @@ class MemRefType(BaseMemRefType):
 
 
 class UnrankedMemRefType(BaseMemRefType):
+    """`memref<*xf32>`."""
+
     element_type: Type
     memory_space: Attribute | None = None
     shape = ()
@@ -179,6 +187,7 @@ def _verify_sizes(shape: tuple[int, ...], kind: str) -> None:
 
 
 def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
+    """The strides of a shape without gaps; `DYNAMIC` where they are not known."""
     strides, running = [], 1
     for size in reversed(shape):
         strides.append(running)

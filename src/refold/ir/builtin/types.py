@@ -10,12 +10,16 @@ MAX_INTEGER_WIDTH: Final = (1 << 24) - 1
 
 
 class Signedness(Enum):
+    """Whether an integer type is signed, unsigned, or leaves that to its ops."""
+
     SIGNLESS = "i"
     SIGNED = "si"
     UNSIGNED = "ui"
 
 
 class IntegerType(Type):
+    """`i32`, or with a signedness, `si32` and `ui32`."""
+
     width: int
     signedness: Signedness = Signedness.SIGNLESS
 
@@ -61,10 +65,12 @@ class FloatType(Type):
 
 
 class NoneType(Type):
-    pass
+    """`none`."""
 
 
 class ComplexType(Type):
+    """`complex<f32>`."""
+
     element_type: Type
 
     def verify(self) -> None:
@@ -73,6 +79,8 @@ class ComplexType(Type):
 
 
 class TupleType(Type):
+    """`tuple<i32, f32>`."""
+
     types: tuple[Type, ...]
 
     def alias_name(self) -> str | None:
@@ -80,6 +88,8 @@ class TupleType(Type):
 
 
 class FunctionType(Type):
+    """`(i32, f32) -> i1`."""
+
     inputs: tuple[Type, ...]
     results: tuple[Type, ...]
 
@@ -92,17 +102,28 @@ class OpaqueType(Type):
 
 
 i1: Final = IntegerType(1)
+"""The type of truth values."""
 i8: Final = IntegerType(8)
+"""The signless integers of 8 bits."""
 i16: Final = IntegerType(16)
+"""The signless integers of 16 bits."""
 i32: Final = IntegerType(32)
+"""The signless integers of 32 bits."""
 i64: Final = IntegerType(64)
+"""The signless integers of 64 bits."""
 index: Final = IndexType()
+"""The integers as wide as the target's addresses."""
 bf16: Final = FloatType("bf16")
+"""The upper half of an `f32`."""
 f16: Final = FloatType("f16")
+"""IEEE 754's half precision."""
 f32: Final = FloatType("f32")
+"""IEEE 754's single precision."""
 f64: Final = FloatType("f64")
+"""IEEE 754's double precision."""
 none: Final = NoneType()
 
 
 def is_signless_integer(type_: Type) -> bool:
+    """Whether the type is `iN` for some N."""
     return isinstance(type_, IntegerType) and type_.is_signless

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Location:
+    """Where something came from. Compare locations with `==`."""
+
     def children(self) -> tuple[Location, ...]:
         return ()
 
@@ -52,10 +54,11 @@ class Location:
 
 @final
 class UnknownLoc(Location):
-    pass
+    """`loc(unknown)`."""
 
 
 UNKNOWN_LOCATION: Final[Location] = UnknownLoc()
+"""The one `UnknownLoc`."""
 
 
 @final
@@ -102,6 +105,8 @@ class _Composite(Location):
 
 @final
 class NameLoc(_Composite):
+    """A name, with the place that it stands for."""
+
     def __init__(self, name: str, child: Location = UNKNOWN_LOCATION) -> None:
         self.name: Final = name
         self.child: Final = child
@@ -115,6 +120,8 @@ class NameLoc(_Composite):
 
 @final
 class CallSiteLoc(_Composite):
+    """The place of an op that was inlined, and that of the call."""
+
     def __init__(self, callee: Location, caller: Location) -> None:
         self.callee: Final = callee
         self.caller: Final = caller

@@ -394,6 +394,8 @@ def _post_order(pending: list[Operation]) -> list[Operation]:
 
 @final
 class Block:
+    """Ops in order, with arguments. Control enters at the first op and leaves at the last."""
+
     def __init__(self, types: Sequence[Type] = (), location: Location = UNKNOWN_LOCATION) -> None:
         """A block with arguments of `types`, all at `location`."""
         self.arguments: list[BlockArgument] = _argument_list()
@@ -560,6 +562,8 @@ class Block:
 
 @final
 class Region:
+    """The blocks that an op holds. Control enters at the first."""
+
     def __init__(self, *blocks: Block) -> None:
         self.first: Block | None = None
         self.last: Block | None = None

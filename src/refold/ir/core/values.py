@@ -86,6 +86,8 @@ Def = Value
 
 @final
 class BlockArgument(Value[T_co]):
+    """Argument number `index` of the block `owner`."""
+
     def __init__(self, type: T_co, owner: Block, index: int, location: Location) -> None:
         super().__init__(type, None, index)
         self.owner = owner

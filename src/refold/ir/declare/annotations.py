@@ -76,6 +76,7 @@ def constraint_for(annotation: Any) -> Constraint | None:
 
 @cache
 def codec_for(annotation: Any) -> Codec:
+    """The codec that stores a property of this annotation."""
     annotation, stated = split_metadata(annotation)
     if isinstance(stated, Codec):
         return stated

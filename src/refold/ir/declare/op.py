@@ -22,6 +22,7 @@ from refold.ir.support.constructors import NO_DEFAULT, Parameter, ShownSignature
 from refold.ir.support.misuse import warn_of_misuse
 
 Folded: TypeAlias = "Value | Attribute | Sequence[Value | Attribute] | Operation | None"
+"""What `fold` returns: a value or a constant for each result, the op after a change in place, or None."""
 
 Read = TypeVar("Read")
 Given = TypeVar("Given")
@@ -46,14 +47,20 @@ else:
 
 
 class Operand(_Accessor["Value[T_co]", "ValueLike"], Generic[T_co]):
+    """Reads as a value; the constructor takes a value, or an op with one result."""
+
     field_kind = OperandField, SINGLE
 
 
 class OptionalOperand(_Accessor["Value[T_co] | None", "ValueLike | None"], Generic[T_co]):
+    """An operand, or None."""
+
     field_kind = OperandField, OPTIONAL
 
 
 class Operands(_Accessor["Sequence[Value[T_co]]", Sequence["ValueLike"]], Generic[T_co]):
+    """Any number of operands."""
+
     field_kind = OperandField, VARIADIC
 
 
@@ -70,10 +77,14 @@ class Result(_Accessor["Value[T_co]", Type], Generic[T_co]):
 
 
 class OptionalResult(_Accessor["Value[T_co] | None", Type | None], Generic[T_co]):
+    """A result, or None."""
+
     field_kind = ResultField, OPTIONAL
 
 
 class Results(_Accessor["Sequence[Value[T_co]]", Sequence[Type]], Generic[T_co]):
+    """Any number of results; the constructor takes their types."""
+
     field_kind = ResultField, VARIADIC
 
 

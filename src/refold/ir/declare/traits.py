@@ -73,18 +73,28 @@ def _field(definition: OpDefinition, name: str) -> Field:
 # Structure
 
 Terminator: Trait = _Setting("Terminator", is_terminator=True)
+"""The op is the last of its block."""
 ReturnLike: Trait = _Setting("ReturnLike", Terminator)
+"""A terminator that hands its operands to the op around it."""
 SingleBlock: Trait = _Setting("SingleBlock", has_single_blocks=True)
+"""Each region has at most one block."""
 NoTerminator: Trait = _Setting("NoTerminator", needs_terminators=False)
+"""The op's blocks need not end in a terminator."""
 GraphRegions: Trait = _Setting("GraphRegions", has_graph_regions=True)
+"""In the op's regions, a value may be used before it is defined."""
 IsolatedFromAbove: Trait = _Setting("IsolatedFromAbove", is_isolated=True)
+"""The op's regions use no value from outside, so passes can run on it."""
 SymbolTable: Trait = _Setting("SymbolTable", is_symbol_table=True)
+"""The symbols directly inside the op have distinct names, and can be looked up."""
 DefinesSymbol: Trait = _Setting("DefinesSymbol", is_symbol=True)
 QualifiesRegions: Trait = Trait("QualifiesRegions")
 """The op changes what the ops in its regions do, so they do not equal their likes outside."""
 AllocationScope = Trait("AllocationScope")
+"""Memory on the stack that is allocated in the op's regions ends when control leaves them."""
 AffineScope = Trait("AffineScope")
+"""Values defined directly in the op's regions are valid affine symbols."""
 SameVariadicSize = Trait("SameVariadicSize")
+"""The op's fields of variable length are all equally long, so no property stores their sizes."""
 
 
 def _verify_no_region_arguments(op: Operation) -> None:
@@ -94,6 +104,7 @@ def _verify_no_region_arguments(op: Operation) -> None:
 
 
 NoRegionArguments = Trait("NoRegionArguments", verify=_verify_no_region_arguments)
+"""The op's regions have no arguments."""
 
 
 class DefaultDialect(_Setting):
@@ -141,9 +152,13 @@ class ImplicitTerminator(_Setting):
 # Effects
 
 NoMemoryEffect: Trait = _Setting("NoMemoryEffect", has_known_effects=True)
+"""The op touches no memory, so it can be merged with its like, or erased if it is unused."""
 Speculatable: Trait = _Setting("Speculatable", is_speculatable=True)
+"""The op may run where it would not have: it ends, and has no undefined behaviour."""
 Pure: Trait = _Setting("Pure", NoMemoryEffect, Speculatable)
+"""`NoMemoryEffect` and `Speculatable`."""
 RecursiveEffects: Trait = _Setting("RecursiveEffects", has_known_effects=True, has_recursive_effects=True)
+"""The op has the effects of the ops in its regions."""
 
 
 class _HasEffect(Trait):
@@ -160,21 +175,29 @@ class _HasEffect(Trait):
 
 
 class Reads(_HasEffect):
+    """The op reads the memory behind an operand, or any memory."""
+
     def __init__(self, field: str | None = None) -> None:
         super().__init__("read", field)
 
 
 class Writes(_HasEffect):
+    """The op writes the memory behind an operand, or any memory."""
+
     def __init__(self, field: str | None = None) -> None:
         super().__init__("write", field)
 
 
 class Allocates(_HasEffect):
+    """The op allocates the memory behind a result."""
+
     def __init__(self, field: str | None = None) -> None:
         super().__init__("allocate", field)
 
 
 class Frees(_HasEffect):
+    """The op frees the memory behind an operand."""
+
     def __init__(self, field: str | None = None) -> None:
         super().__init__("free", field)
 
@@ -184,8 +207,11 @@ class Frees(_HasEffect):
 ConstantLike: Trait = _Setting("ConstantLike", is_constant=True)
 """The op's result is its first property, or what its `fold` returns."""
 Commutative: Trait = _Setting("Commutative", is_commutative=True)
+"""The order of the operands does not matter. Constants move to the right, and rules match either way."""
 Idempotent: Trait = _Setting("Idempotent", is_idempotent=True)
+"""`f(f(x))` is `f(x)`, or `f(x, x)` is `x`."""
 Involution: Trait = _Setting("Involution", is_involution=True)
+"""`f(f(x))` is `x`."""
 FoldsPoison: Trait = _Setting("FoldsPoison", folds_poison=True)
 """A poison operand makes the results poison, and the op folds to that."""
 
@@ -207,6 +233,7 @@ class TypesMatch(Trait):
 
 
 SameType: Trait = TypesMatch()
+"""All operands and results have one type."""
 
 
 class TypeFrom(Trait):
@@ -249,5 +276,8 @@ def _verify_elementwise(op: Operation) -> None:
 
 
 SameShape = Trait("SameShape", verify_signature=_verify_same_shape)
+"""All operands and results have shapes that could be equal."""
 SameElementType = Trait("SameElementType", verify_signature=_verify_same_element_type)
+"""All operands and results have one element type."""
 Elementwise = Trait("Elementwise", verify_signature=_verify_elementwise)
+"""On vectors and tensors, the op does to each element what it does to scalars."""

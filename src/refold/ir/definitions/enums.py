@@ -54,6 +54,7 @@ _syntaxes: dict[type[enum.Enum], EnumSyntax] = {}
 
 
 def enum_syntax(cls: type[enum.Enum]) -> EnumSyntax:
+    """How the members of an enumeration are written and stored."""
     if cls not in _syntaxes:
         _syntaxes[cls] = EnumSyntax(cls)
     return _syntaxes[cls]

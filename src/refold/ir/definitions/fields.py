@@ -36,6 +36,7 @@ def as_value(source: object) -> Value:
 
 
 def sizes_attribute(sizes: Sequence[int]) -> Attribute:
+    """Segment sizes, as an op stores them."""
     return DenseArrayAttr(i32, tuple(sizes))
 
 

@@ -136,6 +136,8 @@ class FloatCodec(Codec):
 
 
 class StringCodec(Codec):
+    """Stores a str as a string attribute."""
+
     def __init__(self, description: str = "string attribute", where: Callable[[Any], bool] | None = None) -> None:
         super().__init__(StringAttr, description, where)
 
@@ -305,13 +307,22 @@ class WrappedCodec(Codec):
 
 
 I64_CODEC = IntegerCodec(i64, "64-bit signless integer attribute")
+"""Stores an int as an `i64`."""
 I32_CODEC = IntegerCodec(i32, "32-bit signless integer attribute")
 BOOL_CODEC = IntegerCodec(i1, "bool attribute")
+"""Stores a bool as `true` or `false`."""
 
 BoolProperty = Annotated[bool, BOOL_CODEC]
+"""A bool that is stored as `true` or `false`, not as a unit attribute."""
 I32Property = Annotated[int, I32_CODEC]
+"""An int that is stored as an `i32`."""
 IndexProperty = Annotated[int, IntegerCodec(index, "index attribute")]
+"""An int that is stored as an `index`."""
 I32Array = Annotated[tuple[int, ...], DenseArrayCodec(i32)]
+"""Integers that are stored as `array<i32: ...>`."""
 I64List = Annotated[tuple[int, ...], ArrayCodec(I64_CODEC)]
+"""Integers that are stored as `[1, 2]`."""
 SymbolName = Annotated[str, SymbolNameCodec()]
+"""A str that syntax writes as `@name`, for `sym_name`."""
 FlatSymbolRef = Annotated[str, FlatSymbolRefCodec()]
+"""A str that is stored as `@name`."""

@@ -16,6 +16,8 @@ from refold.ir.core.values import Value
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Listener:
+    """Hears of each change that a `Rewriter` makes. Override the methods that you need."""
+
     def inserted(self, op: Operation) -> None:
         """After `op` was put in a block or moved."""
 

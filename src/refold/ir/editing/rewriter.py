@@ -14,6 +14,7 @@ from refold.ir.editing.listeners import Attempt, Listener, Origin, current_obser
 __all__ = ["Listener", "Replacement", "Rewriter"]
 
 Replacement: TypeAlias = "Operation | ValueLike | Sequence[ValueLike | None]"
+"""What takes the place of an op: another op, a value, or a value for each result."""
 
 
 @final

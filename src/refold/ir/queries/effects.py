@@ -66,6 +66,7 @@ def _has_own_effects(op: Operation) -> bool:
 
 
 def is_effect_free(op: Operation) -> bool:
+    """Whether the op, with the regions that it runs, is known to touch no memory."""
     inner: Operation | None = op
     while inner is not None:
         if not _has_no_own_effects(inner) and _has_own_effects(inner):
@@ -101,4 +102,5 @@ def _is_harmless(op: Operation) -> bool:
 
 
 def is_trivially_dead(op: Operation) -> bool:
+    """Whether nothing uses the op's results, and it could go."""
     return not op.has_uses() and would_be_dead(op)

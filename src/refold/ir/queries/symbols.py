@@ -14,6 +14,7 @@ _REFERENCES: Final = "_symbol_references"
 
 
 def symbol_name(op: Operation) -> str | None:
+    """The op's `sym_name`, if it has one."""
     name = op.attribute("sym_name")
     return name.value if isinstance(name, StringAttr) else None
 

@@ -155,6 +155,7 @@ class _Inputs:
 
 
 def affine_map_text(affine_map: AffineMap) -> str:
+    """`(d0)[s0] -> (d0 + s0)`, without the keyword and its brackets."""
     results = ", ".join([affine_expr_text(result) for result in affine_map.results])
     return f"{_inputs_text(affine_map.num_dims, affine_map.num_symbols)} -> ({results})"
 

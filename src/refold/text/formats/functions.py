@@ -29,6 +29,7 @@ def _lists(dictionaries: Sequence[Mapping[str, Attribute]]) -> AttributeLists:
 
 
 def parse_signature(p: Parser, allow_variadic: bool = False) -> ParsedSignature:
+    """Read `(%a: type {attrs}) -> (type {attrs})`, with or without the names."""
     arguments: list[Argument] = []
     inputs: list[tuple[Type, dict[str, Attribute]]] = []
     is_variadic = False
@@ -95,6 +96,7 @@ def print_signature(p: Printer, signature: ParsedSignature, body: Region | None 
 
 
 def print_body(p: Printer, body: Region) -> None:
+    """Write a function's region, unless it is empty."""
     if not body.is_empty:
         p.write(" ")
         p.region(body, arguments=False)
@@ -112,6 +114,7 @@ def parse_function(p: Parser, cls: Callable[..., AnyFunction]) -> AnyFunction:
 
 
 def print_function(p: Printer, op: Any) -> None:
+    """Write all of a function that follows the op's name."""
     p.write(f" {op.sym_visibility} " if op.sym_visibility else " ")
     p.symbol_name(op.sym_name)
     print_signature(p, ParsedSignature(op.function_type, op.arg_attrs, op.res_attrs), op.body)

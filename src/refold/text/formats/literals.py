@@ -24,6 +24,7 @@ def parse_integer(digits: str) -> int:
 
 
 def integer_text(value: int) -> str:
+    """The decimal digits of an integer of any size."""
     if value.bit_length() <= _BIT_LIMIT:
         return str(value)
     if value < 0:

@@ -69,6 +69,8 @@ class _Scope:
 
 @final
 class Parser(AttributeParser):
+    """What an op's `parse` reads with: tokens, types and attributes, and also operands, regions and successors."""
+
     def __init__(
         self, source: str | bytes, file: str = "-", first_line: int = 1, allow_unregistered: bool = False
     ) -> None:

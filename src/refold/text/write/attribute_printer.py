@@ -29,6 +29,8 @@ class _Rendered:
 
 
 class AttributePrinter:
+    """What the `print` of a type or an attribute writes with."""
+
     def __init__(self, options: PrintOptions) -> None:
         self.options = options
         self.out: list[str] = []
