@@ -1,0 +1,54 @@
+"""Allocating a buffer like another, and giving a buffer another type."""
+
+import refold.extend as ir
+from refold.dialects import arith, memref
+from refold.dialects.memref.casts import are_cast_compatible
+
+
+def dynamic_sizes(builder: ir.Builder, buffer: ir.Value) -> list[ir.Value]:
+    """The sizes of a ranked memref that its type leaves open."""
+    dims = [dim for dim, size in enumerate(buffer.type.shape) if size == ir.DYNAMIC]
+    return [builder.value(memref.Dim(buffer, arith.Constant.of(dim))) for dim in dims]
+
+
+def cast_to(builder: ir.Builder, buffer: ir.Value, type_: ir.Type) -> ir.Value:
+    """`buffer` as a memref of `type_`: itself, or the result of a new cast."""
+    return buffer if buffer.type is type_ else builder.value(memref.Cast(buffer, type_))
+
+
+def cast_always_holds(source: ir.BaseMemRefType, target: ir.BaseMemRefType) -> bool:
+    """Whether there is a cast, and it claims nothing about the strides and the offset that `source` does not."""
+    if not are_cast_compatible(source, target):
+        return False
+    if not isinstance(source, ir.MemRefType) or not isinstance(target, ir.MemRefType):
+        return True
+    have, want = source.strides_and_offset(), target.strides_and_offset()
+    if have is None or want is None:
+        return False
+    pairs = zip((*have[0], have[1]), (*want[0], want[1]), strict=True)
+    return not any(ours == ir.DYNAMIC != theirs for ours, theirs in pairs)
+
+
+def allocate_as(builder: ir.Builder, type_: ir.MemRefType, sizes: list[ir.Value], alignment: int | None) -> ir.Value:
+    """A new buffer of `type_`, whose layout may be partly dynamic."""
+    plain = type_.replace(layout=None)
+    if type_.layout is None or cast_always_holds(plain, type_):
+        return cast_to(builder, builder.value(memref.Alloc(sizes, [], plain, alignment)), type_)
+    layout = type_.strides_and_offset()
+    if layout is not None and ir.DYNAMIC in (*layout[0], layout[1]):
+        raise ir.DiagnosticError(builder.location, f"cannot allocate a buffer with the layout of '{type_}'")
+    return builder.value(memref.Alloc(sizes, [], type_, alignment))
+
+
+def cast_or_copy(builder: ir.Builder, buffer: ir.Value, type_: ir.Type, alignment: int | None = None) -> ir.Value:
+    """The contents of `buffer` in a memref of `type_`: through a cast if that cannot fail, and else in a copy."""
+    assert isinstance(type_, ir.BaseMemRefType)
+    if buffer.type is type_ or cast_always_holds(buffer.type, type_):
+        return cast_to(builder, buffer, type_)
+    if not isinstance(type_, ir.MemRefType) or buffer.type.memory_space is not type_.memory_space:
+        raise ir.DiagnosticError(builder.location, f"a buffer of type '{buffer.type}' cannot become a '{type_}'")
+    dims = [dim for dim, size in enumerate(type_.shape) if size == ir.DYNAMIC]
+    sizes = [builder.value(memref.Dim(buffer, arith.Constant.of(dim))) for dim in dims]
+    copy = allocate_as(builder, type_, sizes, alignment)
+    builder.insert(memref.Copy(buffer, copy))
+    return copy
