@@ -28,6 +28,8 @@ class Pass(Generic[Anchor]):
 
     Annotated fields are its options: `max_rewrites: int = 5` is `name{max-rewrites=5}` in a pipeline.
     An option is a bool, an int, a str, a `Literal` of strings, or a `tuple[..., ...]` of one of those.
+
+    In a pipeline, `run` is on a thread of its own, with the garbage collector off and a recursion limit of 192,000.
     """
 
     pass_name: ClassVar[str] = ""

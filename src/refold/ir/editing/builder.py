@@ -43,6 +43,7 @@ class Builder:
 
     @final
     def current_location(self) -> Location:
+        """What an op without a location would get."""
         if self.location is not UNKNOWN_LOCATION or not self.is_for_user:
             return self.location
         frame = sys._getframe(0)
@@ -52,21 +53,25 @@ class Builder:
 
     @final
     def position_before(self, op: Operation) -> None:
+        """New ops go just before `op`, in the order in which they are inserted."""
         self.block = op.parent
         self.before = op
 
     @final
     def position_after(self, op: Operation) -> None:
+        """New ops go between `op` and the op that follows it now."""
         self.block = op.parent
         self.before = op.next
 
     @final
     def position_at_start(self, block: Block) -> None:
+        """New ops go before the op that is first in `block` now."""
         self.block = block
         self.before = block.first
 
     @final
     def position_at_end(self, block: Block) -> None:
+        """New ops go last in `block`, even after a terminator."""
         self.block = block
         self.before = None
 

@@ -12,7 +12,11 @@ AnyOp = TypeVar("AnyOp", bound=Operation)
 
 
 def clone(op: AnyOp, mapping: dict[Value, Value] | None = None) -> AnyOp:
-    """An inert copy. Operands are replaced through `mapping`, which gains the copy of every value."""
+    """An inert copy, to insert. `mapping` takes old values to new ones.
+
+    Operands that are in it are replaced, and the others stay. It gains the copy of each value that `op` defines, so
+    cloning the ops of a block in order with one mapping connects the copies.
+    """
     if op.is_erased:
         raise ValueError(f"{op!r} has been erased")
     mapping = {} if mapping is None else mapping
