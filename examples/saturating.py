@@ -8,26 +8,30 @@ from refold.dialects import arith
 sat = ir.Dialect("sat")
 
 
-# fmt: off
 class UInt(ir.Type, name=sat / "uint", syntax="`<` $width `>`"):
     width: int
+
 
 class Const(ir.Expr, name=sat / "const", traits=[ir.Pure, ir.ConstantLike], syntax="$value attr-dict `:` type($out)"):
     value: int
     out: Result[UInt]
+
 
 class Binary(ir.Expr, traits=[ir.Pure, ir.SameType], syntax="$lhs `,` $rhs attr-dict `:` type($out)"):
     lhs: Operand[UInt]
     rhs: Operand[UInt]
     out: Result[UInt] = inferred()
 
+
 class Add(Binary, name=sat / "add", traits=[ir.Commutative]):
     def semantics(self, lhs: Bits, rhs: Bits) -> Bits:
         return (lhs + rhs).ult(lhs).select(lhs.ones(), lhs + rhs)
 
+
 class Sub(Binary, name=sat / "sub"):
     def semantics(self, lhs: Bits, rhs: Bits) -> Bits:
         return lhs.ult(rhs).select(lhs.zero(), lhs - rhs)
+
 
 class Min(Binary, name=sat / "min", traits=[ir.Commutative]):
     def semantics(self, lhs: Bits, rhs: Bits) -> Bits:
@@ -38,13 +42,16 @@ class Min(Binary, name=sat / "min", traits=[ir.Commutative]):
 def add_zero(x: Value[UInt]) -> Rewrite:
     return rewrite(Add(x, lit(0)), to=x)
 
+
 @ir.canonical_rule
 def add_maximum(x: Value[UInt], c: Lit) -> Rewrite:
     return rewrite(Add(x, c), to=c, when=c == -1)
 
+
 @ir.canonical_rule
 def sub_self(x: Value[UInt]) -> Rewrite:
     return rewrite(Sub(x, x), to=lit(0))
+
 
 @ir.canonical_rule
 def sub_difference(x: Value[UInt], y: Value[UInt]) -> Rewrite:
@@ -54,9 +61,11 @@ def sub_difference(x: Value[UInt], y: Value[UInt]) -> Rewrite:
 to_arith = ir.Conversion("convert-sat-to-arith", illegal=[sat], legal=[arith.dialect])
 to_arith.include(structural.functions, structural.branches, structural.regions)
 
+
 @to_arith.type
 def uint(t: UInt) -> ir.IntegerType:
     return ir.IntegerType(t.width)
+
 
 @to_arith.op
 def lower(op: Const | Add | Sub | Min, new: ir.Converted) -> ir.Replacement:

@@ -1,7 +1,9 @@
-"""Writes docs/reference from the declarations of the built-in dialects and passes."""
+"""Writes docs/reference from the declarations of the built-in dialects and passes, and from the public API."""
 
 import inspect
 from pathlib import Path
+
+import api_reference
 
 from refold.catalog import DIALECTS, PASSES
 from refold.ir.core.base import Parametric
@@ -54,6 +56,7 @@ def dialect_page(dialect: Dialect) -> str:
 
 def index_page() -> str:
     lines = ["# Dialects and passes", "", NOTICE, "", ", ".join(f"[{name}]({name}.md)" for name in DIALECTS), ""]
+    lines += ["The classes and functions are in the [Python API](python.md).", ""]
     lines += ["| Pass | Does | Options, with their defaults |", "|---|---|---|"]
     for name in sorted(PASSES):
         cls = find_pass(name)
@@ -66,7 +69,8 @@ def index_page() -> str:
 
 def pages() -> dict[str, str]:
     dialects = filter(None, map(find_dialect, DIALECTS))
-    return {"README.md": index_page()} | {f"{dialect.name}.md": dialect_page(dialect) for dialect in dialects}
+    general = {"README.md": index_page(), "python.md": api_reference.page(NOTICE)}
+    return general | {f"{dialect.name}.md": dialect_page(dialect) for dialect in dialects}
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ ROOT = Path(__file__).parent.parent
         "docs/command-line.md",
         "docs/compiling.md",
         "docs/declaring.md",
+        "docs/extending.md",
+        "docs/interfaces.md",
         "docs/rewriting.md",
     ],
 )
@@ -31,7 +33,13 @@ def test_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-def test_reference_is_up_to_date():
+def test_the_stub_of_extend_is_up_to_date():
+    script = runpy.run_path(str(ROOT / "scripts" / "extend_stub.py"))
+    assert script["STUB"].read_text() == script["stub"](), "run scripts/extend_stub.py"
+
+
+def test_reference_is_up_to_date(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
     pages = runpy.run_path(str(ROOT / "scripts" / "reference.py"))["pages"]()
     stored = {path.name: path.read_text() for path in (ROOT / "docs" / "reference").iterdir()}
     assert stored == pages, "run scripts/reference.py"
