@@ -64,6 +64,8 @@ class Attribute(Parametric):
     """Constant data. A typed attribute keeps its type in a field named `type`."""
 
     is_poison: ClassVar[bool] = False
+    type_follows: ClassVar[bool] = False
+    """Whether text has the field `type` after the attribute, as `: type`, unless it is `none`."""
 
 
 def type_of(attribute: Attribute) -> Type | None:

@@ -240,7 +240,7 @@ class AttributeParser(Lexer):
             return LocationAttr(self.location_aliases[self.advance()])
         parsed: Attribute | None = self._registered_symbol("attribute")
         if parsed is not None:
-            return parsed
+            return parsed.replace(type=self.type()) if parsed.type_follows and self.accept(":") else parsed
         dialect, body = self._opaque_symbol()
         return OpaqueAttr(dialect, body, self.type() if self.accept(":") else type_)
 

@@ -7,8 +7,8 @@ from typing import Any, final
 
 from refold.ir.builtin.attributes import LocationAttr, unit
 from refold.ir.builtin.dense import Resource
-from refold.ir.builtin.types import FunctionType
-from refold.ir.core.base import Attribute, Parametric, Type
+from refold.ir.builtin.types import FunctionType, NoneType
+from refold.ir.core.base import Attribute, Parametric, Type, type_of
 from refold.ir.core.diagnostics import DiagnosticError
 from refold.ir.core.locations import UNKNOWN_LOCATION, Location
 from refold.text.formats.literals import integer_text, keyword_or_quoted, quoted, symbol_text
@@ -252,3 +252,5 @@ class AttributePrinter:
             else:
                 self.out[mark] = f"{sigil}{dialect.name}<{mnemonic}{'' if first[0] in ' <([{' else ' '}"
                 self.write(">")
+            if isinstance(item, Attribute) and item.type_follows and not isinstance(type_of(item), NoneType):
+                self.emit(" : ", type_of(item))
