@@ -1,5 +1,6 @@
 """The ways in which a run ends early. They are raised with a message alone; the interpreter adds where."""
 
+from collections.abc import Iterable
 from typing import Self
 
 from refold.ir.core.diagnostics import DiagnosticError
@@ -43,6 +44,12 @@ class UndefinedBehaviorError(ExecutionError):
     """The program has no meaning on these inputs."""
 
     heading = "undefined behaviour"
+
+    @classmethod
+    def for_operands(cls, operands: Iterable[object]) -> Self:
+        """Of an op whose `semantics` say so."""
+        shown = ", ".join([hex(n) if isinstance(n, int) and n > 9 else str(n) for n in operands])
+        return cls(f"it has no meaning for the operands {shown}")
 
 
 class AbortError(ExecutionError):

@@ -43,6 +43,16 @@ def interprets(
     return implements(Interpreted, *ops, when=when)
 
 
+class InterpretedInBulk(Interface):
+    """An op on scalars, without `semantics`, that can run for many lanes at once, as in a `linalg.generic`."""
+
+    models_topic = "interpretation"
+
+    @abstractmethod
+    def interpret_in_bulk(self, lanes: Any) -> Any:
+        """Given `Lanes`: the `Bulk` of the one result, a list of those of the results, or None if there are none."""
+
+
 def handler_of(op: Operation) -> Handler | None:
     """The function `(op, frame)` that runs this op."""
     model = Interpreted.model_of(op)

@@ -15,7 +15,7 @@ from typing import Any, Final, final
 
 from refold.execution.faults import ExecutionError, LimitReachedError, UndefinedBehaviorError, UnsupportedError
 from refold.execution.handlers import find_library_function, handler_of
-from refold.execution.lifting import run_on_elements, run_on_scalars
+from refold.execution.lifting import run_on_arrays, run_on_scalars
 from refold.execution.memory import Buffer, MemRef
 from refold.execution.runtime_values import POISON, Array, RuntimeValue, from_attribute, poison_of, static_shape
 from refold.interfaces.control_flow import Branch
@@ -129,10 +129,12 @@ class Interpreter:
         self.max_steps = max_steps
         self.max_call_depth = max_call_depth
         self.vscale = vscale
+        self.lanes_per_step = _ELEMENTS_PER_STEP  # so that a run takes like many steps before and after a lowering
         self.on_unsupported = on_unsupported
         self.on_external_call = on_external_call
         self.symbols = SymbolTables()
         self.prepared: dict[Block, list[_Step]] = {}
+        self.prepared_alone: dict[Operation, _Step] = {}
         self.steps = 0
         self.call_depth = 0
         self.output: list[str] = []
@@ -197,6 +199,10 @@ class Interpreter:
     def spend_on_elements(self, count: int) -> None:
         self.spend(count // _ELEMENTS_PER_STEP)
 
+    def spend_on_lanes(self, count: int) -> None:
+        """For elements that NumPy handles."""
+        self.spend(1 + count // self.lanes_per_step)
+
 
 @final
 class Frame:
@@ -236,6 +242,19 @@ class Frame:
         if not isinstance(found, Array):
             raise UndefinedBehaviorError(f"it depends on the sizes of a poison value of type '{value.type}'")
         return found
+
+    def bulk(self, value: Value) -> Any:
+        """As a `Bulk`: the elements of a tensor or a vector, those that a memref has now, or a scalar."""
+        from refold.execution.bulk.values import Bulk
+
+        type_ = value.type
+        if not isinstance(type_, ShapedType):
+            return Bulk.of(self.values[value], type_)
+        if not isinstance(type_, BaseMemRefType):
+            return Bulk.of(self.array(value), type_.element_type)
+        contents = self.memref(value).contents()
+        self.interpreter.spend_on_elements(len(contents.elements))
+        return Bulk.of(contents, type_.element_type)
 
     def memref(self, value: Value) -> MemRef:
         found: MemRef = self.defined(value)
@@ -299,13 +318,23 @@ class Frame:
                 raise UnsupportedError(f"the interpreter does not know where '{steps[-1].op.name}' goes")
         return []
 
+    def run_op(self, op: Operation) -> None:
+        """Run one op that is no terminator, and keep its results."""
+        step = self.interpreter.prepared_alone.get(op)
+        if step is None:
+            step = self.interpreter.prepared_alone[op] = _Step(op)
+        if step.constant is None:
+            self._run_step(step)
+        else:
+            self.values[step.results[0]] = step.constant
+
     def _run_step(self, step: _Step) -> None:
         op = step.op
         if step.kind == _CONSTANT:
             step.constant = from_attribute(value_of_constant(op), step.results[0].type, self.interpreter.vscale)
             returned = step.constant
         elif step.program is not None:
-            returned = run_on_elements(step.program, self.all(step.operands))
+            returned = run_on_arrays(op, step.program, self.all(step.operands))
         else:
             returned = step.handler(op, self)
         results = [] if returned is None else list(returned) if isinstance(returned, (list, tuple)) else [returned]
@@ -315,7 +344,10 @@ class Frame:
             value = step.results[index]
             filled = poison_of(value.type, self.interpreter.vscale) if result is POISON else result
             if isinstance(filled, Array):
-                self.interpreter.spend_on_elements(len(filled.elements))
+                if filled.bulk is None:
+                    self.interpreter.spend_on_elements(len(filled.elements))
+                else:
+                    self.interpreter.spend_on_lanes(filled.bulk.size)
                 _check_shape(filled, value)
             self.values[value] = filled
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from refold.execution.faults import UndefinedBehaviorError, UnsupportedError
-from refold.execution.runtime_values import POISON, Array, RuntimeValue
+from refold.execution.runtime_values import BULK_ELEMENTS, POISON, Array, RuntimeValue
+from refold.ir.builtin.shaped import ShapedType, element_type
 from refold.ir.core.operation import Operation
 from refold.semantics.meaning import program_of
 from refold.semantics.program import Program
@@ -16,8 +19,7 @@ def run_on_scalars(program: Program, operands: list[RuntimeValue]) -> list[Runti
     else:
         outcome = program.run(operands)
     if outcome.is_undefined:
-        shown = ", ".join([hex(n) if isinstance(n, int) and n > 9 else str(n) for n in operands])
-        raise UndefinedBehaviorError(f"it has no meaning for the operands {shown}")
+        raise UndefinedBehaviorError.for_operands(operands)
     if True not in outcome.poison:
         return outcome.bits
     return [POISON if outcome.poison[index] else bits for index, bits in enumerate(outcome.bits)]
@@ -37,6 +39,18 @@ def run_on_elements(program: Program, operands: list[RuntimeValue]) -> list[Runt
         for index, element in enumerate(run_on_elements(program, row)):
             results[index].elements.append(element)
     return list(results)
+
+
+def run_on_arrays(op: Operation, program: Program, operands: list[RuntimeValue]) -> list[RuntimeValue]:
+    """As `run_on_elements`, through NumPy where that pays."""
+    shapes = {operand.shape for operand in operands if isinstance(operand, Array)}
+    types = [element_type(type_) for type_ in op.operand_types]
+    if len(shapes) != 1 or prod(min(shapes)) < BULK_ELEMENTS or any(isinstance(t, ShapedType) for t in types):
+        return run_on_elements(program, operands)
+    from refold.execution.bulk.programs import semantics_in_bulk
+    from refold.execution.bulk.values import Bulk
+
+    return [result.array() for result in semantics_in_bulk(op, *map(Bulk.of, operands, types))]
 
 
 def evaluate_semantics(op: Operation, *operands: RuntimeValue) -> RuntimeValue:

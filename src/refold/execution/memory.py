@@ -12,7 +12,6 @@ from refold.execution.runtime_values import (
     RuntimeValue,
     element_count,
     out_of_bounds,
-    positions,
 )
 from refold.ir.builtin.shaped import DYNAMIC, BaseMemRefType, MemRefType
 
@@ -52,6 +51,20 @@ class Buffer:
     def write(self, place: int, value: RuntimeValue) -> None:
         self.check(place, 1, writes=True)
         self.cells[place] = value
+
+    def _is_one_run(self, places: Sequence[int]) -> bool:
+        """A subclass keeps its cells elsewhere, and so has none."""
+        return isinstance(places, range) and 0 <= places.start < places.stop <= len(self.cells)
+
+    def read_all(self, places: Sequence[int]) -> list[RuntimeValue]:
+        return self.cells[places[0] : places[-1] + 1] if self._is_one_run(places) else list(map(self.read, places))
+
+    def write_all(self, places: Sequence[int], values: Sequence[RuntimeValue]) -> None:
+        if self._is_one_run(places) and self.storage != CONSTANT:
+            self.cells[places[0] : places[-1] + 1] = values
+            return
+        for place, value in zip(places, values, strict=True):
+            self.write(place, value)
 
     def free(self) -> None:
         if self.storage != HEAP:
@@ -130,13 +143,23 @@ class MemRef:
 
     def contents(self) -> Array:
         """A copy of the elements as they are now."""
-        return Array(self.shape, [self[indices] for indices in positions(self.shape)])
+        return Array(self.shape, self.buffer.read_all(self._places()))
+
+    def _places(self) -> Sequence[int]:
+        """Those of all elements, in row-major order."""
+        count = element_count(self.shape)
+        if not count or list(self.strides) == contiguous_strides(self.shape):
+            return range(self.offset, self.offset + count)
+        places = [self.offset]
+        for size, stride in zip(self.shape, self.strides, strict=True):
+            steps = [index * stride for index in range(size)]
+            places = [place + step for place in places for step in steps]
+        return places
 
     def fill(self, contents: Array) -> None:
         if contents.shape != self.shape:
             raise UndefinedBehaviorError(f"the sizes {list(contents.shape)} and {list(self.shape)} differ")
-        for indices, element in zip(positions(self.shape), contents.elements, strict=True):
-            self[indices] = element
+        self.buffer.write_all(self._places(), contents.elements)
 
     def __repr__(self) -> str:
         return f"MemRef(shape={self.shape}, strides={self.strides}, offset={self.offset})"

@@ -9,20 +9,34 @@ from refold.execution.memory import MemRef
 from refold.execution.refinement import member_type, snapshot
 from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue, poison_of
 from refold.ir.builtin.floats import from_host, to_host
-from refold.ir.builtin.shaped import DYNAMIC, BaseMemRefType, ShapedType
+from refold.ir.builtin.shaped import (
+    DYNAMIC,
+    BaseMemRefType,
+    RankedTensorType,
+    ShapedType,
+    compatible_shapes,
+    element_type,
+)
 from refold.ir.builtin.types import ComplexType, FloatType, IndexType, IntegerType, i1
 from refold.ir.core.base import Type
 from refold.semantics.meaning import bit_width
 from refold.semantics.operators import signed
 
 _MOST_NUMPY_DIMENSIONS = 32
-_NUMPY_FLOATS = {"f16": "float16", "f32": "float32"}
 
 
 def from_python(value: Any, type_: Type) -> RuntimeValue:
     """Raises ValueError if `value` is not one of `type_`. An integer may be given signed or unsigned."""
     if value is POISON:
         return poison_of(type_)
+    if hasattr(value, "__dlpack__"):
+        from refold.execution.bulk.values import Bulk, bulk_dtype
+        from refold.ir.builtin.arrays import as_array
+
+        value = as_array(value)
+        if _is_laid_out_for(value, type_) and value.dtype == bulk_dtype(element_type(type_)):
+            array = Bulk(value, element_type(type_)).array()
+            return MemRef.holding(type_, array) if isinstance(type_, BaseMemRefType) else array
     shape = getattr(value, "shape", None)
     if hasattr(value, "tolist"):
         value = value.tolist(None) if hasattr(value, "mask") else value.tolist()
@@ -45,6 +59,16 @@ def from_python(value: Any, type_: Type) -> RuntimeValue:
             raise ValueError(f"{value} does not fit the type '{type_}'")
         return int(value) & ((1 << width) - 1)
     raise ValueError(f"{value!r} is not a value of type '{type_}'")
+
+
+def _is_laid_out_for(array: Any, type_: Type) -> bool:
+    """Whether a NumPy array has the sizes of `type_`, and can hold nothing but its values."""
+    if not isinstance(type_, ShapedType) or hasattr(array, "mask") or array.dtype.hasobject:
+        return False
+    element = type_.element_type
+    if isinstance(element, IntegerType) and element is not i1 and element.width != 8 * array.itemsize:
+        return False
+    return compatible_shapes(type_, RankedTensorType(array.shape, element))
 
 
 def _array_from(nested: Any, known_shape: Sequence[int] | None, type_: ShapedType) -> Array:
@@ -91,17 +115,10 @@ def to_lists(value: RuntimeValue, type_: Type) -> Any:
 
 
 def _dtype(element: Type) -> str:
-    """The narrowest that holds every value."""
-    if isinstance(element, FloatType):
-        return _NUMPY_FLOATS.get(element.name, "float32" if element.width < 32 else "float64")
+    """For a type that NumPy lacks."""
     if isinstance(element, ComplexType):
         return "complex64" if bit_width(element.element_type) <= 32 else "complex128"
-    width = -1 if isinstance(element, ShapedType) else bit_width(element)
-    if not 0 <= width <= 64:
-        return "object"
-    return (
-        "bool" if element is i1 else f"{'' if _is_signed(element) else 'u'}int{max(8, 1 << (width - 1).bit_length())}"
-    )
+    return ("float32" if element.width < 32 else "float64") if isinstance(element, FloatType) else "object"
 
 
 def _check_fits_numpy(rank: int, type_: Type) -> None:
@@ -120,8 +137,14 @@ def to_python(value: RuntimeValue, type_: Type) -> Any:
         return to_lists(value, type_)
     import numpy
 
+    from refold.execution.bulk.values import Bulk, bulk_dtype
+
     element = member_type(type_, 0)
     _check_fits_numpy(len(value.shape), type_)
+    if not bulk_dtype(element).hasobject:
+        bulk = Bulk.of(value, element)
+        array = bulk.values.copy()
+        return array if bulk.poison is None or not bulk.poison.any() else numpy.ma.array(array, mask=bulk.poison.copy())
     array = numpy.zeros(len(value.elements), _dtype(element))
     mask = [item is POISON for item in value.elements]
     for place, item in enumerate(value.elements):

@@ -18,6 +18,7 @@ from refold.text import parse
 
 MAX_STEPS = 10_000_000
 MAX_CALL_DEPTH = 10_000
+_LANES_PER_STEP = 4096
 
 
 def find_entry(module: Operation, name: str | None) -> Function:
@@ -49,7 +50,7 @@ def runtime_arguments(function: Function, arguments: Sequence[object]) -> list[R
 def execute(function: Function, arguments: Sequence[RuntimeValue], max_steps: int, vscale: int) -> list[RuntimeValue]:
     """What the program prints goes to standard output."""
     interpreter = Interpreter(max_steps=max_steps, max_call_depth=MAX_CALL_DEPTH, vscale=vscale)
-    interpreter.write = sys.stdout.write
+    interpreter.write, interpreter.lanes_per_step = sys.stdout.write, _LANES_PER_STEP
     return on_deep_stack(lambda: interpreter.call(function, arguments))
 
 

@@ -16,21 +16,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from enum import Enum
+from functools import cached_property
 from itertools import product
 from math import prod
-from typing import Any, Final, TypeAlias, final
+from typing import TYPE_CHECKING, Any, Final, TypeAlias, final
 
 from refold.execution.faults import LimitReachedError, UndefinedBehaviorError, UnsupportedError
 from refold.ir.builtin.attributes import ArrayAttr, FloatAttr, IntegerAttr
-from refold.ir.builtin.dense import DenseElementsAttr, ElementsAttr, SparseElementsAttr
+from refold.ir.builtin.dense import DenseElementsAttr, DenseResourceAttr, ElementsAttr, SparseElementsAttr
 from refold.ir.builtin.shaped import BaseMemRefType, ShapedType, VectorType
 from refold.ir.builtin.types import ComplexType
 from refold.ir.core.base import Attribute, Type
+
+if TYPE_CHECKING:
+    from refold.execution.bulk.values import Bulk
 
 RuntimeValue: TypeAlias = Any  # the IR's verifier, not Python's type checker, knows which kind it is
 """The unsigned bits of a scalar, `POISON`, an `Array`, an `Aggregate` or a `MemRef`."""
 
 MAX_ELEMENTS: Final = 1 << 24
+BULK_ELEMENTS: Final = 256
+"""From so many elements on, NumPy is worth importing."""
+_MOST_LISTED_FOR_ONE: Final = 1 << 12
 INDEX_MASK: Final = (1 << 64) - 1
 """The bits of an `index` in the interpreter."""
 
@@ -48,12 +55,12 @@ POISON: Final = Poison.POISON
 """The runtime value of poison."""
 
 
-def element_count(shape: Sequence[int]) -> int:
+def element_count(shape: Sequence[int], most: int = MAX_ELEMENTS) -> int:
     """The number of elements in something that is about to be made."""
     if any(size < 0 for size in shape):
         raise UndefinedBehaviorError(f"the sizes {list(shape)} include a negative one")
-    if prod(size for size in shape if size) > MAX_ELEMENTS:
-        raise LimitReachedError(f"the sizes {list(shape)} make more than {MAX_ELEMENTS} elements")
+    if prod(size for size in shape if size) > most:
+        raise LimitReachedError(f"the sizes {list(shape)} make more than {most} elements")
     return prod(shape)
 
 
@@ -73,11 +80,30 @@ def out_of_bounds(indices: Sequence[int], shape: Sequence[int]) -> UndefinedBeha
 
 @final
 class Array:
-    """A vector or a tensor, with its elements in row-major order. Only its maker may change it."""
+    """A vector or a tensor, with its elements in row-major order. Only its maker may change it.
+
+    One that was made from a `bulk` lists its `elements` only when they are asked for.
+    """
+
+    bulk: Bulk | None = None
 
     def __init__(self, shape: Sequence[int], elements: list[RuntimeValue]) -> None:
         self.shape = tuple(shape)
         self.elements = elements
+
+    @staticmethod
+    def of_bulk(bulk: Bulk) -> Array:
+        array = Array.__new__(Array)
+        array.shape, array.bulk = bulk.shape, bulk
+        return array
+
+    @cached_property
+    def elements(self) -> list[RuntimeValue]:
+        assert self.bulk is not None
+        return self.bulk.elements()
+
+    def reshaped(self, shape: Sequence[int]) -> Array:
+        return Array(shape, self.elements) if self.bulk is None else self.bulk.reshaped(shape).array()
 
     @staticmethod
     def splat(shape: Sequence[int], element: RuntimeValue) -> Array:
@@ -95,10 +121,14 @@ class Array:
         return place
 
     def __getitem__(self, indices: Sequence[int]) -> RuntimeValue:
-        return self.elements[self._place(indices)]
+        place = self._place(indices)
+        if self.bulk is None or self.bulk.size <= _MOST_LISTED_FOR_ONE:
+            return self.elements[place]
+        return self.bulk[tuple(indices)].item()
 
     def __setitem__(self, indices: Sequence[int], element: RuntimeValue) -> None:
         self.elements[self._place(indices)] = element
+        self.bulk = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Array) and self.shape == other.shape and self.elements == other.elements
@@ -147,6 +177,13 @@ def poison_of(type_: Type, vscale: int = 1) -> RuntimeValue:
     return POISON
 
 
+def _contents(attribute: DenseResourceAttr) -> DenseElementsAttr:
+    try:
+        return attribute.as_dense()
+    except ValueError as error:
+        raise UnsupportedError(str(error)) from None
+
+
 def from_attribute(attribute: Attribute | None, type_: Type, vscale: int = 1) -> RuntimeValue:
     """The value of a constant of type `type_`."""
     if isinstance(attribute, ElementsAttr) and isinstance(attribute.type, BaseMemRefType):
@@ -157,11 +194,18 @@ def from_attribute(attribute: Attribute | None, type_: Type, vscale: int = 1) ->
         return attribute.bits
     if isinstance(attribute, ArrayAttr) and isinstance(type_, ComplexType):
         return Aggregate([from_attribute(part, type_.element_type) for part in attribute.elements])
+    if isinstance(attribute, DenseResourceAttr):
+        attribute = _contents(attribute)
     if isinstance(attribute, DenseElementsAttr):
+        shape = static_shape(attribute.type, vscale)
+        if prod(shape) >= BULK_ELEMENTS:
+            from refold.execution.bulk.values import Bulk
+
+            if (bulk := Bulk.of_bytes(attribute.data, shape, attribute.type.element_type)) is not None:
+                return bulk.array()
         elements: list[RuntimeValue] = attribute.stored_bits()
         if isinstance(attribute.type.element_type, ComplexType):
             elements = [Aggregate(elements[start : start + 2]) for start in range(0, len(elements), 2)]
-        shape = static_shape(attribute.type, vscale)
         return Array.splat(shape, elements[0]) if attribute.is_splat else Array(shape, elements)
     if isinstance(attribute, SparseElementsAttr):
         shape, element = attribute.type.shape, attribute.type.element_type

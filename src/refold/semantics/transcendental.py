@@ -80,7 +80,7 @@ def apply(name: str, format: FloatFormat, *bits: int) -> int:
     """One of `FUNCTIONS`, with an infinity at a pole or on overflow, and NaN outside its domain."""
     portable = FUNCTIONS[name]
     operands = [to_host(format, operand) for operand in bits]
-    native = _c_function(name, format, len(bits))
+    native = c_function(name, format, len(bits))
     if native is not None:
         return from_host(format, native(*operands))
     try:
@@ -96,7 +96,8 @@ def apply(name: str, format: FloatFormat, *bits: int) -> int:
 
 
 @cache
-def _c_function(name: str, format: FloatFormat, arity: int) -> Callable[..., float] | None:
+def c_function(name: str, format: FloatFormat, arity: int) -> Callable[..., float] | None:
+    """The C library's function for floats of this format, if it has one."""
     if format is not F32 and format is not F64:
         return None
     try:

@@ -1,13 +1,15 @@
 """Dense attributes to and from NumPy arrays."""
 
+import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from refold.ir.builtin.dense import DenseElementsAttr
+from refold.ir.builtin.floats import FORMATS
 from refold.ir.builtin.shaped import RankedTensorType
-from refold.ir.builtin.types import ComplexType, IntegerType, Signedness, f16, f32, f64, i1, index
+from refold.ir.builtin.types import ComplexType, FloatType, IntegerType, Signedness, bf16, f16, f32, f64, i1, index
 from refold.ir.core.base import Type
 
 _DTYPES: dict[Type, np.dtype[Any]] = {
@@ -23,18 +25,57 @@ _TYPES = {dtype: type_ for type_, dtype in _DTYPES.items()}  # the last wins, so
 
 
 def dtype_of(element: Type) -> np.dtype[Any]:
-    if element not in _DTYPES:
+    """bf16 and the floats of up to eight bits are those of ml_dtypes."""
+    if element in _DTYPES:
+        return _DTYPES[element]
+    if element is not bf16 and not (isinstance(element, FloatType) and element.width <= 8):
         raise TypeError(f"NumPy has no dtype for '{element}'")
-    return _DTYPES[element]
+    import ml_dtypes
+
+    name = "bfloat16" if element is bf16 else f"float{str(element)[1]}_{str(element)[2:].lower()}"
+    dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
+    return dtype
+
+
+def _element_type(dtype: np.dtype[Any]) -> Type:
+    if dtype in _TYPES:
+        return _TYPES[dtype]
+    name = "bf16" if dtype.name == "bfloat16" else "f" + dtype.name.removeprefix("float").replace("_", "").upper()
+    if name not in FORMATS or dtype.itemsize > 2:
+        raise TypeError(f"MLIR has no element type for the dtype {dtype}")
+    return FloatType(name)
 
 
 def from_numpy(values: ArrayLike) -> DenseElementsAttr:
     """A tensor constant with the array's shape and elements."""
     array = np.asarray(values)
-    dtype = array.dtype.newbyteorder("<")
-    if dtype not in _TYPES:
-        raise TypeError(f"MLIR has no element type for the dtype {array.dtype}")
-    return DenseElementsAttr(RankedTensorType(array.shape, _TYPES[dtype]), array.astype(dtype, copy=False).tobytes())
+    dtype = array.dtype.newbyteorder("<") if array.dtype.byteorder == ">" else array.dtype
+    type_ = RankedTensorType(array.shape, _element_type(dtype))
+    return DenseElementsAttr(type_, array.astype(dtype, copy=False).tobytes())
+
+
+def as_array(value: Any) -> Any:
+    """A NumPy array on the memory of anything that has `__dlpack__`, such as a tensor of PyTorch. Others stay.
+
+    Raises ValueError if its owner does not lend it.
+    """
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
+        return value
+    value = value.detach() if getattr(value, "requires_grad", False) else value
+    try:
+        return np.from_dlpack(value)
+    except (BufferError, RuntimeError, TypeError) as error:
+        refusal = ValueError(f"its memory cannot be read through DLPack: {error}")
+    import ml_dtypes
+
+    # NumPy takes none of the types of ml_dtypes through DLPack.
+    library, _, name = str(getattr(value, "dtype", "")).rpartition(".")
+    if not hasattr(ml_dtypes, name):
+        raise refusal
+    if library != "torch":
+        return np.asarray(value)
+    dtype = np.dtype(getattr(ml_dtypes, name))
+    return as_array(value.view(getattr(sys.modules[library], f"int{8 * dtype.itemsize}"))).view(dtype)
 
 
 def to_numpy(attribute: DenseElementsAttr) -> NDArray[Any]:

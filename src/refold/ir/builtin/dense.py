@@ -198,6 +198,16 @@ class DenseResourceAttr(ElementsAttr):
     type: ShapedType
     resource: Resource
 
+    def as_dense(self) -> DenseElementsAttr:
+        """The same elements, on the same bytes. Raises ValueError if those are missing, or too few or too many."""
+        name, data = self.resource.name, self.resource.data
+        if data is None:
+            raise ValueError(f"the bytes of the resource '{name}' are not in the file")
+        _require_static_shape(self.type)
+        if len(data) != (size := element_size(self.type.element_type) * self.type.element_count):
+            raise ValueError(f"the resource '{name}' has {len(data)} bytes, but '{self.type}' takes {size}")
+        return DenseElementsAttr(self.type, data)
+
 
 class DenseArrayAttr(Attribute):
     """`array<i32: 1, 2>`. Integers are kept as `IntegerAttr.value` has them, and floats as bit patterns."""
