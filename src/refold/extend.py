@@ -106,6 +106,7 @@ _NAMES = {
     "rewriting.region_branch": "simplify_inputs",
     "rewriting.rules.decorators": "canonical_pattern canonical_rule fold_function fold_rule pattern rule",
     "rewriting.rules.pattern": "Pattern",
+    "rewriting.rules.selection": "with_canonical_patterns",
     "rewriting.rules.syntax": "FloatLit Lit Rewrite lit rewrite",
     "semantics.fast_math": "apply_function is_ruled_out names_of under_flags",
     "semantics.meaning": "MAX_FOLDED_WIDTH bit_width program_of",

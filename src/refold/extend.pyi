@@ -352,6 +352,7 @@ from refold.rewriting.rules.decorators import fold_rule as fold_rule
 from refold.rewriting.rules.decorators import pattern as pattern
 from refold.rewriting.rules.decorators import rule as rule
 from refold.rewriting.rules.pattern import Pattern as Pattern
+from refold.rewriting.rules.selection import with_canonical_patterns as with_canonical_patterns
 from refold.rewriting.rules.syntax import FloatLit as FloatLit
 from refold.rewriting.rules.syntax import Lit as Lit
 from refold.rewriting.rules.syntax import Rewrite as Rewrite

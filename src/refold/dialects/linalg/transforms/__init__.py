@@ -1,0 +1,1 @@
+"""Transformations of linalg ops, as functions and as passes."""
