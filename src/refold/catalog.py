@@ -46,6 +46,7 @@ PASSES = {
     "convert-linalg-to-parallel-loops": "conversions.linalg_to_loops",
     "convert-math-to-libm": "conversions.math_to_libm",
     "convert-math-to-llvm": "conversions.to_llvm",
+    "convert-ml-program-to-standard": "conversions.ml_program_to_standard",
     "convert-scf-to-cf": "conversions.scf_to_cf",
     "convert-scf-to-std": "conversions.scf_to_cf",
     "convert-shape-constraints": "conversions.shape_constraints",
@@ -57,10 +58,12 @@ PASSES = {
     "expand-strided-metadata": "dialects.memref.expand_strided_metadata",
     "finalize-memref-to-llvm": "conversions.to_llvm",
     "inline": "passes.inline",
+    "linalg-decompose-composite-ops": "dialects.linalg.decomposition",
     "llvm-type-consistency": "dialects.llvm.type_consistency",
     "loop-invariant-code-motion": "passes.licm",
     "lower-affine": "conversions.lower_affine",
     "mem2reg": "passes.mem2reg",
+    "one-shot-bufferize": "dialects.bufferization.one_shot.driver",
     "reconcile-unrealized-casts": "conversions.reconcile_casts",
     "remove-shape-constraints": "dialects.shape.passes",
     "sccp": "passes.sccp",
@@ -70,6 +73,7 @@ PASSES = {
     "symbol-dce": "passes.symbol_dce",
     "test-constant-fold": "passes.simplify",
     "test-single-fold": "passes.simplify",
+    "tm-tensor-to-loops": "dialects.tm_tensor.loops",
 }
 
 

@@ -17,6 +17,7 @@ _NAMES = {
     "execution.faults": "AbortError ExecutionError LimitReachedError UndefinedBehaviorError UnsupportedError",
     "execution.handlers": "Interpreted InterpretedInBulk handler_of interprets library_function",
     "execution.interpreter": "Frame Interpreter",
+    "execution.leaks": "allocated_by",
     "execution.library": "printed_number",
     "execution.lifting": "evaluate_semantics",
     "execution.memory": "Buffer CONSTANT GLOBAL HEAP MemRef STACK contiguous_strides",
@@ -24,6 +25,7 @@ _NAMES = {
     "execution.running": "interpret",
     "execution.runtime_values": """Aggregate Array INDEX_MASK POISON RuntimeValue element_count from_attribute in_bounds
         poison_of positions reinterpret static_shape""",
+    "interfaces.bufferization": "BufferAlias BufferBuilder Bufferizable TensorFacts is_tensor may_repeat",
     "interfaces.control_flow": "Branch RegionBranch",
     "interfaces.destinations": "DestinationStyle",
     "interfaces.index_lists": """DynamicIndexList MixedIndex ParenthesizedIndexList constant_index fold_constants
@@ -55,7 +57,7 @@ _NAMES = {
     "ir.builtin.types": """ComplexType FloatType FunctionType IndexType IntegerType NoneType OpaqueType Signedness
         TupleType bf16 f16 f32 f64 i1 i16 i32 i64 i8 index is_signless_integer""",
     "ir.core.base": "Attribute Type type_of",
-    "ir.core.diagnostics": "Diagnostic DiagnosticError handle_diagnostics",
+    "ir.core.diagnostics": "Diagnostic DiagnosticError emit handle_diagnostics",
     "ir.core.dialect": "Dialect QualifiedName find_dialect",
     "ir.core.locations": "CallSiteLoc FileLineColLoc FusedLoc Location NameLoc UNKNOWN_LOCATION UnknownLoc fuse",
     "ir.core.operation": "Block Operation Region",
@@ -83,8 +85,8 @@ _NAMES = {
     "ir.editing.listeners": "Listener",
     "ir.editing.rewriter": "Replacement Rewriter",
     "ir.queries.constants": "constant constant_attribute scalar_of",
-    "ir.queries.dominance": "Dominance",
-    "ir.queries.edges": "Edge",
+    "ir.queries.dominance": "Dominance reverse_post_order",
+    "ir.queries.edges": "Edge edge_sources",
     "ir.queries.effects": "Effect effects_of is_effect_free is_trivially_dead own_effects would_be_dead",
     "ir.queries.symbols": "SymbolTables nearest_symbol_table symbol_name",
     "ir.queries.use_search": "uses_in",

@@ -29,6 +29,7 @@ from refold.execution.handlers import interprets as interprets
 from refold.execution.handlers import library_function as library_function
 from refold.execution.interpreter import Frame as Frame
 from refold.execution.interpreter import Interpreter as Interpreter
+from refold.execution.leaks import allocated_by as allocated_by
 from refold.execution.library import printed_number as printed_number
 from refold.execution.lifting import evaluate_semantics as evaluate_semantics
 from refold.execution.memory import Buffer as Buffer
@@ -52,6 +53,12 @@ from refold.execution.runtime_values import poison_of as poison_of
 from refold.execution.runtime_values import positions as positions
 from refold.execution.runtime_values import reinterpret as reinterpret
 from refold.execution.runtime_values import static_shape as static_shape
+from refold.interfaces.bufferization import BufferAlias as BufferAlias
+from refold.interfaces.bufferization import BufferBuilder as BufferBuilder
+from refold.interfaces.bufferization import Bufferizable as Bufferizable
+from refold.interfaces.bufferization import TensorFacts as TensorFacts
+from refold.interfaces.bufferization import is_tensor as is_tensor
+from refold.interfaces.bufferization import may_repeat as may_repeat
 from refold.interfaces.control_flow import Branch as Branch
 from refold.interfaces.control_flow import RegionBranch as RegionBranch
 from refold.interfaces.destinations import DestinationStyle as DestinationStyle
@@ -194,6 +201,7 @@ from refold.ir.core.base import Type as Type
 from refold.ir.core.base import type_of as type_of
 from refold.ir.core.diagnostics import Diagnostic as Diagnostic
 from refold.ir.core.diagnostics import DiagnosticError as DiagnosticError
+from refold.ir.core.diagnostics import emit as emit
 from refold.ir.core.diagnostics import handle_diagnostics as handle_diagnostics
 from refold.ir.core.dialect import Dialect as Dialect
 from refold.ir.core.dialect import QualifiedName as QualifiedName
@@ -315,7 +323,9 @@ from refold.ir.queries.constants import constant as constant
 from refold.ir.queries.constants import constant_attribute as constant_attribute
 from refold.ir.queries.constants import scalar_of as scalar_of
 from refold.ir.queries.dominance import Dominance as Dominance
+from refold.ir.queries.dominance import reverse_post_order as reverse_post_order
 from refold.ir.queries.edges import Edge as Edge
+from refold.ir.queries.edges import edge_sources as edge_sources
 from refold.ir.queries.effects import Effect as Effect
 from refold.ir.queries.effects import effects_of as effects_of
 from refold.ir.queries.effects import is_effect_free as is_effect_free

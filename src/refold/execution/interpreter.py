@@ -11,13 +11,23 @@ new interpreter once the IR has changed; `reset` is enough between runs of the s
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Final, final
+from typing import TYPE_CHECKING, Any, Final, final
+
+from mypy_extensions import mypyc_attr
 
 from refold.execution.faults import ExecutionError, LimitReachedError, UndefinedBehaviorError, UnsupportedError
 from refold.execution.handlers import find_library_function, handler_of
 from refold.execution.lifting import run_on_arrays, run_on_scalars
 from refold.execution.memory import Buffer, MemRef
-from refold.execution.runtime_values import POISON, Array, RuntimeValue, from_attribute, poison_of, static_shape
+from refold.execution.runtime_values import (
+    POISON,
+    Array,
+    RuntimeValue,
+    from_attribute,
+    in_bulk,
+    poison_of,
+    static_shape,
+)
 from refold.interfaces.control_flow import Branch
 from refold.interfaces.symbols import Call, Function
 from refold.ir.builtin.attributes import SymbolRefAttr
@@ -32,6 +42,9 @@ from refold.semantics.meaning import bit_width, program_of
 from refold.semantics.operators import signed
 from refold.semantics.program import Program
 
+if TYPE_CHECKING:
+    from refold.execution.bulk.values import Bulk
+
 Fallback = Callable[[Operation, list[RuntimeValue]], Sequence[RuntimeValue] | None]
 
 _ELEMENTS_PER_STEP: Final = 4
@@ -45,7 +58,7 @@ _EXIT: Final = 5
 
 
 @final
-class _Step:
+class Step:
     """An op, with all that can be known of it before it runs."""
 
     def __init__(self, op: Operation) -> None:
@@ -75,6 +88,10 @@ class _Step:
             self.handler = call_from
         elif definition.semantics_hook is not None:
             self._use_semantics()
+
+    @property
+    def leaves_block(self) -> bool:
+        return self.kind >= _BRANCH
 
     def _use_semantics(self) -> None:
         kind = _SCALAR
@@ -107,7 +124,7 @@ def call_from(op: Any, frame: Frame) -> list[RuntimeValue]:
     return frame.interpreter.invoke(callee, frame.all(op.call_arguments), op)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Interpreter:
     """A step is one op; one that handles many elements counts for more.
 
@@ -133,8 +150,8 @@ class Interpreter:
         self.on_unsupported = on_unsupported
         self.on_external_call = on_external_call
         self.symbols = SymbolTables()
-        self.prepared: dict[Block, list[_Step]] = {}
-        self.prepared_alone: dict[Operation, _Step] = {}
+        self.prepared: dict[Block, list[Step]] = {}
+        self.prepared_alone: dict[Operation, Step] = {}
         self.steps = 0
         self.call_depth = 0
         self.output: list[str] = []
@@ -162,13 +179,23 @@ class Interpreter:
         error.happened_at(function)
         raise error.with_traceback(None)
 
+    def new_frame(self) -> Frame:
+        return Frame(self)
+
+    @final
+    def steps_of(self, block: Block) -> list[Step]:
+        steps = self.prepared.get(block)
+        if steps is None:
+            steps = self.prepared[block] = [Step(op) for op in block.ops]
+        return steps
+
     def invoke(self, function: Operation, arguments: list[RuntimeValue], call: Operation | None) -> list[RuntimeValue]:
         """A call within a run."""
         if not function.regions or function.regions[0].is_empty:
             return self._call_external(function, arguments)
         if self.call_depth >= self.max_call_depth:
             raise LimitReachedError(f"more than {self.max_call_depth} nested calls")
-        frame = Frame(self)
+        frame = self.new_frame()
         self.call_depth += 1
         try:
             results = frame.run(function.regions[0], arguments)
@@ -176,7 +203,8 @@ class Interpreter:
             if call is not None:
                 error.left_through(call, symbol_name(function) or "")
             raise
-        self.call_depth -= 1
+        finally:
+            self.call_depth -= 1
         frame.release_stack(0)
         _check_return(frame.terminator, function)
         return results
@@ -204,7 +232,7 @@ class Interpreter:
         self.spend(1 + count // self.lanes_per_step)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Frame:
     """The values of one call, and its `stack`: the buffers that end with it."""
 
@@ -222,7 +250,7 @@ class Frame:
 
     def defined(self, value: Value) -> Any:
         """For an operand that must not be poison."""
-        found = self.values[value]
+        found = self[value]
         if found is POISON:
             raise UndefinedBehaviorError(f"it depends on a poison value of type '{value.type}'")
         return found
@@ -238,23 +266,21 @@ class Frame:
         return [self.integer(value) for value in values]
 
     def array(self, value: Value) -> Array:
-        found = self.values[value]
+        found = self[value]
         if not isinstance(found, Array):
             raise UndefinedBehaviorError(f"it depends on the sizes of a poison value of type '{value.type}'")
         return found
 
-    def bulk(self, value: Value) -> Any:
+    def bulk(self, value: Value) -> Bulk:
         """As a `Bulk`: the elements of a tensor or a vector, those that a memref has now, or a scalar."""
-        from refold.execution.bulk.values import Bulk
-
         type_ = value.type
         if not isinstance(type_, ShapedType):
-            return Bulk.of(self.values[value], type_)
+            return in_bulk(self.values[value], type_)
         if not isinstance(type_, BaseMemRefType):
-            return Bulk.of(self.array(value), type_.element_type)
+            return in_bulk(self.array(value), type_.element_type)
         contents = self.memref(value).contents()
         self.interpreter.spend_on_elements(len(contents.elements))
-        return Bulk.of(contents, type_.element_type)
+        return in_bulk(contents, type_.element_type)
 
     def memref(self, value: Value) -> MemRef:
         found: MemRef = self.defined(value)
@@ -279,9 +305,7 @@ class Frame:
         interpreter, values = self.interpreter, self.values
         block: Block | None = region.entry
         while block is not None:
-            steps = interpreter.prepared.get(block)
-            if steps is None:
-                steps = interpreter.prepared[block] = [_Step(op) for op in block.ops]
+            steps = interpreter.steps_of(block)
             if len(arguments) != len(block.arguments):
                 raise UndefinedBehaviorError(f"{len(arguments)} values are passed for {len(block.arguments)}")
             for index, argument in enumerate(block.arguments):
@@ -304,7 +328,7 @@ class Frame:
                         taken: int = step.handler(step.op, self)
                         block, arguments = step.op.successors[taken], self.all(step.passed[taken])
                     else:
-                        self._run_step(step)
+                        self.run_step(step)
                 except KeyError as missing:
                     if not missing.args or not isinstance(missing.args[0], Value):
                         raise
@@ -322,13 +346,14 @@ class Frame:
         """Run one op that is no terminator, and keep its results."""
         step = self.interpreter.prepared_alone.get(op)
         if step is None:
-            step = self.interpreter.prepared_alone[op] = _Step(op)
+            step = self.interpreter.prepared_alone[op] = Step(op)
         if step.constant is None:
-            self._run_step(step)
+            self.run_step(step)
         else:
             self.values[step.results[0]] = step.constant
 
-    def _run_step(self, step: _Step) -> None:
+    @final
+    def run_step(self, step: Step) -> None:
         op = step.op
         if step.kind == _CONSTANT:
             step.constant = from_attribute(value_of_constant(op), step.results[0].type, self.interpreter.vscale)

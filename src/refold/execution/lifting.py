@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import prod
 
 from refold.execution.faults import UndefinedBehaviorError, UnsupportedError
-from refold.execution.runtime_values import BULK_ELEMENTS, POISON, Array, RuntimeValue
+from refold.execution.runtime_values import BULK_ELEMENTS, POISON, Array, RuntimeValue, Unknown, in_bulk
 from refold.ir.builtin.shaped import ShapedType, element_type
 from refold.ir.core.operation import Operation
 from refold.semantics.meaning import program_of
@@ -13,6 +13,9 @@ from refold.semantics.program import Program
 
 
 def run_on_scalars(program: Program, operands: list[RuntimeValue]) -> list[RuntimeValue]:
+    for unknown in operands:
+        if not isinstance(unknown, int) and isinstance(unknown, Unknown):
+            return unknown.run(program, operands)
     if POISON in operands:
         poisoned = [operand is POISON for operand in operands]
         outcome = program.run([0 if operand is POISON else operand for operand in operands], poisoned)
@@ -48,9 +51,8 @@ def run_on_arrays(op: Operation, program: Program, operands: list[RuntimeValue])
     if len(shapes) != 1 or prod(min(shapes)) < BULK_ELEMENTS or any(isinstance(t, ShapedType) for t in types):
         return run_on_elements(program, operands)
     from refold.execution.bulk.programs import semantics_in_bulk
-    from refold.execution.bulk.values import Bulk
 
-    return [result.array() for result in semantics_in_bulk(op, *map(Bulk.of, operands, types))]
+    return [result.array() for result in semantics_in_bulk(op, *map(in_bulk, operands, types))]
 
 
 def evaluate_semantics(op: Operation, *operands: RuntimeValue) -> RuntimeValue:

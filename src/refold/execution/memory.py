@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import final
+from typing import Any, final
 
 from refold.execution.faults import UndefinedBehaviorError
 from refold.execution.runtime_values import (
@@ -12,6 +12,7 @@ from refold.execution.runtime_values import (
     RuntimeValue,
     element_count,
     out_of_bounds,
+    symbolic_buffers,
 )
 from refold.ir.builtin.shaped import DYNAMIC, BaseMemRefType, MemRefType
 
@@ -32,6 +33,9 @@ class Buffer:
         self.cells = cells
         self.storage = storage
         self.is_live = True
+        self.ledger: dict[Buffer, Any] | None = None  # it is listed there for as long as it lives
+        if (watch := symbolic_buffers.get()) is not None:
+            watch(self)
 
     def check(self, start: int, count: int, *, writes: bool = False) -> None:
         """Raise unless those cells may be accessed."""
@@ -75,6 +79,8 @@ class Buffer:
 
     def release(self) -> None:
         self.is_live = False
+        if self.ledger is not None:
+            self.ledger.pop(self, None)
         self.cells = []
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from refold.execution.faults import ExecutionError
 from refold.execution.interpreter import Interpreter
+from refold.execution.leaks import report_leaks
 from refold.execution.memory import MemRef
 from refold.execution.python_values import from_python, to_lists, to_python
 from refold.execution.runtime_values import POISON, RuntimeValue, positions
@@ -48,10 +49,12 @@ def runtime_arguments(function: Function, arguments: Sequence[object]) -> list[R
 
 
 def execute(function: Function, arguments: Sequence[RuntimeValue], max_steps: int, vscale: int) -> list[RuntimeValue]:
-    """What the program prints goes to standard output."""
+    """What the program prints goes to standard output. A leak is a warning."""
     interpreter = Interpreter(max_steps=max_steps, max_call_depth=MAX_CALL_DEPTH, vscale=vscale)
     interpreter.write, interpreter.lanes_per_step = sys.stdout.write, _LANES_PER_STEP
-    return on_deep_stack(lambda: interpreter.call(function, arguments))
+    results = on_deep_stack(lambda: interpreter.call(function, arguments))
+    report_leaks(interpreter, [*arguments, *results])
+    return results
 
 
 def interpret(

@@ -14,7 +14,8 @@ A value of any type but a vector or a tensor of static shape may be `POISON` as 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from enum import Enum
 from functools import cached_property
 from itertools import product
@@ -53,6 +54,22 @@ class Poison(Enum):
 
 POISON: Final = Poison.POISON
 """The runtime value of poison."""
+
+
+class Unknown:
+    """A scalar of a symbolic run. It does what an `int` does, and these besides."""
+
+    def run(self, program: Any, operands: list[RuntimeValue]) -> list[RuntimeValue]:
+        """The results of an op's `semantics` on operands among which this is."""
+        raise NotImplementedError
+
+    def reinterpret(self, elements: Sequence[RuntimeValue], width: int, new_width: int) -> list[RuntimeValue]:
+        """What the function of this name gives for elements among which this is."""
+        raise NotImplementedError
+
+
+symbolic_buffers: ContextVar[Callable[[Any], None] | None] = ContextVar("symbolic buffers", default=None)
+"""Set during a symbolic run, to what must hear of each new buffer."""
 
 
 def element_count(shape: Sequence[int], most: int = MAX_ELEMENTS) -> int:
@@ -157,6 +174,13 @@ class Aggregate:
         return f"Aggregate({list(self.members)})"
 
 
+def in_bulk(value: RuntimeValue, element: Type) -> Bulk:
+    """`Bulk.of`, for modules that must not import NumPy before they need it."""
+    from refold.execution.bulk.values import Bulk
+
+    return Bulk.of(value, element)
+
+
 def is_array_type(type_: Type) -> bool:
     return isinstance(type_, ShapedType) and not isinstance(type_, BaseMemRefType)
 
@@ -219,6 +243,9 @@ def reinterpret(elements: Sequence[RuntimeValue], width: int, new_width: int) ->
     """The same bits, lowest first, in elements of another width. One that has a bit of poison is poison."""
     if width == new_width:
         return list(elements)
+    for element in elements:
+        if isinstance(element, Unknown):
+            return element.reinterpret(elements, width, new_width)
     bits = poisoned = 0
     for element in reversed(elements):
         bits = bits << width | (0 if element is POISON else element)

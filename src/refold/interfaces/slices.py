@@ -1,7 +1,7 @@
 """Ops that pick part of a shaped value by offsets, sizes and strides."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from refold.interfaces.index_lists import (
     DynamicIndexList,
@@ -132,7 +132,10 @@ def rank_reduction(shape: Sequence[int], reduced: Sequence[int], match_dynamic: 
     return dropped if len(shape) - len(dropped) == len(reduced) else None
 
 
-def without_positions(entries: Sequence[int], dropped: Collection[int]) -> tuple[int, ...]:
+Entry = TypeVar("Entry")
+
+
+def without_positions(entries: Sequence[Entry], dropped: Collection[int]) -> tuple[Entry, ...]:
     """The entries whose positions are not among `dropped`."""
     return tuple(entry for position, entry in enumerate(entries) if position not in dropped)
 

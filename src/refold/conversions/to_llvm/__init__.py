@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 from typing import ClassVar
 
 import refold.extend as ir
+from refold.conversions.complex_to_standard import ComplexToStandard
 from refold.conversions.reconcile_casts import ReconcileCasts
 from refold.conversions.to_llvm.emitter import Lowerings
 from refold.conversions.to_llvm.interfaces import ConvertsToLLVM, HasLLVMType, LowersToLLVM
@@ -85,6 +86,21 @@ class CFToLLVM(_WithIndexWidth, name="convert-cf-to-llvm"):
     """Lower the cf dialect to the llvm dialect."""
 
     source = "cf"
+
+
+class ComplexToLLVM(ComplexToStandard, name="convert-complex-to-llvm"):
+    """Lower the complex dialect to the llvm dialect.
+
+    With a `complex-range` other than `improved`, a division overflows for a divisor whose square does.
+    """
+
+    def run(self, op: ir.Operation) -> None:
+        others = {inner for inner in op.walk() if not inner.name.startswith("complex.")}
+        super().run(op)
+        lowerings = Lowerings(*(_BY_DIALECT[name] for name in ("complex", "arith", "math")))
+        for name in "arith", "math":
+            lowerings.rules.target.mark(name, lambda inner, _: inner in others)
+        lowerings.run(op)
 
 
 class FuncToLLVM(_WithIndexWidth, name="convert-func-to-llvm"):

@@ -30,7 +30,24 @@ _COMBINING_OPS: dict[str, Callable[[ir.Value, ir.Value], ir.Operation]] = {
 
 @interprets(arith.Select, when=lambda op: not isinstance(op.type, ir.IntegerType | ir.IndexType | ir.FloatType))
 def select(op: arith.Select, frame: Frame) -> RuntimeValue:
-    return chosen(*frame.all(op.operands))
+    operands = frame.all(op.operands)
+    if any(getattr(operand, "bulk", None) is not None for operand in operands) and POISON not in operands[1:]:
+        shapes = {operand.shape for operand in operands if isinstance(operand, ir.Array)}
+        if len(shapes) == 1 and isinstance(operands[0], ir.Array):
+            return _chosen_in_bulk(*map(frame.bulk, op.operands)).array()
+    return chosen(*operands)
+
+
+def _chosen_in_bulk(condition: "ir.Bulk", if_true: "ir.Bulk", if_false: "ir.Bulk") -> "ir.Bulk":
+    import numpy
+
+    result = ir.Bulk.combined(lambda *sides: numpy.where(condition.values, *sides), if_true, if_false)
+    return ir.Bulk(result.values, result.type, ir.any_of(result.poison, condition.poison))
+
+
+@ir.implements(ir.InterpretedInBulk, arith.Select, when=lambda op: isinstance(op.type, ir.ComplexType))
+def select_in_bulk(op: arith.Select, lanes: "ir.Lanes") -> "ir.Bulk":
+    return _chosen_in_bulk(*lanes.all(op.operands))
 
 
 @cache

@@ -43,7 +43,7 @@ def to_buffer(op: bufferization.ToBuffer, frame: Frame) -> MemRef:
 
 @interprets(bufferization.Clone)
 def clone(op: bufferization.Clone, frame: Frame) -> MemRef:
-    return MemRef.holding(op.output.type, frame.memref(op.input).contents())
+    return ir.allocated_by(op, MemRef.holding(op.output.type, frame.memref(op.input).contents()), frame.interpreter)
 
 
 @interprets(bufferization.Dealloc)

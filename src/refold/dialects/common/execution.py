@@ -113,3 +113,14 @@ def read_block(source: Array | MemRef, start: Sequence[int], shape: Sequence[int
 def write_block(target: Array | MemRef, start: Sequence[int], block: Array) -> None:
     for offsets, element in entries(block):
         target[shifted(start, offsets)] = element
+
+
+def deliver(destinations: Sequence[ir.Value], contents: Sequence["ir.Bulk"], frame: Frame) -> list[Array]:
+    """The new contents of an op's destinations: a memref is filled with them, and those of tensors are its results."""
+    results = []
+    for destination, bulk in zip(destinations, contents, strict=True):
+        if isinstance(destination.type, ir.BaseMemRefType):
+            frame.memref(destination).fill(bulk.array())
+        else:
+            results.append(bulk.array())
+    return results

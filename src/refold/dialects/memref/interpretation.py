@@ -48,7 +48,8 @@ def alloc(op: memref.Alloc | memref.Alloca, frame: Frame) -> MemRef:
         frame.interpreter.made_arbitrary_choice = True
     if storage == STACK:
         frame.stack.append(view.buffer)
-    return view
+        return view
+    return ir.allocated_by(op, view, frame.interpreter)
 
 
 @interprets(memref.Realloc)
@@ -58,7 +59,7 @@ def realloc(op: memref.Realloc, frame: Frame) -> MemRef:
     for index in range(min(old.shape[0], new.shape[0])):
         new[[index]] = old[[index]]
     old.buffer.free()
-    return new
+    return ir.allocated_by(op, new, frame.interpreter)
 
 
 @interprets(memref.Dealloc)
@@ -103,7 +104,7 @@ def store(op: memref.Store, frame: Frame) -> None:
 @interprets(memref.Copy)
 def copy(op: memref.Copy, frame: Frame) -> None:
     source = frame.memref(op.source)
-    frame.interpreter.spend(prod(source.shape))
+    frame.interpreter.spend_on_elements(prod(source.shape))
     frame.memref(op.target).fill(source.contents())
 
 

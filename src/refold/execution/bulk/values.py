@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import repeat
 from math import prod
+from operator import is_
 from typing import Any, Final, TypeAlias, final
 
 import numpy as np
@@ -75,7 +77,7 @@ class Bulk:
                 parts.values.view(dtype)[..., 0], element, None if parts.poison is None else parts.poison.any(-1)
             )
         poison = None
-        if POISON in elements:
+        if any(map(is_, elements, repeat(POISON))):
             poison = np.array([each is POISON for each in elements]).reshape(shape)
             elements = [0 if each is POISON else each for each in elements]
         stored = np.fromiter(elements, object if dtype.hasobject else f"u{dtype.itemsize}", len(elements))
@@ -134,7 +136,9 @@ class Bulk:
 
     def __getitem__(self, place: Any) -> Bulk:
         """As NumPy indexes."""
-        return self.moved(lambda values: values[place])
+        place = place if isinstance(place, tuple) else (place,)
+        whole = place if any(each is ... for each in place) else (*place, ...)  # so that one element is an array too
+        return self.moved(lambda values: values[whole])
 
     def updated(self, place: Any, part: Bulk) -> Bulk:
         """A copy that has `part` at `place`."""
