@@ -14,8 +14,8 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 class Progress(Instrument):
-    def __init__(self) -> None:
-        self.activity = "reading"
+    def __init__(self, after_passes: str = "printing") -> None:
+        self.activity, self.after_passes = "reading", after_passes
         self._start = time.monotonic()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._show, daemon=True)
@@ -25,7 +25,7 @@ class Progress(Instrument):
         self.activity = f"running {step.pass_name}"
 
     def after_pass(self, step: Pass[Any], op: Operation, failed: bool) -> None:
-        self.activity = "printing"
+        self.activity = self.after_passes
 
     def _show(self) -> None:
         if self._done.wait(_QUIET_SECONDS):

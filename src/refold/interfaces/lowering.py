@@ -11,7 +11,10 @@ class LoweredByPasses(Interface):
     models_topic = "lowering"
 
     level = 100
-    """Higher ones go first. scf is at 10, memref at 20, vector at 30 and affine at 40."""
+    """Higher ones go first. scf is at 10, memref at 20, vector at 30, affine at 40 and linalg at 50.
+
+    At 60 tensors become buffers, so a dialect above that may give tensors.
+    """
 
     @abstractmethod
     def lowering_passes(self) -> str:

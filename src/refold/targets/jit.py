@@ -2,7 +2,7 @@
 
 import ctypes
 import weakref
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import refold.extend as ir
@@ -17,13 +17,15 @@ from refold.targets.llvm_ir import to_llvm_ir
 from refold.targets.lowering import lowered
 from refold.targets.machine import Host
 from refold.targets.marshalling import Exchange, require_passable
+from refold.targets.tensors import may_overwrite_tensors
 from refold.targets.unsupported import avoid_unsupported
+from refold.targets.weights import take_weights
 
 _EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)
 
 
 class CompiledFunction:
-    """Takes numbers, and NumPy arrays for memrefs. Gives None, the one result, or a tuple of results."""
+    """Takes numbers, and NumPy arrays for tensors and memrefs. Gives None, the one result, or a tuple of results."""
 
     def __init__(
         self, source: ir.Function, function: llvm.Func, entry_name: str, symbols: Symbols | None = None
@@ -32,7 +34,10 @@ class CompiledFunction:
         self.entry_name = entry_name
         arguments = source.regions[0].arguments
         self._locations = [argument.location for argument in arguments]
-        self._is_written = written_arguments(source, symbols or {})
+        self._is_written = [
+            may_overwrite_tensors(source) if isinstance(type_, ir.TensorType) else is_written
+            for type_, is_written in zip(source.signature.inputs, written_arguments(source, symbols or {}), strict=True)
+        ]
         self.obstacle = ""
         """Why Python cannot call it."""
         try:
@@ -108,8 +113,8 @@ def _make_null(module: ir.Operation, name: str) -> None:
             op.erase()
 
 
-def _resolve_imports(module: ir.Operation, exit_name: str) -> dict[str, int]:
-    """The addresses of what the module uses and does not define."""
+def _resolve_imports(module: ir.Operation, exit_name: str, weights: Container[str]) -> dict[str, int]:
+    """The addresses of what the module uses and does not define, but for its weights."""
     used = {reference.root for op in module.walk() for reference in symbol_references(op)}
     addresses = {}
     for op in module.regions[0].ops:
@@ -119,7 +124,7 @@ def _resolve_imports(module: ir.Operation, exit_name: str) -> dict[str, int]:
             raise op.error("is not supported by the JIT")
         if not isinstance(op, llvm.Func | llvm.Global) or op.sym_name not in used or op.sym_name.startswith("llvm."):
             continue
-        has_value = isinstance(op, llvm.Global) and op.value is not None
+        has_value = op.sym_name in weights or (isinstance(op, llvm.Global) and op.value is not None)
         if op.linkage not in (llvm.Linkage.external, llvm.Linkage.extern_weak) or has_value or op.regions[0].blocks:
             continue
         address = aborts.exit_address() if op.sym_name == exit_name else runtime.address_of(op.sym_name)
@@ -147,9 +152,9 @@ def _call_each(functions: list[CompiledFunction]) -> None:
         function()
 
 
-def _compile(module: ir.Operation, opt_level: int) -> CompiledModule:
+def _compile(module: ir.Operation, opt_level: int, instruments: Sequence[ir.Instrument]) -> CompiledModule:
     with index_width(ir.IndexType.width):  # as arguments are passed, whatever the module's layout says
-        copy = lowered(module)
+        copy = lowered(module, instruments)
     host = Host(opt_level)
     sources = {symbol_name(op): op for op in module.regions[0].ops if isinstance(op, ir.Function)}
     constructors, destructors = _take_structors(copy, llvm.GlobalCtors), _take_structors(copy, llvm.GlobalDtors)
@@ -164,14 +169,16 @@ def _compile(module: ir.Operation, opt_level: int) -> CompiledModule:
     copy.set_attribute("llvm.data_layout", ir.StringAttr(host.data_layout))
     sites = aborts.redirect_aborts(copy, f"{prefix}.abort")
     avoid_unsupported(copy)
-    imports = _resolve_imports(copy, f"{prefix}.abort")
+    weights = take_weights(copy)
+    imports = _resolve_imports(copy, f"{prefix}.abort", weights)
+    addresses = imports | {name: array.ctypes.data for name, array in weights.items()}
     text = to_llvm_ir(copy, line_tables=False)
     callable_ = [function for function in functions.values() if not function.obstacle]
     try:
-        library = host.load(text, imports, [function.entry_name for function in callable_])
+        library = host.load(text, addresses, [function.entry_name for function in callable_])
     except RuntimeError as error:
         raise ir.DiagnosticError(module.location, f"LLVM cannot compile the module: {str(error).strip()}") from None
-    library.sites = sites
+    library.sites, library.weights = sites, weights
     for function in callable_:
         function.bind(
             library, calls_out=bool(imports.keys() - {"malloc", "free", f"{prefix}.abort"}), may_abort=bool(sites)
@@ -182,9 +189,16 @@ def _compile(module: ir.Operation, opt_level: int) -> CompiledModule:
     return CompiledModule(functions)
 
 
-def jit(module: ir.Operation | str, *, opt_level: int = 3, pipeline: ir.Pipeline | str = "") -> CompiledModule:
+def jit(
+    module: ir.Operation | str,
+    *,
+    opt_level: int = 3,
+    pipeline: ir.Pipeline | str = "",
+    instruments: Sequence[ir.Instrument] = (),
+) -> CompiledModule:
     """Compile a copy of `module` for this processor. The passes of `pipeline` run on it before the usual lowering.
 
+    The `instruments` hear of every pass.
     Raises `DiagnosticError` at an op that cannot be compiled, and for an argument that does not fit its type.
     A call raises it too if an assertion fails.
     """
@@ -195,5 +209,6 @@ def jit(module: ir.Operation | str, *, opt_level: int = 3, pipeline: ir.Pipeline
         raise TypeError(f"expected a module or its text, not {parsed!r}")
     if pipeline:
         parsed = ir.clone(parsed)
-        (ir.Pipeline(pipeline) if isinstance(pipeline, str) else pipeline).run(parsed, strict_semantics=True)
-    return on_deep_stack(lambda: _compile(parsed, opt_level))
+        passes = ir.Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
+        passes.run(parsed, strict_semantics=True, instruments=instruments)
+    return on_deep_stack(lambda: _compile(parsed, opt_level, instruments))

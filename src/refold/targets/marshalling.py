@@ -13,7 +13,10 @@ from numpy.typing import NDArray
 import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.types import member_count, member_type
-from refold.ir.builtin.arrays import dtype_of
+from refold.execution.bulk.arguments import check_elements, shown_sizes
+from refold.execution.bulk.values import Bulk, bulk_dtype
+from refold.execution.python_values import from_python, to_python
+from refold.ir.builtin.arrays import as_array, dtype_of
 from refold.ir.builtin.floats import from_host, to_host
 from refold.targets import runtime
 
@@ -34,29 +37,46 @@ def require_passable(type_: ir.Type) -> None:
     """Raise TypeError unless Python has values of the type."""
     if isinstance(type_, ir.BaseMemRefType):
         dtype_of(type_.element_type)
+    elif isinstance(type_, ir.TensorType):
+        if bulk_dtype(type_.element_type).hasobject:
+            raise TypeError(f"NumPy has no dtype for '{type_.element_type}'")
     elif isinstance(type_, ir.VectorType | ir.ComplexType):
         require_passable(type_.element_type)
     elif not isinstance(type_, ir.IntegerType | ir.IndexType | ir.FloatType | llvm.types.LLVMType):
         raise TypeError(f"Python has no value of type '{type_}'")
 
 
-def _check_array(array: object, type_: ir.BaseMemRefType) -> NDArray[Any]:
-    if not isinstance(array, np.ndarray):
-        raise ValueError(f"expected a NumPy array, but got {type(array).__name__}")
-    element = type_.element_type
-    dtype = dtype_of(element)
-    takes_unsigned = isinstance(element, ir.IntegerType) and element.is_signless and element.width > 1
-    if array.dtype != dtype and not (takes_unsigned and array.dtype == f"<u{dtype.itemsize}"):
-        raise ValueError(f"expected the dtype {dtype}, but got {array.dtype}")
-    if type_.has_rank:
-        if array.ndim != type_.rank:
-            raise ValueError(f"expected rank {type_.rank}, but got rank {array.ndim}")
-        if any(stated not in (ir.DYNAMIC, size) for stated, size in zip(type_.shape, array.shape, strict=True)):
-            raise ValueError(f"expected the shape {_shown(type_.shape)}, but got {_shown(array.shape)}")
-    pairs = zip(array.strides, array.shape, strict=True)
+def _check_array(given: object, type_: ir.BaseMemRefType) -> NDArray[Any]:
+    array = check_elements(as_array(given), type_)
+    dtype, pairs = array.dtype, zip(array.strides, array.shape, strict=True)
     if not array.flags.aligned or any(stride % dtype.itemsize for stride, size in pairs if size > 1):
         raise ValueError(f"its address and strides must be multiples of the {dtype.itemsize} bytes of an element")
     return array
+
+
+def _buffer_type(type_: ir.TensorType) -> ir.BaseMemRefType:
+    element = type_.element_type
+    return ir.MemRefType(type_.shape, element) if type_.has_rank else ir.UnrankedMemRefType(element)
+
+
+def _tensor_buffer(given: object, type_: ir.TensorType, is_written: bool) -> NDArray[Any]:
+    """The array itself if compiled code can read it as it is, and will only read it. Else a copy."""
+    value = as_array(given)
+    if isinstance(value, np.generic) and not type_.shape:
+        value = np.asarray(value)
+    elif isinstance(value, list | tuple | Complex):
+        value = to_python(from_python(value, type_), type_)
+    if np.ma.is_masked(value):
+        raise ValueError("machine code cannot take poison, or masked elements")
+    array = check_elements(value, type_)
+    if _has_spare_bits(type_.element_type):
+        array = Bulk.of(from_python(array, type_), type_.element_type).bits()
+    return np.array(array, order="C") if is_written or not (array.flags.c_contiguous and array.flags.aligned) else array
+
+
+def _has_spare_bits(element: ir.Type) -> bool:
+    """In memory those are zeros, and in NumPy copies of the sign."""
+    return isinstance(element, ir.IntegerType) and element is not ir.i1 and element.width not in (8, 16, 32, 64)
 
 
 def _address(array: NDArray[Any]) -> int:
@@ -64,14 +84,10 @@ def _address(array: NDArray[Any]) -> int:
     if array.dtype.hasobject or not array.dtype.isnative:
         raise ValueError(f"expected numbers in the byte order of this machine, but got the dtype {array.dtype}")
     if not array.flags.c_contiguous:
-        raise ValueError(f"expected a C-contiguous array, but got the strides {_shown(array.strides)}, in bytes")
+        raise ValueError(f"expected a C-contiguous array, but got the strides {shown_sizes(array.strides)}, in bytes")
     if not array.flags.aligned:
         raise ValueError(f"its address must be a multiple of {array.dtype.alignment}")
     return array.ctypes.data
-
-
-def _shown(numbers: Sequence[int]) -> str:
-    return f"[{', '.join('?' if number == ir.DYNAMIC else str(number) for number in numbers)}]"
 
 
 def _stated_layout(type_: ir.MemRefType, shape: Sequence[int]) -> tuple[Sequence[int], int]:
@@ -89,7 +105,7 @@ def _descriptor(array: NDArray[Any], type_: ir.BaseMemRefType) -> list[int]:
         stated, offset = _stated_layout(type_, array.shape)
         wanted = [given if each == ir.DYNAMIC else each for each, given in zip(stated, strides, strict=True)]
         if array.size and any(size > 1 and a != b for size, a, b in zip(array.shape, wanted, strides, strict=True)):
-            raise ValueError(f"expected the strides {_shown(stated)}, in elements, but got {_shown(strides)}")
+            raise ValueError(f"expected the strides {shown_sizes(stated)}, in elements, but got {shown_sizes(strides)}")
         strides, offset = wanted, 0 if offset == ir.DYNAMIC else offset
     return [_OF_CALLER, array.ctypes.data - offset * array.itemsize, offset, *array.shape, *strides]
 
@@ -122,9 +138,13 @@ class Exchange:
 
     def send(self, value: Any, type_: ir.Type) -> None:
         """Raises ValueError if `value` is not one of `type_`."""
+        if not isinstance(type_, ir.ShapedType | llvm.types.LLVMType) and getattr(value, "shape", None) == ():
+            value = as_array(value).item()
         match type_:
             case ir.BaseMemRefType():
                 self._send_array(self._lent(_check_array(value, type_)), type_)
+            case ir.TensorType():
+                self._send_array(_tensor_buffer(value, type_, self.is_written), _buffer_type(type_))
             case ir.IntegerType() | ir.IndexType() if isinstance(value, Integral | np.bool_):
                 if not -(1 << type_.width >> 1) <= int(value) < 1 << type_.width:
                     raise ValueError(f"{value} does not fit")
@@ -137,7 +157,9 @@ class Exchange:
             case ir.VectorType():
                 elements = np.asarray(value, object)
                 if elements.shape != type_.shape:
-                    raise ValueError(f"expected the shape {_shown(type_.shape)}, but got {_shown(elements.shape)}")
+                    raise ValueError(
+                        f"expected the shape {shown_sizes(type_.shape)}, but got {shown_sizes(elements.shape)}"
+                    )
                 for element in elements.flat:
                     self.send(element, type_.element_type)
             case llvm.PointerType():
@@ -166,6 +188,8 @@ class Exchange:
 
     def receive(self, scalars: Iterator[int], type_: ir.Type) -> Any:
         match type_:
+            case ir.TensorType():
+                return self._receive_tensor(scalars, type_)
             case ir.MemRefType():
                 return self._receive_array([_signed(next(scalars)) for _ in range(3 + 2 * type_.rank)], type_)
             case ir.UnrankedMemRefType():
@@ -190,9 +214,17 @@ class Exchange:
                 return next(scalars)
         return tuple(self.receive(scalars, member) for member in _member_types(type_))
 
+    def _receive_tensor(self, scalars: Iterator[int], type_: ir.TensorType) -> NDArray[Any]:
+        """It shares its memory with no argument, and with no other result."""
+        owned, element = len(self._allocations), type_.element_type
+        array: NDArray[Any] = self.receive(scalars, _buffer_type(type_))
+        if _has_spare_bits(element):
+            array = Bulk.of_bits(Bulk(array, element).bits(), element).values
+        return array if len(self._allocations) > owned else array.copy()
+
     def _receive_array(self, fields: list[int], type_: ir.BaseMemRefType) -> NDArray[Any]:
         allocated, start, offset, *lists = fields
-        dtype, shape, strides = dtype_of(type_.element_type), lists[: len(lists) // 2], lists[len(lists) // 2 :]
+        dtype, shape, strides = bulk_dtype(type_.element_type), lists[: len(lists) // 2], lists[len(lists) // 2 :]
         lenders = [array for address, array in self._arrays if address == start]
         owner: object = lenders or self._arrays
         if allocated not in (_OF_CALLER, _OF_GLOBAL):
@@ -206,9 +238,9 @@ class Exchange:
             "data": (start + offset * dtype.itemsize, is_read_only),
             "shape": tuple(shape),
             "strides": tuple(stride * dtype.itemsize for stride in strides),
-            "typestr": dtype.str,
+            "typestr": f"|V{dtype.itemsize}",
         }
-        array = np.asarray(_Memory(interface, owner))
+        array = np.asarray(_Memory(interface, owner)).view(dtype)
         return array.copy() if allocated == _OF_GLOBAL else array  # a global goes when its code does
 
 

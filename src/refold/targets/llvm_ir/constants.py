@@ -73,21 +73,21 @@ def _member_types(type_: ir.Type) -> Sequence[ir.Type]:
     return [type_.element_type] * count
 
 
-def _leaves(type_: ir.Type) -> tuple[int, ir.Type]:
+def leaves(type_: ir.Type, *, through_vectors: bool = True) -> tuple[int, ir.Type]:
     """How many elements nested arrays and vectors hold, and their type."""
     count = 1
-    while isinstance(type_, llvm.ArrayType | ir.VectorType):
+    while isinstance(type_, llvm.ArrayType) or (through_vectors and isinstance(type_, ir.VectorType)):
         count *= type_.size if isinstance(type_, llvm.ArrayType) else type_.shape[0]
         type_ = type_.element_type
     return count, type_
 
 
-def _nested(leaves: list[Tree], type_: ir.Type) -> Tree:
+def _nested(flat: list[Tree], type_: ir.Type) -> Tree:
     if not isinstance(type_, llvm.ArrayType | ir.VectorType):
-        return leaves[0]
+        return flat[0]
     members = _member_types(type_)
-    size = len(leaves) // len(members)
-    return [_nested(leaves[index * size : (index + 1) * size], member) for index, member in enumerate(members)]
+    size = len(flat) // len(members)
+    return [_nested(flat[index * size : (index + 1) * size], member) for index, member in enumerate(members)]
 
 
 def _inserted(container: Tree, type_: ir.Type, position: Sequence[int], value: Tree, in_place: bool) -> Tree:
@@ -153,7 +153,7 @@ class Constants:
             return f"splat ({self.typed(self.of_attribute(element, type_.element_type), type_.element_type)})"
         if not isinstance(type_, llvm.ArrayType):
             return self.of_attribute(element, type_)
-        if _leaves(type_)[0] > _MAX_MEMBERS:
+        if leaves(type_)[0] > _MAX_MEMBERS:
             raise ValueError(f"a constant of type '{type_}' is too large to write out")
         return [self._splat(element, type_.element_type)] * type_.size
 
@@ -164,7 +164,7 @@ class Constants:
             value = ir.DenseElementsAttr(value.type, value.resource.data)
         if not isinstance(value, ir.DenseElementsAttr | ir.SparseElementsAttr):
             raise ValueError(f"the elements of '{value.type}' are not numbers")
-        count, leaf = _leaves(type_)
+        count, leaf = leaves(type_)
         if isinstance(value, ir.DenseElementsAttr):
             if value.data.count(0) == len(value.data):
                 return _ZERO
