@@ -15,7 +15,7 @@ import refold as ir
 from refold.bytecode.reader import read_source
 from refold.bytecode.writer import write_source
 from refold.catalog import PASSES
-from refold.checking.monitor.trials import Mismatch, Trials
+from refold.checking.runs.trials import Mismatch, Trials
 from refold.ir.queries.symbols import symbol_name
 from refold.ir.queries.verifier import is_valid
 from refold.text.io import Source, parse_source, print_pieces

@@ -197,6 +197,8 @@ from refold.text.write.printer import Printer
 if TYPE_CHECKING:
     from refold.analysis.dataflow.backward import BackwardAnalysis
     from refold.analysis.dataflow.forward import ForwardAnalysis
+    from refold.checking.compare.functions import Verdict
+    from refold.checking.compare.modules import compare
     from refold.checking.prove.proofs import prove
     from refold.checking.prove.termination import check_terminates
     from refold.dialects.builtin import Module
@@ -224,6 +226,8 @@ __version__ = VERSION
 
 # Names from the layers that are built on this API, imported on first use.
 _LAZY = {
+    "compare": "refold.checking.compare.modules",
+    "Verdict": "refold.checking.compare.functions",
     "BackwardAnalysis": "refold.analysis.dataflow.backward",
     "ForwardAnalysis": "refold.analysis.dataflow.forward",
     "IntegerSet": "refold.ir.affine.maps",
@@ -442,6 +446,7 @@ __all__ = [
     "Value",
     "ValueLike",
     "VectorType",
+    "Verdict",
     "Writes",
     "apply_greedily",
     "bf16",
@@ -450,6 +455,7 @@ __all__ = [
     "check_terminates",
     "clone",
     "clone_region",
+    "compare",
     "constant",
     "constant_attribute",
     "declare",

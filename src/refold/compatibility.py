@@ -7,7 +7,8 @@ from types import ModuleType
 
 # The modules that went from one package to another. `old=new` marks one whose name has changed too.
 _MOVES = {
-    ("checking", "checking.monitor"): "arithmetic blame checker integrity records trials",
+    ("checking", "checking.monitor"): "arithmetic blame checker integrity records",
+    ("checking", "checking.runs"): "trials",
     ("checking", "checking.prove"): "claims lowerings obligations proofs prover relaxations samples smt termination",
     ("checking", "debugging.reduce"): "reduce=search reduce_edits=edits reduce_values=values",
     ("checking", "debugging.trace"): """trace=log trace_mirror=mirror trace_page=page trace_recorder=recorder

@@ -12,6 +12,7 @@ from refold.plugins import load_installed_plugins, load_plugin
 # Each is a module of `refold.cli` with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
     "run": "Run a function, in the interpreter or as machine code",
+    "compare": "Prove or refute that the functions of two modules mean the same",
     "prove": "Prove declarative rules with z3",
     "reduce": "Shrink a module while a command still succeeds on it",
     "translate": "Write a module of the llvm dialect as LLVM IR",

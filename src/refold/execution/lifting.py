@@ -5,7 +5,15 @@ from __future__ import annotations
 from math import prod
 
 from refold.execution.faults import UndefinedBehaviorError, UnsupportedError
-from refold.execution.runtime_values import BULK_ELEMENTS, POISON, Array, RuntimeValue, Unknown, in_bulk
+from refold.execution.runtime_values import (
+    BULK_ELEMENTS,
+    POISON,
+    Array,
+    RuntimeValue,
+    Unknown,
+    in_bulk,
+    symbolic_buffers,
+)
 from refold.ir.builtin.shaped import ShapedType, element_type
 from refold.ir.core.operation import Operation
 from refold.semantics.meaning import program_of
@@ -48,6 +56,8 @@ def run_on_arrays(op: Operation, program: Program, operands: list[RuntimeValue])
     """As `run_on_elements`, through NumPy where that pays."""
     shapes = {operand.shape for operand in operands if isinstance(operand, Array)}
     types = [element_type(type_) for type_ in op.operand_types]
+    if symbolic_buffers.get() is not None:
+        return run_on_elements(program, operands)
     if len(shapes) != 1 or prod(min(shapes)) < BULK_ELEMENTS or any(isinstance(t, ShapedType) for t in types):
         return run_on_elements(program, operands)
     from refold.execution.bulk.programs import semantics_in_bulk

@@ -1,18 +1,27 @@
 """What each operator of a term computes, on unsigned bit patterns. The result is then cut to the term's width."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from refold.semantics import ieee
 
+Integer = TypeVar("Integer")
 
-def signed(bits: int, width: int) -> int:
+
+def signed(bits: Integer, width: int) -> Integer:
     """The number that `width` bits stand for in two's complement."""
+    number: Any = bits
+    number = _signed(number, width) if isinstance(number, int) else number.signed(width)  # of a symbolic run
+    result: Integer = number
+    return result
+
+
+def _signed(bits: int, width: int) -> int:
     return bits - (1 << width) if width and bits >> (width - 1) else bits
 
 
 def _signed_quotient(term: Any, a: int, b: int) -> int:
-    a, b = signed(a, term.width), signed(b, term.width)
+    a, b = _signed(a, term.width), _signed(b, term.width)
     return 0 if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
@@ -34,7 +43,7 @@ OPERATORS: dict[str, Callable[..., int]] = {
     "xor": lambda t, a, b: a ^ b,
     "shl": lambda t, a, b: a << min(b, t.width),
     "lshr": lambda t, a, b: a >> min(b, t.width),
-    "ashr": lambda t, a, b: signed(a, t.width) >> min(b, t.width),
+    "ashr": lambda t, a, b: _signed(a, t.width) >> min(b, t.width),
     "udiv": lambda t, a, b: a // b if b else 0,
     "urem": lambda t, a, b: a % b if b else a,
     "sdiv": _signed_quotient,
@@ -42,14 +51,14 @@ OPERATORS: dict[str, Callable[..., int]] = {
     "power": lambda t, a, b: pow(a, b, 1 << t.width),
     "eq": lambda t, a, b: int(a == b),
     "ult": lambda t, a, b: int(a < b),
-    "slt": lambda t, a, b: int(signed(a, t.args[0].width) < signed(b, t.args[0].width)),
+    "slt": lambda t, a, b: int(_signed(a, t.args[0].width) < _signed(b, t.args[0].width)),
     "zext": lambda t, a: a,
-    "sext": lambda t, a: signed(a, t.args[0].width),
+    "sext": lambda t, a: _signed(a, t.args[0].width),
     "bitcast": lambda t, a: a,
     "leading_zeros": lambda t, a: t.width - a.bit_length(),
     "trailing_zeros": lambda t, a: (a & -a).bit_length() - 1 if a else t.width,
     "count_ones": lambda t, a: a.bit_count(),
-    "signed_to_float": lambda t, a: ieee.from_integer(t.format, signed(a, t.args[0].width)),
+    "signed_to_float": lambda t, a: ieee.from_integer(t.format, _signed(a, t.args[0].width)),
     "unsigned_to_float": lambda t, a: ieee.from_integer(t.format, a),
     "float": _float_function,
     "either_zero": lambda t, a: a,

@@ -7,9 +7,9 @@ from refold.checking.monitor.arithmetic import prove_change
 from refold.checking.monitor.blame import blame, counterexample_text
 from refold.checking.monitor.integrity import invalidity, is_plainly_valid, unreported_change
 from refold.checking.monitor.records import Changes, Record, ops_outside_functions, unit_of
-from refold.checking.monitor.trials import Mismatch, Trials
 from refold.checking.prove.latitude import allows_other_rounding, allows_other_zeros
 from refold.checking.prove.prover import Prover
+from refold.checking.runs.trials import Mismatch, Trials
 from refold.interfaces.symbols import Call, Function
 from refold.ir.core.diagnostics import DiagnosticError, emit
 from refold.ir.core.locations import UNKNOWN_LOCATION, Location

@@ -7,12 +7,11 @@ import z3
 from refold.checking.prove.claims import Claim, Counterexample, InexpressibleError, Inputs
 from refold.checking.prove.latitude import adds_licence, algebraic_counterexample, may_be_inexact, with_choices
 from refold.checking.prove.relaxations import relaxed
-from refold.checking.prove.smt import Encoding, Formula
+from refold.checking.prove.smt import Encoding, solve
 
 Status = Literal["proved", "refuted", "timed out", "not expressible"]
 
 _STEPS_IN_EFFORT = 1_000_000
-_STEPS_IN_A_SLOW_MILLISECOND = 20  # for a limit on time too, as parts of the solver do not count their steps
 _QUICK_STEPS = 20_000  # most formulas take fewer, and less time than to relax them
 _SAMPLES = 12
 
@@ -56,7 +55,7 @@ class Prover:
         if any(map(guards.evaluate, guards.samples(_SAMPLES))):
             return True
         try:
-            return bool(_solve(Encoding(guards).applies, int(self.effort * _STEPS_IN_EFFORT))[0] == z3.sat)
+            return bool(solve(Encoding(guards).applies, int(self.effort * _STEPS_IN_EFFORT))[0] == z3.sat)
         except InexpressibleError:
             return False
 
@@ -67,28 +66,20 @@ class Prover:
         encoding = Encoding(claim)
         fault = z3.simplify(encoding.fault)
         steps = int(self.effort * _STEPS_IN_EFFORT)
-        if z3.is_false(fault) or _solve(fault, min(steps, _QUICK_STEPS))[0] == z3.unsat:
+        if z3.is_false(fault) or solve(fault, min(steps, _QUICK_STEPS))[0] == z3.unsat:
             return _PROVED
         easier = relaxed(encoding.fault)
-        if easier is not None and _solve(easier, steps)[0] == z3.unsat:
+        if easier is not None and solve(easier, steps)[0] == z3.unsat:
             return _PROVED
-        result, model = _solve(fault, steps)
+        result, model = solve(fault, steps)
         if result != z3.sat:
             return _PROVED if result == z3.unsat else Answer("timed out")
         without_poison = z3.And(fault, *(z3.Not(symbolic.poison) for symbolic in encoding.inputs.values()))
-        for candidate in _solve(without_poison, steps)[1], model:  # the first is easier to follow
+        for candidate in solve(without_poison, steps)[1], model:  # the first is easier to follow
             found = None if candidate is None else claim.counterexample(_inputs(candidate, encoding))
             if found:
                 return Answer("refuted", counterexample=found)
         return Answer("not expressible", "it depends on a NaN's bits, too many choices or a function that z3 lacks")
-
-
-def _solve(formula: Formula, steps: int) -> tuple[Any, Any]:
-    solver = z3.Solver()
-    solver.set(rlimit=max(steps, 1), timeout=5000 + steps // _STEPS_IN_A_SLOW_MILLISECOND)
-    solver.add(formula)
-    result = solver.check()
-    return result, solver.model() if result == z3.sat else None
 
 
 def _inputs(model: Any, encoding: Encoding) -> Inputs:

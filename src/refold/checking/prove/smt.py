@@ -14,6 +14,7 @@ from refold.semantics.terms import Term, constant_bits
 Formula = Any  # z3 has no types
 
 _NEVER = z3.BoolVal(False)
+_STEPS_IN_A_SLOW_MILLISECOND = 20  # for a limit on time too, as parts of the solver do not count their steps
 _MOST_EXPANDED_CHOICES = 5
 _FLOAT_SORTS = {"f16": (5, 11), "bf16": (8, 8), "f32": (8, 24), "f64": (11, 53), "f128": (15, 113)}
 _ROUNDING = {
@@ -131,7 +132,7 @@ def _to_integer(term: Term, bits: Formula) -> Formula:
     return (z3.fpToSBV if term.detail else z3.fpToUBV)(z3.RTZ(), _float(term.args[0], bits), z3.BitVecSort(term.width))
 
 
-_OPERATORS: dict[str, Callable[..., Formula]] = {
+OPERATORS: dict[str, Callable[..., Formula]] = {
     "add": lambda t, a, b: a + b,
     "sub": lambda t, a, b: a - b,
     "mul": lambda t, a, b: a * b,
@@ -219,10 +220,18 @@ class Encoding:
                 return Symbolic(value.bits, _any([value.poison, holds]))
             self._undefined.append(holds)
             return value
-        if term.operator not in _OPERATORS:
+        if term.operator not in OPERATORS:
             raise InexpressibleError(f"the solver has no '{term.operator}'")
-        bits = _OPERATORS[term.operator](term, *(argument.bits for argument in arguments))
+        bits = OPERATORS[term.operator](term, *(argument.bits for argument in arguments))
         return Symbolic(bits, _any([argument.poison for argument in arguments]))
+
+
+def solve(formula: Formula, steps: int) -> tuple[Any, Any]:
+    solver = z3.Solver()
+    solver.set(rlimit=max(steps, 1), timeout=5000 + steps // _STEPS_IN_A_SLOW_MILLISECOND)
+    solver.add(formula)
+    result = solver.check()
+    return result, solver.model() if result == z3.sat else None
 
 
 def _any(conditions: list[Formula]) -> Formula:

@@ -13,7 +13,7 @@ from refold.execution.bulk.values import Bulk
 from refold.execution.faults import ExecutionError, UndefinedBehaviorError
 from refold.execution.handlers import InterpretedInBulk
 from refold.execution.interpreter import Frame
-from refold.execution.runtime_values import Array, RuntimeValue
+from refold.execution.runtime_values import Array, RuntimeValue, symbolic_buffers
 from refold.ir.builtin.shaped import RankedTensorType, ShapedType, element_type
 from refold.ir.core.base import Type
 from refold.ir.core.operation import Operation, Region
@@ -89,7 +89,7 @@ class Lanes:
     def _plan(self, region: Region, given: Iterable[Value]) -> set[Operation] | None:
         plans: dict[Region, set[Operation] | None] = self.frame.interpreter.state.setdefault(Lanes, {})
         if region not in plans:
-            plans[region] = _varying_ops(region, given)
+            plans[region] = None if symbolic_buffers.get() else _varying_ops(region, given)
         return plans[region]
 
     def run(self, region: Region, arguments: Sequence[Bulk], given: Mapping[Value, Bulk] | None = None) -> list[Bulk]:

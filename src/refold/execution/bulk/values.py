@@ -12,7 +12,15 @@ from typing import Any, Final, TypeAlias, final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue, element_count, poison_of
+from refold.execution.runtime_values import (
+    POISON,
+    Aggregate,
+    Array,
+    RuntimeValue,
+    element_count,
+    poison_of,
+    symbolic_buffers,
+)
 from refold.ir.builtin.arrays import dtype_of
 from refold.ir.builtin.dense import element_size
 from refold.ir.builtin.types import ComplexType, IntegerType
@@ -28,9 +36,13 @@ def bits_dtype(width: int) -> np.dtype[Any]:
     return np.dtype(f"u{1 << ((width - 1) // 8).bit_length()}" if 0 < width <= 64 else object)
 
 
-@cache
 def bulk_dtype(element: Type) -> np.dtype[Any]:
     """That of `Bulk.values`. An odd integer takes the next wider one, and what NumPy lacks stays runtime values."""
+    return _known_dtype(element) if symbolic_buffers.get() is None else np.dtype(object)
+
+
+@cache
+def _known_dtype(element: Type) -> np.dtype[Any]:
     try:
         return dtype_of(element)
     except TypeError:

@@ -71,7 +71,7 @@ def placeholder(op: ir.Expr, frame: Frame) -> RuntimeValue:
 
 
 def _frozen(value: RuntimeValue, type_: ir.Type, frame: Frame) -> RuntimeValue:
-    if value is POISON:
+    if value == POISON:  # not `is`, so that an unknown value can say that it may be
         return constant_value(llvm.UndefAttr(), type_, frame)
     if isinstance(value, Aggregate):
         return Aggregate([_frozen(*pair, frame) for pair in zip(value.members, member_types(type_), strict=True)])

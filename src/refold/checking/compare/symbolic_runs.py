@@ -1,0 +1,211 @@
+"""Running both versions of a function on the same unknown inputs, for a condition under which they differ."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
+
+from refold.checking.runs.inputs import Sharing, Source
+from refold.checking.runs.observing import Runner, held_memory
+from refold.checking.symbolic.evaluator import SymbolicInterpreter
+from refold.checking.symbolic.formulas import Formula, Formulas
+from refold.checking.symbolic.paths import WORLD_WIDTH, DeadEnd, Either, Paths
+from refold.checking.symbolic.solving import Model
+from refold.checking.symbolic.values import Symbolic, bits_of, poison_of
+from refold.execution.faults import ExecutionError, UnsupportedError
+from refold.execution.memory import CONSTANT, MemRef
+from refold.execution.refinement import member_type
+from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue, symbolic_buffers
+from refold.interfaces.symbols import Function
+from refold.ir.builtin.shaped import BaseMemRefType, element_type
+from refold.ir.builtin.types import FloatType, FunctionType, i8, index, none
+from refold.ir.core.base import Type
+from refold.ir.core.operation import Operation
+from refold.semantics.meaning import bit_width
+from refold.semantics.terms import Float
+
+_MOST_ELEMENTS = 4096
+
+
+class Scene(NamedTuple):
+    """What a symbolic run takes as given: the size of each dynamic dimension, and which arguments share a buffer."""
+
+    size: int
+    sharing: Sharing = ()
+
+
+class _Unknowns(Source):
+    """A variable for each scalar, in order; with `numbers`, those in their place."""
+
+    most_elements = _MOST_ELEMENTS
+
+    def __init__(self, scene: Scene, paths: Paths | None, numbers: Sequence[int] = ()) -> None:
+        self.paths, self.numbers = paths, numbers
+        super().__init__(0, {}, scene.sharing)
+        self.dynamic_size = scene.size
+
+    def restart(self) -> None:
+        super().restart()
+        self.variables: list[tuple[Formula, Type]] = []
+        self._places = count()
+
+    def scalar(self, type_: Type, place: int) -> RuntimeValue:
+        number = next(self._places)
+        if self.paths is None:
+            return self.numbers[number] & (1 << bit_width(type_)) - 1 if number < len(self.numbers) else 0
+        formulas = self.paths.formulas
+        self.variables.append((formulas.variable(number, bit_width(type_)), type_))
+        return Symbolic(self.paths, self.variables[-1][0], formulas.false)
+
+
+class SymbolicRun(Runner):
+    """One side. `shown` has each scalar that it returns or leaves in memory, by a name that the other side uses too."""
+
+    def __init__(
+        self, function: Function, signature: FunctionType, pure: Container[str], paths: Paths, scene: Scene
+    ) -> None:
+        super().__init__(function, signature, pure)
+        self.paths, self.unknowns = paths, _Unknowns(scene, paths)
+        self.interpreter = SymbolicInterpreter(
+            paths, on_unsupported=self.unknown_op, on_external_call=self.external_call
+        )
+        self.interpreter.write = lambda text: self._act(f"prints {text}", [])
+        self.shown: dict[tuple[object, object], tuple[RuntimeValue, Type]] = {}
+        self.replies: list[tuple[Formula, Formula]] = []  # where each is given, and its bits
+        self.has_mutable_globals = self.writes_arguments = False
+
+    def _act(self, subject: str, operands: list[Formula]) -> None:
+        self.paths.world = self.paths.formulas.function(subject, WORLD_WIDTH, [self.paths.world, *operands])
+
+    def leave(
+        self, subject: str, given: Sequence[RuntimeValue], types: Sequence[Type], wanted: Sequence[Type], is_pure: bool
+    ) -> list[RuntimeValue]:
+        paths, formulas = self.paths, self.paths.formulas
+        if any(bit_width(type_) <= 0 or isinstance(type_, BaseMemRefType) for type_ in (*types, *wanted)):
+            raise UnsupportedError(f"what it {subject.partition(' with')[0].removesuffix(' on')} may do to memory")
+        operands: list[Formula] = []
+        for value, type_ in zip(given, types, strict=True):
+            for scalar, kind in self._scalars(value, type_).values():
+                bits, poison = bits_of(paths, scalar, bit_width(kind)), poison_of(paths, scalar)
+                operands += poison, formulas.select(poison, formulas.constant(0, bits.width), bits)
+        if not is_pure:
+            self._act(subject, operands)
+        replies = _Replies(self, subject, operands if is_pure else [paths.world], is_pure)
+        return [replies.value(type_, 0) for type_ in wanted]
+
+    def evaluate(self, globals_: Sequence[Operation], steps: int) -> None:
+        """`globals_` are ops that name a global: each is set up first, so that no way through the function does."""
+        paths, interpreter = self.paths, self.interpreter
+        token = symbolic_buffers.set(paths.watch)
+        try:
+            interpreter.max_steps = steps
+            for op in globals_:
+                with suppress(ExecutionError):
+                    interpreter.new_frame().run_op(op)
+            buffers = [value.buffer for value in interpreter.globals.values() if isinstance(value, MemRef)]
+            self.has_mutable_globals = len(buffers) < len(interpreter.globals) or any(
+                b.storage != CONSTANT for b in buffers
+            )
+            arguments = self.unknowns.arguments(self.signature.inputs)
+            with suppress(DeadEnd):
+                self.shown = paths.run(lambda: self._shown(arguments), may_write_first=True) or {}
+        finally:
+            symbolic_buffers.reset(token)
+        if interpreter.made_arbitrary_choice and not paths.may_pick:
+            raise UnsupportedError("it has values that are not defined, as frozen poison is")
+
+    def _shown(self, arguments: list[RuntimeValue]) -> dict[tuple[object, object], tuple[RuntimeValue, Type]]:
+        initial = [(value.buffer, list(value.buffer.cells)) for value in arguments if isinstance(value, MemRef)]
+        results = self.convention.call(self.interpreter, arguments)
+        self.writes_arguments |= any(repr(buffer.cells) != repr(cells) for buffer, cells in initial)
+        held = [
+            *zip(count(), results, self.signature.results),
+            *held_memory(self.interpreter, arguments, self.signature.inputs),
+        ]
+        return {(name, key): entry for name, value, type_ in held for key, entry in self._scalars(value, type_).items()}
+
+    def _scalars(self, value: RuntimeValue, type_: Type) -> dict[object, tuple[RuntimeValue, Type]]:
+        if isinstance(value, Either):
+            value = self.paths.settled(value)
+        if isinstance(value, MemRef):
+            value, type_ = value.contents() if value.buffer.is_live else POISON, i8 if type_ is none else type_
+        if isinstance(value, Array):
+            parts = [((value.shape, n), each, element_type(type_)) for n, each in enumerate(value.elements)]
+        elif isinstance(value, Aggregate):
+            parts = [(n, each, member_type(type_, n)) for n, each in enumerate(value.members)]  # type: ignore[misc]
+        elif value is POISON or value is None or bit_width(type_) > 0:
+            return {(): (POISON if value is None else value, type_)}
+        else:
+            raise UnsupportedError(f"a value of type '{type_}', which shows outside")
+        return {(key, inner): entry for key, each, kind in parts for inner, entry in self._scalars(each, kind).items()}
+
+
+class _Replies(Source):
+    """Results of which it is known only that they follow from `operands`."""
+
+    def __init__(self, run: SymbolicRun, subject: str, operands: list[Formula], is_pure: bool) -> None:
+        super().__init__(0, {})
+        self.run, self.subject, self.operands, self.is_pure = run, subject, operands, is_pure
+        self._places = count()
+
+    def scalar(self, type_: Type, place: int) -> RuntimeValue:
+        paths, formulas = self.run.paths, self.run.paths.formulas
+        bits = formulas.function((self.subject, next(self._places)), bit_width(type_), self.operands)
+        self.run.replies += [(formulas.all(*paths.guard), bits)] * (not self.is_pure)
+        return Symbolic(paths, bits, formulas.false)
+
+
+class Outcome:
+    """`fault` holds where `after` may not stand for `before`, and `cut` where that is not known."""
+
+    def __init__(self, before: SymbolicRun, after: SymbolicRun, scene: Scene) -> None:
+        self.before, self.after, self.scene = before, after, scene
+        formulas, old, new = before.paths.formulas, before.paths, after.paths
+        self.formulas = formulas
+        differs = formulas.any(formulas.not_(formulas.equal(old.world, new.world)), *self._differences())
+        at_abort = formulas.not_(formulas.equal(old.world_at_abort, new.world_at_abort))
+        wrong = formulas.select(
+            old.aborted, formulas.any(formulas.not_(new.aborted), at_abort), formulas.any(new.aborted, differs)
+        )
+        is_defined, is_cut = formulas.not_(old.undefined), formulas.any(old.cut, new.cut)
+        self.cut = formulas.all(is_defined, is_cut)
+        self.fault = formulas.all(is_defined, formulas.not_(is_cut), formulas.any(new.undefined, wrong))
+        self.is_defined = formulas.all(is_defined, formulas.not_(is_cut))
+        self.cut_reasons = list(old.cut_reasons | new.cut_reasons)
+
+    def _differences(self) -> Iterator[Formula]:
+        formulas, old, new = self.formulas, self.before.paths, self.after.paths
+        names = {name for name, _ in self.after.shown}
+        for key, (was, type_) in self.before.shown.items():
+            if was is POISON or (str(key[0]).startswith("@") and key[0] not in names):
+                continue
+            now = self.after.shown.get(key, (POISON,))[0]
+            pair = bits_of(old, was, bit_width(type_)), bits_of(new, now, bit_width(type_))
+            is_same = formulas.equal(*pair)
+            if isinstance(type_, FloatType) and is_same is not formulas.true:
+                is_nan = Float("input", type_).is_nan()
+                is_same = formulas.any(is_same, formulas.all(*(formulas.apply(is_nan, [bits]) for bits in pair)))
+            yield formulas.all(
+                formulas.not_(poison_of(old, was)), formulas.any(poison_of(new, now), formulas.not_(is_same))
+            )
+
+    def has_small_indices(self) -> Formula:
+        formulas = self.formulas
+        indices = [variable for variable, type_ in self.before.unknowns.variables if type_ is index]
+        shifted = [formulas.sum([(variable, 1)], variable.width, 1 << 31) for variable in indices]
+        return formulas.all(*(formulas.integer("ult", n, formulas.constant(1 << 32, n.width)) for n in shifted))
+
+    def source(self, model: Model) -> Source:
+        """The inputs of a model, and then what the outside replies to the first version."""
+        numbers = [model(variable) for variable, _ in self.before.unknowns.variables]
+        return _Unknowns(
+            self.scene, None, numbers + [model(bits) for guard, bits in self.before.replies if model(guard)]
+        )
+
+
+def new_paths(bound: int) -> tuple[Paths, Paths]:
+    """For the first version, which may pick among the results that it leaves open, and the second, which may not."""
+    formulas = Formulas()
+    return Paths(formulas, bound, may_pick=True), Paths(formulas, bound, may_pick=False)

@@ -1,0 +1,200 @@
+"""One run of a function, all that shows of it, and how two runs differ."""
+
+from collections.abc import Container, Sequence
+from math import prod
+from typing import Literal, NamedTuple
+
+from refold.checking.prove.samples import scalar_text
+from refold.checking.runs.calling import Convention, is_alike
+from refold.checking.runs.inputs import Source
+from refold.checking.runs.pointers import Pool, differing_word
+from refold.dialects import llvm
+from refold.dialects.llvm.interpretation.address_space import AddressSpace
+from refold.execution.faults import AbortError, ExecutionError, LimitReachedError, UndefinedBehaviorError
+from refold.execution.handlers import find_library_function
+from refold.execution.interpreter import Interpreter
+from refold.execution.memory import MemRef
+from refold.execution.refinement import refines, snapshot
+from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue
+from refold.interfaces.symbols import Function
+from refold.ir.builtin.shaped import ShapedType
+from refold.ir.builtin.types import FunctionType, i8, i64, none
+from refold.ir.core.base import Type
+from refold.ir.core.operation import Operation
+from refold.ir.queries.symbols import symbol_name
+from refold.semantics.meaning import bit_width
+
+_SHOWN_ELEMENTS = 12
+
+
+class Observation(NamedTuple):
+    """Something that shows of a run: a result, the memory that it leaves, or a call to the outside."""
+
+    subject: str
+    values: Sequence[RuntimeValue] = ()
+    types: Sequence[Type] = ()
+
+    def refines(self, before: "Observation") -> bool:
+        if (self.subject, len(self.values)) != (before.subject, len(before.values)):
+            return False
+        return all(
+            (isinstance(old, int) and bit_width(type_) < 0) or refines(new, old, type_)  # addresses may differ
+            for new, old, type_ in zip(self.values, before.values, before.types, strict=True)
+        )
+
+    def __str__(self) -> str:
+        return f"{self.subject} {', '.join(map(value_text, self.values, self.types))}".rstrip()
+
+
+class Run(NamedTuple):
+    """`raw_memory` is in bytes. `is_arbitrary` says that it chose among allowed values, as for a frozen poison."""
+
+    end: Literal["defined", "undefined", "endless", "unknown"]
+    observations: list[Observation]
+    steps: int
+    memory: dict[str, Observation] = {}
+    raw_memory: dict[str, list[RuntimeValue]] = {}
+    pure_ops: frozenset[str] = frozenset()
+    is_arbitrary: bool = False
+
+
+def value_text(value: RuntimeValue, type_: Type, most: int = _SHOWN_ELEMENTS) -> str:
+    if isinstance(value, Array | Aggregate):
+        parts = value.elements if isinstance(value, Array) else value.members
+        shown = [value_text(part, getattr(type_, "element_type", none)) for part in parts[:most]]
+        return f"[{', '.join(shown)}{', ...' * (len(parts) > most)}]"
+    is_scalar = isinstance(value, int) and bit_width(type_) > 0
+    return scalar_text(type_, value) if is_scalar else str(value)
+
+
+def call_text(function: Operation, signature: FunctionType, source: Source, most: int = _SHOWN_ELEMENTS) -> str:
+    arguments, texts = source.arguments(signature.inputs), []
+    for number, (value, type_) in enumerate(zip(arguments, signature.inputs, strict=True)):
+        text = f"made-up memory #{source.seed}" if type_ is llvm.ptr else value_text(snapshot(value), type_, most)
+        for starts in source.sharing:
+            if number in starts and number != (first := min(starts)):
+                distance = starts[number] - starts[first]
+                text += f" in the buffer of %arg{first}" + f", {distance} elements on" * bool(distance)
+        texts.append(f"%arg{number}={text}")
+    return f"@{symbol_name(function)}({', '.join(texts)})"
+
+
+class Runner:
+    """Calls a function as one of `signature`. Raises ValueError if it cannot be called so.
+
+    Calls to the outside, and ops that nothing is known of, are observations whose results are made up. The ops named
+    in `pure` give the same results for the same operands, and nothing else.
+    """
+
+    def __init__(self, function: Function, signature: FunctionType, pure: Container[str] = ()) -> None:
+        self.function, self.signature, self.pure = function, signature, pure
+        self.convention = Convention(signature, function)
+        self.interpreter = Interpreter(on_unsupported=self.unknown_op, on_external_call=self.external_call)
+        self.source = Source(0, {})
+        self.observations: list[Observation] = []
+        self._pure_ops: set[str] = set()
+        self._pool: Pool | None = None
+
+    def leave(
+        self, subject: str, given: Sequence[RuntimeValue], types: Sequence[Type], wanted: Sequence[Type], is_pure: bool
+    ) -> list[RuntimeValue]:
+        seen = self._observation(subject, given, types)
+        if is_pure:
+            self._pure_ops.add(f"{subject} {seen.values}")
+        else:
+            self.observations.append(seen)
+        return self._with_pointers(self.source.reply(subject, seen.values, wanted, is_pure), wanted)
+
+    def _with_pointers(self, values: list[RuntimeValue], types: Sequence[Type]) -> list[RuntimeValue]:
+        pool, first = self._pool, len(self.observations)
+        return [pool.pointer(first + n) if pool and types[n] is llvm.ptr else value for n, value in enumerate(values)]
+
+    def _observation(self, subject: str, values: Sequence[RuntimeValue], types: Sequence[Type]) -> Observation:
+        seen, kinds = [], []
+        for value, type_ in zip(values, types, strict=True):
+            if isinstance(value, MemRef):
+                self.interpreter.spend_on_elements(prod(value.shape))
+            pool = self._pool if type_ is llvm.ptr else None
+            seen.append(pool.seen(value) if pool else snapshot(value))
+            kinds.append(i64 if pool else type_)
+        return Observation(subject, seen, kinds)
+
+    def unknown_op(self, op: Operation, operands: list[RuntimeValue]) -> list[RuntimeValue] | None:
+        if op.definition.is_registered or op.regions:
+            return None
+        stated = [*filter(None, op.properties), *(f"{name} = {value}" for name, value in sorted(op.attributes.items()))]
+        subject = f"runs '{op.name}' {''.join(f'{entry} ' for entry in stated)}on"
+        return self.leave(subject, operands, op.operand_types, op.result_types, op.name in self.pure)
+
+    def external_call(self, callee: Operation, arguments: list[RuntimeValue]) -> list[RuntimeValue] | None:
+        name = symbol_name(callee) or ""
+        if not isinstance(callee, Function) or find_library_function(callee, name):
+            return None
+        types = (*callee.signature.inputs, *[none] * len(arguments))[: len(arguments)]  # it may be variadic
+        return self.leave(f"calls @{name} with", arguments, types, callee.signature.results, is_pure=False)
+
+    def run(self, source: Source, limit: int) -> Run:
+        interpreter, self.source = self.interpreter, source
+        interpreter.reset()
+        interpreter.max_steps, interpreter.steps, self.observations, self._pure_ops = limit, 0, [], set()
+        try:
+            run = self._call()
+        except AbortError:  # a lowered assertion prints its message
+            run = Run("defined", [*self.observations, Observation("aborts")], 0)
+        except UndefinedBehaviorError as error:
+            run = Run("undefined", [Observation(f"has {error.diagnostics[0].message}")], 0)
+        except ExecutionError as error:
+            is_endless = isinstance(error, LimitReachedError) and interpreter.steps > limit
+            reason = f"does not end within {limit} steps" if is_endless else error.diagnostics[0].message
+            run = Run("endless" if is_endless else "unknown", [Observation(reason)], 0)
+        return run._replace(
+            steps=interpreter.steps, pure_ops=frozenset(self._pure_ops), is_arbitrary=interpreter.made_arbitrary_choice
+        )
+
+    def _call(self) -> Run:
+        interpreter, (inputs, results) = self.interpreter, (self.signature.inputs, self.signature.results)
+        self._pool = Pool(AddressSpace.of(self.function, interpreter), self.source) if llvm.ptr in inputs else None
+        arguments = self._with_pointers(self.source.arguments(inputs), inputs)
+        ending = self._observation("returns", self.convention.call(interpreter, arguments), results)
+        memory: dict[str, Observation] = {}
+        raw = {f"buffer {n}": held.buffer.cells for n, held in enumerate(self._pool.allocations if self._pool else ())}
+        for name, value, type_ in held_memory(interpreter, arguments, inputs):
+            if type_ is none:
+                raw[name] = value.buffer.cells
+            else:
+                memory[name] = self._observation(f"leaves {name} as", [value], [type_])
+        printed = [Observation(f"prints {''.join(interpreter.output)!r}")] if interpreter.output else []
+        return Run("defined", [*self.observations, *printed, ending], 0, memory, raw)
+
+
+def held_memory(
+    interpreter: Interpreter, arguments: Sequence[RuntimeValue], types: Sequence[Type]
+) -> list[tuple[str, MemRef, Type]]:
+    """The memrefs that outlast a call, by name. The type of a global that is only bytes is `none`."""
+    held = [(f"%arg{number}", *pair) for number, pair in enumerate(zip(arguments, types, strict=True))]
+    for op, value in interpreter.globals.items():
+        stated = (getattr(attribute, "value", None) for attribute in op.properties)
+        type_ = next((type_ for type_ in stated if isinstance(type_, ShapedType)), none)
+        held.append((f"@{symbol_name(op)}", value, none if isinstance(op, llvm.Global) else type_))
+    return [entry for entry in held if isinstance(entry[1], MemRef)]
+
+
+def difference(before: Run, after: Run) -> tuple[Observation, Observation] | None:
+    """The first thing in which `after` may not stand for `before`, which is defined."""
+    if after.end != "defined":
+        return before.observations[-1], after.observations[0]
+    pairs = list(zip(before.observations, after.observations, strict=False))  # each list ends as no other item does
+    pairs += [(seen, after.memory[name]) for name, seen in before.memory.items() if name in after.memory]
+    for name in sorted(before.raw_memory.keys() & after.raw_memory.keys()):
+        sides = before.raw_memory[name], after.raw_memory[name]
+        if len(sides[0]) == len(sides[1]) and (start := differing_word(*sides)) is not None:
+            words = [[POISON if byte is None else byte for byte in side[start : start + 8]] for side in sides]
+            old, new = (Observation(f"leaves {name} from byte {start} as", word, [i8] * len(word)) for word in words)
+            pairs.append((old, new))
+    return next(((old, new) for old, new in pairs if not new.refines(old)), None)
+
+
+def is_lowered_call(old: Observation, new: Observation) -> bool:
+    """Whether these are calls of one function, whose arguments a lowering has given other types."""
+    are_alike = len(old.types) == len(new.types) and all(map(is_alike, old.types, new.types))
+    return old.subject == new.subject and old.subject.startswith("calls") and not are_alike
