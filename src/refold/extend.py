@@ -98,6 +98,7 @@ _NAMES = {
     "passes.driver": "opt",
     "passes.pipeline": "Instrument Pipeline",
     "passes.pipeline_syntax": "PipelineError",
+    "passes.simplify": "CSE Canonicalize",
     "passes.steps": "PassStep",
     "rewriting.conversion.driver": "ConversionRules apply_conversion",
     "rewriting.conversion.types": "TypeConverter",

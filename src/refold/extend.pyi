@@ -345,6 +345,8 @@ from refold.passes.driver import opt as opt
 from refold.passes.pipeline import Instrument as Instrument
 from refold.passes.pipeline import Pipeline as Pipeline
 from refold.passes.pipeline_syntax import PipelineError as PipelineError
+from refold.passes.simplify import CSE as CSE
+from refold.passes.simplify import Canonicalize as Canonicalize
 from refold.passes.steps import PassStep as PassStep
 from refold.rewriting.conversion.driver import ConversionRules as ConversionRules
 from refold.rewriting.conversion.driver import apply_conversion as apply_conversion

@@ -91,7 +91,7 @@ class BufferBuilder(Protocol):
     def retype(self, tensor: Value, type_: BaseMemRefType) -> None:
         """Make a result or a block argument a buffer where it stands."""
 
-    def convert_operand(self, use: Use, type_: BaseMemRefType | None = None) -> None:
+    def convert_operand(self, use: Use, type_: BaseMemRefType) -> None:
         """Make an operand its buffer, cast or copied to `type_`."""
 
 

@@ -24,8 +24,8 @@ class SameOpOnBuffers(Bufferizable):
         op = self.op
         operands = [buffers.buffer(value) for value in op.operands]
         if not any(map(is_tensor, op.results)):
-            for use in op.uses:
-                buffers.convert_operand(use)
+            for use, buffer in zip(op.uses, operands, strict=True):
+                buffers.rewriter.set_operand(use, buffer)
             return
         buffers.rewriter.insert(rebuilt(op, operands, []))
         buffers.replace(op, [operands[use.index] for use in self.updated_operands()])

@@ -170,3 +170,13 @@ def erase_allocation_that_is_only_freed(op: Dealloc, rw: ir.Rewriter) -> None:
     set_candidates(op, [pair for pair in op.candidates if pair[0] not in unused], rw)
     for allocation in unused.values():
         rw.erase(allocation)
+
+
+DEALLOC_PATTERNS = (
+    merge_repeated_candidates,
+    merge_repeated_retained,
+    erase_empty_dealloc,
+    drop_unowned_candidates,
+    free_allocation_directly,
+    erase_allocation_that_is_only_freed,
+)

@@ -162,7 +162,9 @@ class _Concat(_Creation):
 class _Bitcast(_Creation):
     def bufferize(self, buffers: BufferBuilder) -> None:
         rw, source, element = buffers.rewriter, buffers.buffer(self.op.source), self.op.type.element_type
-        if not all(ir.is_signless_integer(t) or isinstance(t, ir.FloatType) for t in (source.type.element_type, element)):
+        if not all(
+            ir.is_signless_integer(t) or isinstance(t, ir.FloatType) for t in (source.type.element_type, element)
+        ):
             raise self.op.error("cannot be bufferized on integers that have a sign")
         buffer = self.allocate_sized(buffers, sizes_of(rw, source))
         rw.insert(linalg.Map.build([source], buffer, lambda _, x, old: arith.Bitcast(x, element), rw.location))

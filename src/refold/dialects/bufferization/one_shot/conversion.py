@@ -46,7 +46,9 @@ class Constants:
             self.names.add(name)
             with rw.keep_position():
                 rw.position_at_start(self.block)
-                self.globals[value, type_] = rw.insert(memref.Global(name, type_, value, "private", True, self.alignment))
+                self.globals[value, type_] = rw.insert(
+                    memref.Global(name, type_, value, "private", True, self.alignment)
+                )
         return self.globals[value, type_]
 
 
@@ -182,6 +184,6 @@ class Conversion:
             for use in staying:
                 self.rewriter.set_operand(use, view)
 
-    def convert_operand(self, use: ir.Use, type_: ir.BaseMemRefType | None = None) -> None:
+    def convert_operand(self, use: ir.Use, type_: ir.BaseMemRefType) -> None:
         buffer = self.buffer(use.value)
-        self.rewriter.set_operand(use, copies.cast_or_copy(self.rewriter, buffer, type_ or buffer.type, self.alignment))
+        self.rewriter.set_operand(use, copies.cast_or_copy(self.rewriter, buffer, type_, self.alignment))

@@ -7,6 +7,7 @@ from refold.dialects.bufferization.one_shot.analysis import InPlaceAnalysis
 from refold.dialects.bufferization.one_shot.conversion import Conversion, involves_tensors
 from refold.dialects.bufferization.one_shot.options import Options
 from refold.dialects.bufferization.one_shot.tensor_flow import tensor_uses
+from refold.dialects.bufferization.steps import run_step
 from refold.dialects.func.bufferization import tighten_results
 
 
@@ -18,11 +19,8 @@ class OneShotBufferize(Options, name="one-shot-bufferize"):
             raise ir.DiagnosticError(op.location, f"invalid option: {fault}")
         if self.test_analysis_only:
             reports.annotate(op, analyze(op, self))
-            return
-        rewriter = ir.Rewriter()
-        if rewriter.begin(_BUFFERIZING, op):
-            one_shot_bufferize(op, self, rewriter)
-            rewriter.end()
+        else:
+            run_step(one_shot_bufferize, op, self)
 
 
 def analyze(root: ir.Operation, options: Options) -> InPlaceAnalysis:
@@ -36,7 +34,7 @@ def analyze(root: ir.Operation, options: Options) -> InPlaceAnalysis:
     return analysis
 
 
-def one_shot_bufferize(root: ir.Operation, options: Options, rewriter: ir.Rewriter) -> None:
+def one_shot_bufferize(root: ir.Operation, rewriter: ir.Rewriter, options: Options) -> None:
     """Replace the tensors in `root` with buffers. Nothing frees those: `buffer-deallocation-pipeline` adds that."""
     units = _units(root, options)
     if not options.allow_unknown_ops:
@@ -53,9 +51,6 @@ def one_shot_bufferize(root: ir.Operation, options: Options, rewriter: ir.Rewrit
         conversion.convert(unit)
         if isinstance(unit, func.Func) and infers_results and not is_recursive:
             tighten_results(unit, [i for i, type_ in enumerate(results) if isinstance(type_, ir.TensorType)], rewriter)
-
-
-_BUFFERIZING = ir.PassStep(one_shot_bufferize)
 
 
 def _is_analyzed(unit: ir.Operation, options: Options) -> bool:
