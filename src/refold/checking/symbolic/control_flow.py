@@ -39,7 +39,8 @@ class BlockOrder:
     def __init__(self, region: Region) -> None:
         loops = _loops(_post_order(region.entry, lambda block: list(block.successors))[::-1])
         depths = Counter(block for body in loops.values() for block in body)
-        order = _post_order(region.entry, lambda block: sorted(block.successors, key=lambda to: -depths[to])[::-1])[
+        backward = _post_order(region.entry, lambda block: sorted(block.successors, key=lambda to: -depths[to])[::-1])
+        order = backward[::-1]
             ::-1
         ]
         self._places = {block: place for place, block in enumerate(order)}
