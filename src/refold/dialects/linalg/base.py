@@ -35,7 +35,8 @@ class TypeFn(enum.Enum):
 
 
 _UNARY = ["exp", "log", "abs", "ceil", "floor", "negf", "reciprocal", "round", "sqrt", "rsqrt", "square", "tanh", "erf"]
-_BINARY = ["add", "sub", "mul", "div", "div_unsigned", "max_signed", "min_signed", "max_unsigned", "min_unsigned", "powf"]
+_BINARY = ["add", "sub", "mul", "div", "div_unsigned"]
+_BINARY += ["max_signed", "min_signed", "max_unsigned", "min_unsigned", "powf"]
 
 ARITIES = {**dict.fromkeys(_UNARY, 1), **dict.fromkeys(_BINARY, 2), "select": 3}
 """The number of arguments of each scalar function that an op can name."""

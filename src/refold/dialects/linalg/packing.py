@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import refold.extend as ir
-from refold.dialects import tensor
 from refold.dialects.linalg.base import Ranked, dialect
+from refold.dialects.tensor.base import splat_in_shape
 from refold.extend import DynamicIndexList, MixedIndex
 
 _LAYOUT = (
     " (`outer_dims_perm` `=` $outer_dims_perm^)? `inner_dims_pos` `=` $inner_dims_pos `inner_tiles` `=`"
-    " custom<DynamicIndexList>($inner_tiles, $static_inner_tiles) `into` $dest attr-dict `:` type($source) `->` type($dest)"
+    " custom<DynamicIndexList>($inner_tiles, $static_inner_tiles) `into` $dest"
+    " attr-dict `:` type($source) `->` type($dest)"
 )
 
 
@@ -101,7 +102,7 @@ class Relayout(
             raise self.error(f"expected '{wanted}' for the packed domain value, got '{packed}'")
 
     def fold(self) -> ir.Folded:
-        return tensor.splat_in_shape(self.source, self.result.type)
+        return splat_in_shape(self.source, self.result.type)
 
 
 class Pack(

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import refold.extend as ir
 from refold.dialects import arith
 
+_MATH = "exp", "log", "ceil", "floor", "round", "sqrt", "rsqrt", "tanh", "erf", "powf"
+
 # For each function, its op on floats, on integers, on booleans and on complex numbers.
 FUNCTIONS: dict[str, tuple[str, ...]] = {
     "add": ("arith.addf", "arith.addi", "arith.ori", "complex.add"),
@@ -18,7 +20,7 @@ FUNCTIONS: dict[str, tuple[str, ...]] = {
     "min_unsigned": ("arith.minimumf", "arith.minui", "arith.minui", ""),
     "abs": ("math.absf", "", "", ""),
     "negf": ("arith.negf", "", "", ""),
-    **{name: (f"math.{name}", "", "", "") for name in ["exp", "log", "ceil", "floor", "round", "sqrt", "rsqrt", "tanh", "erf", "powf"]},
+    **{name: (f"math.{name}", "", "", "") for name in _MATH},
 }
 
 

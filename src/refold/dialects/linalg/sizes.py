@@ -1,9 +1,10 @@
 """Building the sizes of operands and loops, and empty tensors of given sizes."""
 
 from collections.abc import Sequence
+from math import prod
 
 import refold.extend as ir
-from refold.dialects import arith, memref, tensor
+from refold.dialects import affine, arith, memref, tensor
 from refold.dialects.linalg.base import shape_of
 from refold.dialects.linalg.structured import Structured
 from refold.extend import MixedIndex
@@ -33,6 +34,46 @@ def loop_sizes(builder: ir.Builder, op: Structured) -> list[MixedIndex]:
     sources = op.loop_sources
     sizes = {(number, dim): size_of(builder, op.operand(number), dim) for number, dim in sorted(sources)}
     return [sizes[source] for source in sources]
+
+
+def result_size(builder: ir.Builder, result: ir.Value, dim: int) -> MixedIndex | None:
+    """The size of a dimension of `result` in terms of its op's operands; None if the op is of no kind that tells."""
+    op, static = result.defining_op, shape_of(result.type)[dim]
+    if static != ir.DYNAMIC:
+        return static
+    match op:
+        case Structured():
+            use = op.destinations[result.index]
+            loop = op.indexing_maps[use.index].dim_positions[dim]
+            number, dim = (use.index, dim) if loop is None else op.loop_sources[loop]
+            return size_of(builder, op.operand(number), dim)
+        case ir.DestinationStyle():
+            return size_of(builder, op.destinations[result.index].value, dim)
+        case tensor.Empty():
+            return ir.merge_indices(op.result.type.shape, op.dynamic_sizes)[dim]
+        case tensor.ExpandShape():
+            return op.mixed_output_shape[dim]
+        case tensor.ExtractSlice():
+            return op.sizes[op.part.shape[:dim].count(ir.DYNAMIC)] if _keeps_dynamic_sizes(op) else None
+        case tensor.CollapseShape():
+            factors = [size_of(builder, op.src, source) for source in op.reassociation[dim]]
+            product = prod(ir.affine_symbols(len(factors)), start=ir.AffineConstant(1))
+            return affine.composed_apply(builder, ir.AffineMap.of(product), factors)
+        case tensor.Pad():
+            terms = [size_of(builder, op.source, dim), op.mixed_low[dim], op.mixed_high[dim]]
+            inner, low, high = ir.affine_dims(3)
+            return affine.composed_apply(builder, ir.AffineMap.of(inner + low + high), terms)
+    return None
+
+
+def _keeps_dynamic_sizes(op: tensor.ExtractSlice) -> bool:
+    return len(op.sizes) == op.part.shape.count(ir.DYNAMIC)
+
+
+def result_sizes(builder: ir.Builder, result: ir.Value) -> list[MixedIndex]:
+    """`result_size` of each dimension, for an op that tells."""
+    sizes = [result_size(builder, result, dim) for dim in range(len(shape_of(result.type)))]
+    return [size for size in sizes if size is not None]
 
 
 def index_value(builder: ir.Builder, index: MixedIndex) -> ir.Value:

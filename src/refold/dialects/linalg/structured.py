@@ -134,6 +134,13 @@ class Structured(
         """Whether the body looks at the elements of this operand."""
         return self.body.arguments[use.index].has_uses()
 
+    def overwrites(self, use: ir.Use) -> bool:
+        """Whether the op is sure to write every element of this output."""
+        map_, shape = self.indexing_maps[use.index], shape_of(use.value.type)
+        loops = [loop for loop, size in zip(map_.dim_positions, shape, strict=True) if loop is not None or size != 1]
+        others = [size for loop, size in enumerate(self.static_loop_sizes) if loop not in loops]
+        return None not in loops and len(set(loops)) == len(loops) and all(size > 0 for size in others)
+
     def effects(self) -> Iterable[ir.Effect]:
         first_output = len(self.inputs)
         for use in self.uses:

@@ -1,1 +1,5 @@
 """Canonical forms."""
+
+from refold.dialects.linalg.rules import fills, movements, packing, sizes
+
+__all__ = ["fills", "movements", "packing", "sizes"]
