@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import refold.extend as ir
 from refold.dialects import arith
-from refold.dialects.bufferization.copies import cast_to
+from refold.dialects.bufferization.copies import cast_to, dynamic_sizes
 from refold.dialects.bufferization.one_shot.buffer_types import joined_type
 from refold.extend import BufferAlias, BufferBuilder, Bufferizable, TensorFacts
 
@@ -39,3 +39,15 @@ class _Select(Bufferizable):
         op, rw, type_ = self.op, buffers.rewriter, self.buffer_type(self.op.result, buffers)
         if_true, if_false = (cast_to(rw, buffers.buffer(value), type_) for value in op.operands[1:])
         buffers.replace(op, [rw.value(arith.Select(op.condition, if_true, if_false))])
+
+
+@ir.implements(Bufferizable, arith.IndexCast, when=lambda op: isinstance(op.type, ir.RankedTensorType))
+class _IndexCast(Bufferizable):
+    def bufferize(self, buffers: BufferBuilder) -> None:
+        from refold.dialects import linalg  # constants and selections do without it
+
+        op, rw, source = self.op, buffers.rewriter, buffers.buffer(self.op.operand(0))
+        buffer = buffers.allocate(buffers.plain_type(op.type), dynamic_sizes(rw, source, op.type))
+        element = op.type.element_type
+        rw.insert(linalg.Map.build([source], buffer, lambda _, x, old: arith.IndexCast(x, element), rw.location))
+        buffers.replace(op, [buffer])

@@ -58,8 +58,6 @@ class _Func(Structure):
 
     def bufferize(self, buffers: BufferBuilder) -> None:
         op, signature = self.op, self.op.function_type
-        if op.is_declaration and any(isinstance(type_, ir.TensorType) for type_ in signature.results):
-            raise op.error("cannot bufferize bodiless function that returns a tensor")
         inputs = tuple(_input_type(op, index, buffers) for index in range(len(signature.inputs)))
         results = tuple(_result_type(op, index, buffers) for index in range(len(signature.results)))
         super().bufferize(buffers)
@@ -136,7 +134,9 @@ class _Call(Bufferizable):
     def is_writable(self, tensor: ir.Value, facts: TensorFacts) -> bool:
         """The callee may return a constant."""
         callee = self.analyzed_callee(facts)
-        return callee is not None and all(map(facts.is_writable, returned_at(callee, tensor.index)))
+        if callee is None:
+            return self.callee(facts.symbols).is_declaration
+        return all(map(facts.is_writable, returned_at(callee, tensor.index)))
 
     def shared_results(self, facts: TensorFacts) -> Sequence[tuple[ir.Value, ir.Value]]:
         callee = self.analyzed_callee(facts)

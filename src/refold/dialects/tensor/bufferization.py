@@ -231,10 +231,11 @@ class _CollapseShape(View):
         if layout is None:
             return None
         if not ir.has_identity_layout(source):
-            joined = [group for group in groups if len(group) > 1]
-            needed = [layout[0][dim] for group in joined for dim in group]
-            if ir.DYNAMIC in (*needed, *(source.shape[dim] for group in joined for dim in group[1:])):
-                return None
+            for group in groups:
+                outer = [dim for dim in group[:-1] if source.shape[dim] != 1]
+                inner = source.shape[outer[0] + 1 : group[-1] + 1] if outer else ()
+                if outer and ir.DYNAMIC in (*inner, *(layout[0][dim] for dim in (*outer, group[-1]))):
+                    return None
         return layouts.collapsed_type(source, groups)
 
     def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:

@@ -15,6 +15,12 @@ def memrefs_among(values: Iterable[ir.Value]) -> list[ir.Value]:
     return [value for value in values if isinstance(value.type, ir.BaseMemRefType)]
 
 
+def _is_manual_result(function: ir.Operation | None, index: int) -> bool:
+    """A result with the attribute `MANUAL` is neither cloned by the function nor freed by its callers."""
+    hints = getattr(function, "res_attrs", None)
+    return hints is not None and MANUAL in hints[index].mapping
+
+
 def live_memrefs(region: ir.Region) -> dict[ir.Block, list[ir.Value]]:
     """For each block, the memrefs of other blocks of the region that it, or one after it, uses."""
     live: dict[ir.Block, list[ir.Value]] = {block: [] for block in region.blocks}
@@ -111,11 +117,13 @@ class Ownership:
             return []
         if isinstance(op, ir.Call):
             target = op.call_target
-            if isinstance(target, ir.SymbolRefAttr) and self.symbols.lookup(op, target) in self.flagged:
+            callee = self.symbols.lookup(op, target) if isinstance(target, ir.SymbolRefAttr) else None
+            if callee in self.flagged:
                 return self._with_flags(op)
             self.rw.position_after(op)
-            self.owns.update({result: self._flag(True) for result in results})
-            return results
+            owned = [each for n, each in enumerate(op.results) if each in results and not _is_manual_result(callee, n)]
+            self.owns.update({result: self._flag(result in owned) for result in results})
+            return owned
         effects = ir.own_effects(op)
         if effects is None:
             raise op.error("has unknown memory effects, so the buffers that it touches cannot be freed")
@@ -191,7 +199,7 @@ class Ownership:
             return
         if gives_away:
             for use in op.uses:
-                if memrefs_among([use.value]):
+                if memrefs_among([use.value]) and not _is_manual_result(parent, use.index):
                     self.rw.set_operand(use, self._owned(use.value, held))
         elif memrefs_among(op.operands) and not (isinstance(parent, ir.Function) or any(flows_from(op, parent))):
             raise op.error("passes on a memref in a way that deallocation cannot follow")

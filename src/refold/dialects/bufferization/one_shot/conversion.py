@@ -1,7 +1,7 @@
 """Replacing ops on tensors with ops on buffers, once the copies are decided."""
 
-from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 
 import refold.extend as ir
 from refold.dialects import memref
@@ -30,7 +30,7 @@ class Constants:
     def __init__(self, table: ir.Operation, alignment: int | None) -> None:
         self.block, self.alignment = table.regions[0].entry, alignment
         self.names = {ir.symbol_name(op) for op in self.block.ops}
-        self.suffixes: Counter[str] = Counter()
+        self.suffixes = count()
         self.globals = {
             (op.initial_value, op.type): op
             for op in self.block.ops[::-1]
@@ -41,8 +41,7 @@ class Constants:
         if (value, type_) not in self.globals:
             name = stem = f"__constant_{'x'.join(map(str, type_.shape))}x{type_.element_type}"
             while name in self.names:
-                name = f"{stem}_{self.suffixes[stem]}"
-                self.suffixes[stem] += 1
+                name = f"{stem}_{next(self.suffixes)}"
             self.names.add(name)
             with rw.keep_position():
                 rw.position_at_start(self.block)

@@ -126,7 +126,7 @@ class TensorFlow:
                 ends.append(value)
                 continue
             for use, alias in sources:
-                if use.value not in seen and (not whole or (alias.is_whole and _keeps_positions(use.value, value))):
+                if use.value not in seen and (not whole or (alias.is_whole and keeps_positions(use.value, value))):
                     seen.add(use.value)
                     pending.append(use.value)
         return ends
@@ -160,5 +160,5 @@ class TensorFlow:
         return self.leads_to_read(use) and bool(self.definitions(use.value))
 
 
-def _keeps_positions(source: ir.Value, view: ir.Value) -> bool:
+def keeps_positions(source: ir.Value, view: ir.Value) -> bool:
     return source.type is view.type or (view.defining_op is not None and view.defining_op.name == "tensor.cast")
