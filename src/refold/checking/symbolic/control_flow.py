@@ -39,10 +39,11 @@ class BlockOrder:
     def __init__(self, region: Region) -> None:
         loops = _loops(_post_order(region.entry, lambda block: list(block.successors))[::-1])
         depths = Counter(block for body in loops.values() for block in body)
-        backward = _post_order(region.entry, lambda block: sorted(block.successors, key=lambda to: -depths[to])[::-1])
-        order = backward[::-1]
-            ::-1
-        ]
+
+        def exits_first(block: Block) -> list[Block]:
+            return sorted(block.successors, key=lambda successor: -depths[successor])[::-1]
+
+        order = _post_order(region.entry, exits_first)[::-1]
         self._places = {block: place for place, block in enumerate(order)}
         self._ends = {header: max(map(self._places.__getitem__, body)) for header, body in loops.items()}
         self.shared: list[Value] = [
