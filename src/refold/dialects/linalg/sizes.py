@@ -6,6 +6,7 @@ from math import prod
 import refold.extend as ir
 from refold.dialects import affine, arith, memref, tensor
 from refold.dialects.linalg.base import shape_of
+from refold.dialects.linalg.composites import Softmax
 from refold.dialects.linalg.structured import Structured
 from refold.extend import MixedIndex
 
@@ -47,6 +48,8 @@ def result_size(builder: ir.Builder, result: ir.Value, dim: int) -> MixedIndex |
             loop = op.indexing_maps[use.index].dim_positions[dim]
             number, dim = (use.index, dim) if loop is None else op.loop_sources[loop]
             return size_of(builder, op.operand(number), dim)
+        case Softmax():
+            return size_of(builder, op.input, dim)
         case ir.DestinationStyle():
             return size_of(builder, op.destinations[result.index].value, dim)
         case tensor.Empty():

@@ -16,7 +16,8 @@ def _replace_operands(op: Pack | UnPack, rw: ir.Rewriter, source: ir.Value, dest
     try:
         new.verify_signature()
     except ir.DiagnosticError:
-        return rw.decline("the sizes contradict each other")
+        rw.decline("the sizes contradict each other")
+        return
     new.copy_attributes(op)
     rw.replace(op, tensor.cast_to(new.result, op.type))
 

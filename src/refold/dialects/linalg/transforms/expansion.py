@@ -124,12 +124,13 @@ def _needed_before(op: ir.Operation, values: Sequence[ir.Value]) -> list[ir.Oper
 def split_for_expanded_result(op: tensor.ExpandShape, rw: ir.Rewriter) -> None:
     producer, number = op.src.defining_op, op.src.index
     if not isinstance(producer, Structured) or not is_only_use(op.uses[0]):
-        return None
+        return
     use, sizes = producer.destinations[number], op.mixed_output_shape
     if not _can_split(producer, use, op.reassociation, ir.static_part(sizes)):
-        return None
+        return
     if (late := _needed_before(producer, op.output_shape)) is None:
-        return rw.decline("the new sizes are not known before the producer")
+        rw.decline("the new sizes are not known before the producer")
+        return
     for step in late:
         rw.move_before(step, producer)
     rw.position_before(producer)

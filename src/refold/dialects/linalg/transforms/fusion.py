@@ -17,13 +17,16 @@ def fuse_elementwise(use: ir.Use, rw: ir.Rewriter) -> Generic | None:
     """
     producer, consumer = use.value.defining_op, use.owner
     if not isinstance(producer, Generic) or not isinstance(consumer, Generic) or use.index >= len(consumer.inputs):
-        return rw.decline("the operand is not an input of one linalg.generic and a result of another")
+        rw.decline("the operand is not an input of one linalg.generic and a result of another")
+        return None
     count, own_maps, maps = len(producer.inputs), producer.indexing_maps, consumer.indexing_maps
     written = own_maps[count + use.value.index]
     if not producer.is_all_parallel or not written.is_permutation or not ir.is_effect_free(producer):
-        return rw.decline("the producer does not compute each element on its own, without effects")
+        rw.decline("the producer does not compute each element on its own, without effects")
+        return None
     if any(producer.reads(own) and not own_maps[own.index].is_permutation for own in producer.destinations):
-        return rw.decline("the producer carries a value from one iteration to the next")
+        rw.decline("the producer carries a value from one iteration to the next")
+        return None
     to_producer = written.inverse_with_broadcasts().compose(maps[use.index])
     brought = [map_.compose(to_producer) for map_ in own_maps]
     others = [*maps[: use.index], *maps[use.index + 1 :]]
@@ -83,22 +86,24 @@ def fuse_producer(op: Generic, rw: ir.Rewriter) -> None:
     for use in op.uses[: len(op.inputs)]:
         producer = use.value.defining_op
         if isinstance(producer, Generic) and expansion.is_only_use(use) and fuse_elementwise(use, rw):
-            return rw.erase(producer)
+            rw.erase(producer)
+            return
 
 
 @ir.pattern
 def transpose_constant(op: Structured, rw: ir.Rewriter) -> None:
     source = ir.constant_attribute(op.operand(0)) if len(op.uses) == 2 and len(op.results) == 1 else None
     if not isinstance(source, ir.DenseElementsAttr) or not op.operand(0).has_one_use():
-        return None
+        return
     (read, written), type_ = op.indexing_maps, op.outputs[0].type
     if not (read.is_permutation and written.is_permutation and type_.has_static_shape and op.is_all_parallel):
-        return None
+        return
     is_number = isinstance(type_.element_type, ir.IntegerType | ir.FloatType)
     if not is_number or op.body.first is not op.body.last or op.yielded[0] is not op.body.arguments[0]:
-        return None
+        return
     if source.is_splat:
-        return rw.replace(op, arith.Constant(source.reshape(type_)))
+        rw.replace(op, arith.Constant(source.reshape(type_)))
+        return
     bits, strides = source.stored_bits(), dict(zip(read.results, ir.row_major_strides(source.type.shape), strict=True))
     steps = [
         range(0, n * strides[loop], strides[loop] or 1) for loop, n in zip(written.results, type_.shape, strict=True)

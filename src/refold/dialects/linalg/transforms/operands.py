@@ -46,7 +46,8 @@ def inline_uniform_constant(op: Generic, rw: ir.Rewriter) -> None:
             continue
         if (inlined := arith.materialize(scalar, element.type)) is not None:
             rw.replace_uses(element, inlined.results[0])
-            return rw.replace(op, without_operands(op, rw, [number]))
+            rw.replace(op, without_operands(op, rw, [number]))
+            return
 
 
 @ir.pattern
@@ -88,6 +89,7 @@ def drop_needless_operands(op: Generic, rw: ir.Rewriter) -> None:
     outputs = range(count, count + len(op.results))
     new = without_operands(op, rw, dropped)
     new.copy_attributes(op)
+    new.doc, new.library_call = op.doc, op.library_call
     results: dict[int | None, ir.Value] = dict(zip((n for n in outputs if n not in dropped), new.results, strict=True))
     rw.replace(op, [results.get(dropped.get(number, number)) for number in outputs])
 
@@ -99,7 +101,8 @@ def drop_unused_accumulation(op: Generic, rw: ir.Rewriter) -> None:
         if result.has_uses() or step is None or old.users != [step] or not new.has_one_use():
             continue
         if len(step.results) == 1 and ir.would_be_dead(step):
-            return rw.replace(step, old)
+            rw.replace(step, old)
+            return
 
 
 @ir.pattern

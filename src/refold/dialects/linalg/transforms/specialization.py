@@ -88,7 +88,8 @@ _Candidate = tuple[type[Named], list[int], dict[str, Any]]
 def _elementwise_candidates(op: Generic) -> Iterator[_Candidate]:
     step = op.body.ops[0]
     is_elementwise = op.loop_count and op.is_all_parallel and all(map_.is_identity for map_ in op.indexing_maps)
-    if is_elementwise and step.name in _ELEMENTWISE and set(step.operands) == set(op.body.arguments[:-1]):
+    reads_each_once = len(step.uses) == len(op.inputs) and set(step.operands) == set(op.body.arguments[:-1])
+    if is_elementwise and reads_each_once and step.name in _ELEMENTWISE:
         yield NAMED_OPS[_ELEMENTWISE[step.name]], [value.index for value in step.operands], {}
 
 
