@@ -223,8 +223,8 @@ def test_other_mistakes_in_a_call(compiled):
     ("text", "message"),
     [
         ("func.func private @absent()\nfunc.func @f() { call @absent() : () -> () return }", "1:1: error: @absent is"),
-        ("func.func @f() {\n %0 = tensor.empty() : tensor<2xi8> return }", "2:7: error: .*tensor.empty"),
-        ("func.func @f(%t: tensor<2xi8>) { return }", "(?s)1:1: error: .*func.func.*tensor<2xi8>"),
+        ("func.func @f() {\n %0 = shape.const_size 1 return }", "2:7: error: .*shape.const_size"),
+        ("func.func @f(%t: tuple<i8>) { return }", "(?s)1:1: error: .*func.func.*tuple<i8>"),
         ("llvm.mlir.global internal thread_local @g(0 : i8) : i8", "thread-local"),
         ('llvm.func @f() { llvm.call_intrinsic "llvm.absent"() : () -> () llvm.return }', "LLVM cannot compile"),
     ],

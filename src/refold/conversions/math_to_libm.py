@@ -55,6 +55,12 @@ class _Calls:
         return rw.value(arith.DivF(arith.Constant.of(1, type_), result)) if isinstance(self.op, math.Rsqrt) else result
 
 
+def _call_library(op: ir.Operation, table: ir.Operation, symbols: ir.SymbolTables, rw: ir.Rewriter) -> None:
+    rw.position_before(op)
+    rw.location = op.location
+    rw.replace(op, _Calls(op, table, symbols, rw).of(op.operands))
+
+
 class MathToLibm(ir.Pass, name="convert-math-to-libm"):
     """Replace math ops with calls of the C library. Those for which it has no function stay."""
 
@@ -64,8 +70,8 @@ class MathToLibm(ir.Pass, name="convert-math-to-libm"):
         rw, symbols = ir.Rewriter(), ir.SymbolTables()
         for inner in op.walk():
             if _can_call(inner) and rw.begin(_CALLING, inner):
-                rw.replace(inner, _Calls(inner, ir.nearest_symbol_table(inner) or op, symbols, rw).of(inner.operands))
+                _call_library(inner, ir.nearest_symbol_table(inner) or op, symbols, rw)
                 rw.end()
 
 
-_CALLING = ir.PassStep(_Calls)
+_CALLING = ir.PassStep(_call_library)

@@ -68,6 +68,7 @@ class MLProgramToStandard(ir.Pass, name="convert-ml-program-to-standard"):
         for inner in inside:
             if isinstance(inner, ops.Access | ops.Token):
                 rw.position_before(inner)
+                rw.location = inner.location
                 rw.replace(inner, to_standard(symbols, inner, rw))
         for inner in inside:
             if isinstance(inner, ops.Return | ops.Output):
@@ -78,6 +79,7 @@ class MLProgramToStandard(ir.Pass, name="convert-ml-program-to-standard"):
             elif isinstance(inner, ops.Func | ops.Subgraph):
                 signature = inner.sym_visibility, inner.arg_attrs, inner.res_attrs
                 rw.position_before(inner)
+                rw.location = inner.location
                 function = rw.insert(func.Func(inner.sym_name, inner.signature, ir.Region(), *signature))
                 rw.inline_region(inner.body, function.set_attributes(inner.attributes).body)
                 rw.erase(inner)

@@ -17,7 +17,7 @@ from refold.targets.llvm_ir import to_llvm_ir
 from refold.targets.lowering import lowered
 from refold.targets.machine import Host
 from refold.targets.marshalling import Exchange, require_passable
-from refold.targets.tensors import may_overwrite_tensors
+from refold.targets.tensors import has_tensors, may_overwrite_tensors
 from refold.targets.unsupported import avoid_unsupported
 from refold.targets.weights import take_weights
 
@@ -155,7 +155,8 @@ def _call_each(functions: list[CompiledFunction]) -> None:
 def _compile(module: ir.Operation, opt_level: int, instruments: Sequence[ir.Instrument]) -> CompiledModule:
     with index_width(ir.IndexType.width):  # as arguments are passed, whatever the module's layout says
         copy = lowered(module, instruments)
-    host = Host(opt_level)
+    # A model has hundreds of nests of loops, and unrolling them would take most of the time to compile it.
+    host = Host(opt_level, unrolls=not any(map(has_tensors, module.walk())))
     sources = {symbol_name(op): op for op in module.regions[0].ops if isinstance(op, ir.Function)}
     constructors, destructors = _take_structors(copy, llvm.GlobalCtors), _take_structors(copy, llvm.GlobalDtors)
     prefix, names = "refold.entry", [symbol_name(op) or "" for op in copy.regions[0].ops]

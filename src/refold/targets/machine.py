@@ -21,9 +21,9 @@ def _initialize() -> None:
 class Host:
     """One compilation for the processor that Python runs on."""
 
-    def __init__(self, opt_level: int) -> None:
+    def __init__(self, opt_level: int, *, unrolls: bool = True) -> None:
         _initialize()
-        self.opt_level = opt_level
+        self.opt_level, self.unrolls = opt_level, unrolls
         self.triple: str = binding.get_process_triple()
         self._machine = binding.Target.from_triple(self.triple).create_target_machine(
             binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), opt_level, "pic", "small"
@@ -37,6 +37,7 @@ class Host:
             module.verify()
             tuning = binding.create_pipeline_tuning_options(speed_level=self.opt_level)
             tuning.loop_vectorization = tuning.slp_vectorization = self.opt_level > 1
+            tuning.loop_unrolling = tuning.loop_unrolling and self.unrolls
             passes = binding.create_pass_builder(self._machine, tuning)
             passes.getModulePassManager().run(module, passes)
             code = self._machine.emit_object(module)

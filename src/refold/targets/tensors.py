@@ -1,6 +1,6 @@
 """From tensors to buffers, for `jit`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import refold.extend as ir
 from refold.ir.queries.symbols import symbol_visibility
@@ -10,11 +10,12 @@ LEVEL = 60
 
 Run = Callable[[str], None]
 
-_TO_STRUCTURED = "linalg-decompose-composite-ops,convert-elementwise-to-linalg,canonicalize"
+_MANUAL = "bufferization.manual_deallocation"
+_TO_STRUCTURED = "expand-realloc,linalg-decompose-composite-ops,convert-elementwise-to-linalg,canonicalize"
 _FUSION = "linalg-fuse-elementwise-ops,cse"
 _BUFFERIZATION = (
-    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},"
-    "canonicalize,cse"
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops"
+    " function-boundary-type-conversion=identity-layout-map},canonicalize,cse"
 )
 _DEALLOCATION = "buffer-deallocation-pipeline,convert-bufferization-to-memref"
 
@@ -29,20 +30,34 @@ def may_overwrite_tensors(function: ir.Function) -> bool:
     return symbol_visibility(function) != "public"
 
 
-def _protect_arguments(function: ir.Function) -> None:
-    inputs, stated = function.signature.inputs, getattr(function, "arg_attrs", None)
-    dictionaries = [dict(each.mapping) for each in stated] if stated else [{} for _ in inputs]
-    for type_, entries in zip(inputs, dictionaries, strict=True):
-        if isinstance(type_, ir.TensorType):
-            entries["bufferization.writable"] = ir.false
-    function.set_attribute("arg_attrs", ir.ArrayAttr(tuple(map(ir.DictionaryAttr.of, dictionaries))))
+def _mark(function: ir.Function, side: str, kind: type[ir.Type], name: str, value: ir.Attribute) -> None:
+    """Give an attribute to each argument or result of that kind, as `side` is "arg_attrs" or "res_attrs"."""
+    types = function.signature.inputs if side == "arg_attrs" else function.signature.results
+    if any(isinstance(type_, kind) for type_ in types):
+        stated = getattr(function, side, None) or [ir.DictionaryAttr()] * len(types)
+        pairs = zip(types, stated, strict=True)
+        marked = [
+            ir.DictionaryAttr.of({**old.mapping, name: value}) if isinstance(t, kind) else old for t, old in pairs
+        ]
+        function.set_attribute(side, ir.ArrayAttr(tuple(marked)))
 
 
-def _keep_manual(ops: Iterable[ir.Operation]) -> None:
-    """The memrefs that a program allocates itself are its own to free."""
-    for op in ops:
+def _mark_ownership(module: ir.Operation) -> None:
+    """The tensors that come from outside are not the program's to change, and its own memrefs are its own to free."""
+    for op in module.walk():
         if op.name in ("memref.alloc", "memref.dealloc"):
-            op.set_attribute("bufferization.manual_deallocation", ir.unit)
+            op.set_attribute(_MANUAL, ir.unit)
+        elif isinstance(op, ir.Function):
+            _mark(op, "res_attrs", ir.BaseMemRefType, _MANUAL, ir.unit)
+            if not may_overwrite_tensors(op):
+                _mark(op, "arg_attrs", ir.TensorType, "bufferization.writable", ir.false)
+
+
+def _require_bufferizable(module: ir.Operation) -> None:
+    for op in module.walk():
+        has_tensor = any(isinstance(type_, ir.TensorType) for type_ in (*op.operand_types, *op.result_types))
+        if has_tensor and ir.Bufferizable.model_of(op) is None:
+            raise op.error("cannot be compiled: no pass has lowered it, and it does not implement Bufferizable")
 
 
 def schedule(module: ir.Operation, run: Run) -> None:
@@ -51,12 +66,10 @@ def schedule(module: ir.Operation, run: Run) -> None:
 
 
 def lower_tensors(module: ir.Operation, run: Run) -> None:
-    """Each tensor becomes a contiguous buffer, which is freed after its last use unless it is returned."""
+    """Each tensor becomes a contiguous buffer, which is freed at the end of its block unless it is returned."""
     run(_TO_STRUCTURED)
-    _keep_manual(module.walk())
+    _mark_ownership(module)
     schedule(module, run)
-    for op in module.walk():
-        if isinstance(op, ir.Function) and has_tensors(op) and not may_overwrite_tensors(op):
-            _protect_arguments(op)
+    _require_bufferizable(module)
     run(_BUFFERIZATION)
     run(_DEALLOCATION)

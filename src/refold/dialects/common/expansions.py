@@ -15,6 +15,8 @@ def expand_all(root: ir.Operation, kinds: tuple[type[ir.Operation], ...], expand
     rw, step = ir.Rewriter(), ir.PassStep(expand)
     for op in root.walk_post_order():
         if isinstance(op, kinds) and rw.begin(step, op):
+            rw.position_before(op)
+            rw.location = op.location
             if (results := expand(op, rw)) is not None:
                 rw.replace(op, results)
             rw.end()

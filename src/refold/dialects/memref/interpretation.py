@@ -29,6 +29,8 @@ from refold.extend import (
     without_positions,
 )
 
+_ADDRESS_BITS_IN_BUFFER = 32
+
 # Allocation
 
 
@@ -142,6 +144,18 @@ def rank(op: memref.Rank, frame: Frame) -> int:
 def extract_strided_metadata(op: memref.ExtractStridedMetadata, frame: Frame) -> list[RuntimeValue]:
     view = frame.memref(op.source)
     return [MemRef(view.buffer, ()), *[number & INDEX_MASK for number in (view.offset, *view.shape, *view.strides)]]
+
+
+@interprets(memref.ExtractAlignedPointerAsIndex)
+def address(op: memref.ExtractAlignedPointerAsIndex, frame: Frame) -> int:
+    """It tells buffers apart, as deallocation needs, but nothing can be reached through it."""
+    users = {user.name for user in op.results[0].users}
+    if not users <= {"arith.cmpi", "memref.store"}:
+        raise UnsupportedError("an address that is more than compared or stored")
+    frame.interpreter.made_arbitrary_choice |= "memref.store" in users
+    numbers: dict[Buffer, int] = frame.interpreter.state.setdefault(address, {})
+    buffer = frame.memref(op.source).buffer
+    return numbers.setdefault(buffer, len(numbers) + 1) << _ADDRESS_BITS_IN_BUFFER
 
 
 # Views
