@@ -69,7 +69,7 @@ class ConstantLike(Computed, name=dialect / "constant_like"):
     input: ir.Operand[Tensor]
     value: ir.Attribute
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         element = ir.type_of(self.value)
         require(element is not None and not isinstance(element, ir.ShapedType), "the value must be a number")
         return [self.input.type.with_element_type(element or ir.i1)]
@@ -87,7 +87,7 @@ class TopK(
     values: ir.Result[Tensor] = ir.inferred()
     indices: ir.Result[Tensor] = ir.inferred()
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         source = self.input.type
         require(source.rank, "the operand must have at least rank 1")
         length = source.shape[-1]

@@ -134,7 +134,14 @@ def body_of(what: str, region: ir.Region, arguments: Sequence[ir.Type]) -> Seque
 
 
 class Checked(ir.Op):
-    """An op whose `infer_types` checks its constraints, and gives types that its results must be compatible with."""
+    """An op whose `expected_types` checks its constraints, and gives types that its results must be compatible with."""
+
+    def expected_types(self) -> Sequence[ir.Type]:
+        """Raises ValueError for a broken constraint."""
+        raise NotImplementedError
+
+    def infer_types(self) -> Sequence[ir.Type]:
+        return self.result_types or self.expected_types()  # stated types may be more or less precise
 
     def _check(self, check: Callable[[], None]) -> None:
         try:
@@ -143,7 +150,7 @@ class Checked(ir.Op):
             raise self.error(str(fault)) from None
 
     def _check_results(self) -> None:
-        require_types("the result types", self.result_types, self.infer_types())
+        require_types("the result types", self.result_types, self.expected_types())
 
     def verify_signature(self) -> None:
         if not self.regions:
@@ -151,7 +158,7 @@ class Checked(ir.Op):
 
 
 class CheckedWithRegions(Checked, traits=[ir.RecursiveEffects]):
-    """Its `infer_types` reads its regions too."""
+    """Its `expected_types` reads its regions too."""
 
     def verify(self) -> None:
         self._check(self._check_results)

@@ -45,7 +45,7 @@ class If(Choice, name=dialect / "if"):
     true_branch: ir.Region
     false_branch: ir.Region
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require_scalar("the predicate", self.pred.type, "b")
         return self.branch_types()
 
@@ -57,7 +57,7 @@ class Case(Choice, name=dialect / "case"):
     outputs: ir.Results
     branches: Sequence[ir.Region]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require_types("the index", [self.index.type], [tensor_of((), ir.i32)])
         return self.branch_types()
 
@@ -70,7 +70,7 @@ class While(CheckedWithRegions, name=dialect / "while"):
     cond: ir.Region
     body: ir.Region
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         types = self.operand_types
         require_types("the condition's result", body_of("the condition", self.cond, types), [tensor_of((), ir.i1)])
         require_types("the body's results", body_of("the body", self.body, types), types)
@@ -133,7 +133,7 @@ class OptimizationBarrier(
     inputs: ir.Operands
     outputs: ir.Results
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         return self.operand_types
 
 
@@ -163,7 +163,7 @@ class Tuple(
     members: ir.Operands
     result: ir.Result[ir.TupleType] = ir.inferred()
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         return [ir.TupleType(self.operand_types)]
 
 
@@ -176,7 +176,7 @@ class GetTupleElement(
     index: ir.I32Property
     result: ir.Result = ir.inferred()
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         members = self.input.type.types
         require(0 <= self.index < len(members), f"a tuple of {len(members)} has no member {self.index}")
         return [members[self.index]]
@@ -236,5 +236,5 @@ class Composite(ir.Op, name=dialect / "composite", syntax="$op_name $inputs" + T
         signature = ir.FunctionType(self.operand_types, self.result_types)
         if "." not in self.op_name:
             raise self.error("the name must have a namespace, as in 'my.op'")
-        if not isinstance(function, ir.Function) or function.function_type is not signature:
+        if not isinstance(function, ir.Function) or function.signature is not signature:
             raise self.error(f"@{self.decomposition} must be a function of type '{signature}'")

@@ -56,7 +56,7 @@ class Uniform(Pointwise, Computed):
     def result_element(self, element: ir.Type) -> ir.Type:
         return element
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         types = [type_ for type_ in self.operand_types if isinstance(type_, ir.RankedTensorType)]
         require_kind("the operands", types[0], self.kinds)
         element = self.result_element(common_element("the operands", *types))
@@ -265,7 +265,7 @@ class Select(
     on_true: ir.Operand[Tensor]
     on_false: ir.Operand[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         choices = self.on_true.type, self.on_false.type
         require_kind("the predicate", self.pred.type, "b")
         return [tensor_of(_joined(choices, [self.pred.type]), common_element("the choices", *choices))]
@@ -284,7 +284,7 @@ class Clamp(
     input: ir.Operand[Tensor]
     max: ir.Operand[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         operand, bounds = self.input.type, (self.min.type, self.max.type)
         return [tensor_of(_joined([operand], bounds), common_element("the operands", operand, *bounds))]
 
@@ -295,7 +295,7 @@ class Retyping(Typed, syntax="$input" + shared_syntax("input"), custom=[shared_t
     input: ir.Operand[Tensor]
     result: ir.Result[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         return [self.input.type.with_element_type(self.result.type.element_type)]
 
 
@@ -312,9 +312,9 @@ class UniformDequantize(Retyping, name=dialect / "uniform_dequantize"):
 
 
 class BitcastConvert(Retyping, name=dialect / "bitcast_convert", syntax="$input" + TYPES):
-    """The same bits in another type. The narrower type has a last dimension for the parts of the wider, lowest first."""
+    """The same bits in another type. The narrower one has a last dimension for the parts of the wider, lowest first."""
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         source, element = self.input.type, self.result.type.element_type
         old, new = width_of(source.element_type), width_of(element)
         require((kind_of(source) == "c") == (kind_of(element) == "c"), "cannot cast between real and complex types")

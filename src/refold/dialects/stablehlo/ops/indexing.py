@@ -1,7 +1,7 @@
 """The ops that read or write parts of a tensor: slices, gather and scatter."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import refold.extend as ir
 from refold.dialects.stablehlo.attributes import GatherDimensions, ScatterDimensions
@@ -28,6 +28,11 @@ from refold.dialects.stablehlo.base import (
 )
 from refold.dialects.stablehlo.ops.reductions import accumulated_elements
 from refold.dialects.stablehlo.ops.syntax import TYPES, LeadingOperands
+
+FARTHEST_INDEX = 1 << 62
+"""Stands for the unsigned indices beyond it, which are outside every tensor."""
+
+Size = TypeVar("Size")
 
 
 def _require_within(what: str, sizes: Sequence[int], shape: Shape) -> None:
@@ -67,7 +72,7 @@ class Slice(
     limit_indices: Shape
     strides: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         source = self.input.type
         require_length(source.rank, start_indices=self.start_indices, strides=self.strides)
         _require_within("limit_indices", self.limit_indices, source.shape)
@@ -86,7 +91,7 @@ class RealDynamicSlice(Typed, name=dialect / "real_dynamic_slice", syntax="opera
     strides: ir.Operand[Tensor]
     result: ir.Result[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         source = self.input.type
         for bounds in self.start_indices, self.limit_indices, self.strides:
             require_sizes("the ranges", bounds.type, source.rank)
@@ -112,7 +117,7 @@ class DynamicSlice(
     start_indices: ir.Operands[Tensor]
     slice_sizes: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         _require_starts(self.start_indices, self.input.type.rank)
         _require_within("slice_sizes", self.slice_sizes, self.input.type.shape)
         return [tensor_of(self.slice_sizes, self.input.type.element_type)]
@@ -125,7 +130,7 @@ class DynamicUpdateSlice(Computed, name=dialect / "dynamic_update_slice", syntax
     update: ir.Operand[Tensor]
     start_indices: ir.Operands[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         source = self.input.type
         _require_starts(self.start_indices, source.rank)
         _require_within("the update's shape", self.update.type.shape, source.shape)
@@ -151,13 +156,21 @@ class Addressing(NamedTuple):
         """The operand's dimension for each of `window`."""
         return others(operand_rank, *self.collapsed, *self.batching)
 
-    def batch_positions(self) -> dict[int, int]:
-        """For each batching dimension of the operand, its place among the dimensions that pick a vector."""
-        places = [axis - (axis > self.vector_dimension) for axis in self.index_batching]
-        return dict(zip(self.batching, places, strict=True))
+    def running_axes(self, operand_rank: int, rank: int) -> dict[int, int]:
+        """For each window or batching dimension of the operand, the one of the result or updates that runs along it."""
+        picking = others(rank, *self.window)
+        batches = tuple(picking[axis - (axis > self.vector_dimension)] for axis in self.index_batching)
+        return dict(zip(self.spanned(operand_rank) + self.batching, self.window + batches, strict=True))
+
+    def combined(self, indices: Sequence[Size], sizes: Sequence[Size]) -> list[Size]:
+        """The sizes of the result or the updates, from those of the indices and of a window in the operand."""
+        shape = [indices[axis] for axis in others(len(indices), self.vector_dimension)]
+        for place, dimension in zip(self.window, self.spanned(len(sizes)), strict=True):
+            shape.insert(place, sizes[dimension])
+        return shape
 
     def shape_for(self, operand: Shape, indices: ir.RankedTensorType, sizes: Shape) -> Shape:
-        """The shape of the result or the updates, for windows of `sizes` in the operand. Checks the constraints."""
+        """`combined`, once the constraints are checked."""
         rank, vector = len(operand), self.vector_dimension
         require_kind("the indices", indices, "iu")
         require(0 <= vector <= indices.rank, f"index_vector_dim must be in the range [0, {indices.rank}]")
@@ -172,10 +185,8 @@ class Addressing(NamedTuple):
         batches = picked(operand, self.batching), picked(indices.shape, self.index_batching)
         common_shape("the batching dimensions", batches)
         require_length(len(self.spanned(rank)), **{"the window dimensions": self.window})
-        shape = list(picked(indices.shape, others(indices.rank, vector)))
-        require_dimensions("the window dimensions", self.window, len(shape) + len(self.window), ascending=True)
-        for place, size in zip(self.window, picked(sizes, self.spanned(rank)), strict=True):
-            shape.insert(place, size)
+        shape = self.combined(indices.shape, sizes)
+        require_dimensions("the window dimensions", self.window, len(shape), ascending=True)
         return tuple(shape)
 
 
@@ -205,7 +216,7 @@ class Gather(Gathering, name=dialect / "gather"):
 
     slice_sizes: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         return [self.gathered_type(self.slice_sizes)]
 
 
@@ -214,7 +225,7 @@ class DynamicGather(Gathering, name=dialect / "dynamic_gather"):
 
     slice_sizes: ir.Operand[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require_sizes("slice_sizes", self.slice_sizes.type, self.input.type.rank)
         return [self.gathered_type((ir.DYNAMIC,) * self.input.type.rank)]
 
@@ -235,7 +246,7 @@ class Scatter(CheckedWithRegions, name=dialect / "scatter", traits=[ir.SameVaria
     def addressing(self) -> Addressing:
         return Addressing(*self.scatter_dimension_numbers.parameters)
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         elements = accumulated_elements(self.update_computation, self.inputs, self.updates)
         shape = common_shape("the inputs", [value.type.shape for value in self.inputs])
         addressing = self.addressing

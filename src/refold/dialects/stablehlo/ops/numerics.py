@@ -34,7 +34,7 @@ class Fft(
     fft_type: FftType
     fft_length: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.RankedTensorType]:
         source, full = self.input.type, self.fft_length
         require(1 <= len(full) <= min(3, source.rank), "fft_length must have 1 to 3 entries, and at most the rank")
         require(min(full) >= 0, "fft_length must not be negative")
@@ -63,7 +63,7 @@ class Cholesky(
     a: ir.Operand[Tensor]
     lower: ir.BoolProperty | None = None
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         _require_square(self.a.type)
         return [self.a.type]
 
@@ -78,7 +78,7 @@ class TriangularSolve(Computed, name=dialect / "triangular_solve"):
     unit_diagonal: ir.BoolProperty
     transpose_a: Transposition
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         a, b = self.a.type, self.b.type
         _require_square(a)
         common_element("the operands", a, b)
@@ -105,7 +105,7 @@ class RngBitGenerator(
     output_state: ir.Result[Tensor]
     output: ir.Result[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require_kind("the state", self.initial_state.type, "iu")
         require_kind("the output", self.output.type, "iuf")
         require(self.output.type.has_static_shape, "the output must have a static shape")
@@ -123,7 +123,7 @@ class Rng(
     rng_distribution: RngDistribution
     result: ir.Result[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         for parameter in self.a, self.b:
             require_scalar(
                 "a and b", parameter.type, "f" if self.rng_distribution is RngDistribution.NORMAL else "biuf"
@@ -140,7 +140,7 @@ class BatchNorm(Checked, traits=[ir.NoMemoryEffect]):
     epsilon: Annotated[float, ir.FloatCodec(ir.f32)] = ir.field(kw_only=True)
     feature_index: int = ir.field(kw_only=True)
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         whole = self.input.type
         require_kind("the operand", whole, "f")
         require_dimensions("feature_index", [self.feature_index], whole.rank)

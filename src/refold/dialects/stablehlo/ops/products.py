@@ -70,7 +70,7 @@ class Dot(
 ):
     """The product of vectors or matrices."""
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         lhs, rhs = self.lhs.type.shape, self.rhs.type.shape
         require({len(lhs), len(rhs)} <= {1, 2}, "the operands must have rank 1 or 2")
         common_shape("the contracted dimensions", [lhs[-1:], rhs[:1]])
@@ -120,7 +120,7 @@ class DotGeneral(
         sides = zip((self.lhs, self.rhs), numbers[:2], numbers[2:], strict=True)
         return [(batch, others(side.type.rank, *batch, *summed), summed) for side, batch, summed in sides]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         sizes = []
         for name, side, roles in zip(("lhs", "rhs"), (self.lhs, self.rhs), self.roles(), strict=True):
             require_dimensions(f"the dimensions of {name}", roles[0] + roles[2], side.type.rank)
@@ -168,7 +168,9 @@ class Convolving(Product):
         share("output features", outputs, feature_groups * batch_groups)
         given = share("input features", features, feature_groups)
         require(may_equal(given, inputs), f"the kernel takes {inputs} features, but each group has {given}")
-        counts = [n if is_padding_known else ir.DYNAMIC for n in map(Sliding.count, self.window_with(padding), spatial)]
+        counts = [
+            n if is_padding_known else ir.DYNAMIC for n in map(Sliding.places, self.window_with(padding), spatial)
+        ]
         sizes = share("batches", batch, batch_groups), outputs, *counts
         return self.product_types(picked(sizes, map(numbers.output.index, range(rank))))
 
@@ -238,7 +240,7 @@ class Convolution(
     def window(self) -> list[Sliding]:
         return self.window_with(self.padding)
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         return self.convolved_types(self.padding, True)
 
 
@@ -247,7 +249,7 @@ class DynamicConv(Convolving, name=dialect / "dynamic_conv"):
 
     padding: ir.Operand[Tensor] = ir.field(kw_only=True)
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         given = self.padding.type
         require_types("padding", [given], [given.replace(shape=(len(self.dimension_numbers.input) - 2, 2))])
         return self.convolved_types(None, False)

@@ -72,7 +72,7 @@ class Reduction(CheckedWithRegions, traits=[ir.SameVariadicSize]):
     def reduced_shape(self, shape: Shape) -> Shape:
         raise NotImplementedError
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         elements = accumulated_elements(self.body, self.inputs, self.init_values)
         for initial in self.init_values:
             require_scalar("an initial value", initial.type)
@@ -164,11 +164,16 @@ class Sliding(NamedTuple):
     base_dilation: int
     dilation: int
 
-    def count(self, length: int) -> int:
+    @property
+    def padding(self) -> tuple[int, int, int]:
+        """What `pad` would take."""
+        return self.low, self.high, self.base_dilation - 1
+
+    def places(self, length: int) -> int:
         """The number of places that it takes in an input of that length."""
         if ir.DYNAMIC in (length, self.size):
             return ir.DYNAMIC
-        padded = padded_size(length, self.low, self.high, self.base_dilation - 1)
+        padded = padded_size(length, *self.padding)
         span = padded_size(self.size, 0, 0, self.dilation - 1)
         return (padded - span) // self.stride + 1 if padded >= max(span, 1) else 0
 
@@ -196,7 +201,7 @@ def sliding_window(
 def _window_counts(window: Sequence[Sliding], shape: Shape) -> Shape:
     require_length(len(shape), window_dimensions=window)
     require(all(sliding.size > 0 for sliding in window), "window_dimensions must be positive")
-    return tuple(map(Sliding.count, window, shape))
+    return tuple(map(Sliding.places, window, shape))
 
 
 class ReduceWindow(Reduction, name=dialect / "reduce_window"):
@@ -234,7 +239,7 @@ class SelectAndScatter(CheckedWithRegions, name=dialect / "select_and_scatter"):
     def window(self) -> list[Sliding]:
         return sliding_window(self.window_dimensions or (), self.window_strides, self.padding)
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         shape = self.input.type.shape
         require_scalar("init_value", self.init_value.type)
         require_types("the result of select", body_of("select", self.select, _scalars([self.input]) * 2), _PREDICATE)
@@ -257,7 +262,7 @@ class Sort(CheckedWithRegions, name=dialect / "sort"):
         dimension = -1 if self.dimension is None else self.dimension
         return dimension + self.inputs[0].type.rank * (dimension < 0)
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require(self.inputs, "needs at least one input")
         shape = common_shape("the inputs", [value.type.shape for value in self.inputs])
         require_dimensions("dimension", [self.axis], len(shape))
@@ -274,7 +279,7 @@ class Map(CheckedWithRegions, name=dialect / "map"):
     computation: ir.Region
     dimensions: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require(self.inputs, "needs at least one input")
         shape = common_shape("the inputs", [value.type.shape for value in self.inputs])
         require(self.dimensions == tuple(range(len(shape))), "dimensions must list all dimensions, in order")

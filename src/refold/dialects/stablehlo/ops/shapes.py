@@ -40,7 +40,7 @@ class Counting(Typed):
     iota_dimension: int
     result: ir.Result[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         result = self.result.type
         require_kind("the result", result, "iufc")
         require_dimensions("iota_dimension", [self.iota_dimension], result.rank)
@@ -83,7 +83,7 @@ class BroadcastInDim(
 ):
     """Repeats the operand along new dimensions, and along those of size 1."""
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         return [_static(self.broadcast_type())]
 
 
@@ -98,7 +98,7 @@ class DynamicBroadcastInDim(
     known_expanding_dimensions: Shape | None = None
     known_nonexpanding_dimensions: Shape | None = None
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         known = (self.known_expanding_dimensions or ()) + (self.known_nonexpanding_dimensions or ())
         require_dimensions("the known dimensions", known, self.input.type.rank)
         require_sizes("output_dimensions", self.output_dimensions.type, self.result.type.rank)
@@ -111,7 +111,7 @@ class Broadcast(Computed, name=dialect / "broadcast", syntax="$input `,` `sizes`
     input: ir.Operand[Tensor]
     broadcast_sizes: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require(min(self.broadcast_sizes, default=0) >= 0, "broadcast_sizes must not be negative")
         return [tensor_of(self.broadcast_sizes + self.input.type.shape, self.input.type.element_type)]
 
@@ -133,7 +133,7 @@ class Reshaping(Typed, syntax="operands" + TYPES):
 class Reshape(Reshaping, name=dialect / "reshape"):
     """The same elements in another shape."""
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         return [_static(self.reshaped_type())]
 
 
@@ -142,7 +142,7 @@ class DynamicReshape(Reshaping, name=dialect / "dynamic_reshape"):
 
     output_shape: ir.Operand[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require_sizes("output_shape", self.output_shape.type, self.result.type.rank)
         return [self.reshaped_type()]
 
@@ -153,7 +153,7 @@ class Transpose(Computed, name=dialect / "transpose", syntax="$input `,` `dims` 
     input: ir.Operand[Tensor]
     permutation: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         source = self.input.type
         require_length(source.rank, permutation=self.permutation)
         require_dimensions("permutation", self.permutation, source.rank)
@@ -171,7 +171,7 @@ class Reverse(
     input: ir.Operand[Tensor]
     dimensions: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require_dimensions("dimensions", self.dimensions, self.input.type.rank)
         return [self.input.type]
 
@@ -187,7 +187,7 @@ class Concatenate(
     inputs: ir.Operands[Tensor]
     dimension: int
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         types, axis = [value.type for value in self.inputs], self.dimension
         require(types, "needs at least one input")
         for type_ in types:
@@ -222,7 +222,7 @@ class Pad(
     edge_padding_high: Shape
     interior_padding: Shape
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         low, high, interior = self.edge_padding_low, self.edge_padding_high, self.interior_padding
         require_length(self.input.type.rank, low=low, high=high, interior=interior)
         require(min(interior, default=0) >= 0, "interior padding must not be negative")
@@ -239,22 +239,20 @@ class DynamicPad(Padding, Typed, name=dialect / "dynamic_pad", syntax="operands"
     interior_padding: ir.Operand[Tensor]
     result: ir.Result[Tensor]
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         rank = self.input.type.rank
         for amounts in self.edge_padding_low, self.edge_padding_high, self.interior_padding:
             require_sizes("the padding", amounts.type, rank)
         return [tensor_of([ir.DYNAMIC] * rank, self.padded_element())]
 
 
-class GetDimensionSize(
-    Computed, name=dialect / "get_dimension_size", syntax="$input `,` `dim` `=` $dimension" + TYPES
-):
+class GetDimensionSize(Computed, name=dialect / "get_dimension_size", syntax="$input `,` `dim` `=` $dimension" + TYPES):
     """The size of a dimension."""
 
     input: ir.Operand[Tensor]
     dimension: int
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         require_dimensions("dimension", [self.dimension], self.input.type.rank)
         return [tensor_of((), ir.i32)]
 
@@ -268,7 +266,7 @@ class SetDimensionSize(
     size: ir.Operand[Tensor]
     dimension: int
 
-    def infer_types(self) -> Sequence[ir.Type]:
+    def expected_types(self) -> Sequence[ir.Type]:
         source = self.input.type
         require_scalar("size", self.size.type, "i")
         require_dimensions("dimension", [self.dimension], source.rank)
