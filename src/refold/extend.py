@@ -25,7 +25,7 @@ _NAMES = {
     "execution.running": "interpret",
     "execution.runtime_values": """Aggregate Array INDEX_MASK POISON RuntimeValue element_count from_attribute in_bounds
         poison_of positions reinterpret static_shape""",
-    "interfaces.bufferization": "BufferAlias BufferBuilder Bufferizable TensorFacts is_tensor may_repeat",
+    "interfaces.bufferization": "BufferAlias BufferBuilder Bufferizable ShapedValue TensorFacts is_tensor may_repeat",
     "interfaces.control_flow": "Branch RegionBranch",
     "interfaces.destinations": "DestinationStyle",
     "interfaces.index_lists": """DynamicIndexList MixedIndex ParenthesizedIndexList constant_index fold_constants

@@ -56,6 +56,7 @@ from refold.execution.runtime_values import static_shape as static_shape
 from refold.interfaces.bufferization import BufferAlias as BufferAlias
 from refold.interfaces.bufferization import BufferBuilder as BufferBuilder
 from refold.interfaces.bufferization import Bufferizable as Bufferizable
+from refold.interfaces.bufferization import ShapedValue as ShapedValue
 from refold.interfaces.bufferization import TensorFacts as TensorFacts
 from refold.interfaces.bufferization import is_tensor as is_tensor
 from refold.interfaces.bufferization import may_repeat as may_repeat

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from refold.interfaces.control_flow import RegionBranch
 from refold.interfaces.destinations import DestinationStyle
@@ -17,6 +17,9 @@ from refold.ir.core.values import Use, Value
 from refold.ir.declare.interface import Interface
 from refold.ir.editing.rewriter import Rewriter
 from refold.ir.queries.symbols import SymbolTables
+
+ShapedValue = Value[Any]
+"""A tensor, or the memref that has taken its place."""
 
 
 class BufferAlias(NamedTuple):
@@ -64,7 +67,7 @@ class BufferBuilder(Protocol):
     symbols: SymbolTables
     alignment: int | None
 
-    def buffer(self, tensor: Value) -> Value:
+    def buffer(self, tensor: Value) -> ShapedValue:
         """The memref for an operand. One that is no tensor, or no longer one, stands for itself."""
 
     def buffer_type(self, tensor: Value) -> BaseMemRefType:
@@ -76,10 +79,10 @@ class BufferBuilder(Protocol):
     def boundary_type(self, type_: ShapedType, layout: MemRefLayout | None = None) -> BaseMemRefType:
         """The memref that stands for this tensor in a function's signature."""
 
-    def allocate(self, type_: BaseMemRefType, dynamic_sizes: Sequence[Value]) -> Value:
+    def allocate(self, type_: BaseMemRefType, dynamic_sizes: Sequence[Value]) -> ShapedValue:
         """A new buffer."""
 
-    def copy_of(self, buffer: Value) -> Value:
+    def copy_of(self, buffer: Value) -> ShapedValue:
         """A new buffer with no layout, and the contents of `buffer`."""
 
     def constant(self, user: Operation, value: Attribute, type_: MemRefType) -> Value:
@@ -109,7 +112,7 @@ class Bufferizable(Interface):
     def bufferize(self, buffers: BufferBuilder) -> None:
         """Replace the op. Its operands may be memrefs already; the ops in its regions come afterwards."""
 
-    def buffer_type(self, tensor: Value, buffers: BufferBuilder) -> BaseMemRefType:
+    def buffer_type(self, tensor: ShapedValue, buffers: BufferBuilder) -> BaseMemRefType:
         """The type that `bufferize` will give to one of the op's results or block arguments."""
         if isinstance(self.op, DestinationStyle) and tensor.defining_op is self.op:
             return buffers.buffer_type(self.op.destinations[tensor.index].value)

@@ -32,7 +32,7 @@ class _Select(Bufferizable):
     def operand_aliases(self, use: ir.Use, facts: TensorFacts) -> Sequence[BufferAlias]:
         return [BufferAlias(self.op.result, is_certain=False)]
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         return joined_type(self.op, buffers.buffer_type(self.op.true_value), buffers.buffer_type(self.op.false_value))
 
     def bufferize(self, buffers: BufferBuilder) -> None:

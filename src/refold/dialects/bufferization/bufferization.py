@@ -15,7 +15,7 @@ class _AllocTensor(Bufferizable):
     def has_contents(self, result: ir.Value) -> bool:
         return self.op.copy is not None
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         if self.op.memory_space is not None:
             return memref_like(tensor.type, self.op.memory_space)
         return buffers.plain_type(tensor.type, self.op.copy)

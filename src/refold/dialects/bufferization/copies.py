@@ -6,7 +6,7 @@ from refold.dialects.memref.casts import are_cast_compatible
 from refold.dialects.memref.layouts import strides_and_offset
 
 
-def dynamic_sizes(builder: ir.Builder, buffer: ir.Value, type_: ir.ShapedType | None = None) -> list[ir.Value]:
+def dynamic_sizes(builder: ir.Builder, buffer: ir.ShapedValue, type_: ir.ShapedType | None = None) -> list[ir.Value]:
     """The sizes of a memref that its type, or `type_`, leaves open."""
     dims = [dim for dim, size in enumerate((type_ or buffer.type).shape) if size == ir.DYNAMIC]
     return [builder.value(memref.Dim(buffer, arith.Constant.of(dim))) for dim in dims]
@@ -51,7 +51,7 @@ def _view_of_flat_buffer(
 
     stated, offset = strides_and_offset(type_)
     strides, span = list[ir.MixedIndex](stated), builder.value(value(1))
-    for dim in sorted(reversed(range(type_.rank)), key=lambda dim: stated[dim] == ir.DYNAMIC):
+    for dim in sorted(range(type_.rank), key=lambda dim: (stated[dim] == ir.DYNAMIC, -dim)):
         strides[dim] = span if stated[dim] == ir.DYNAMIC else stated[dim]
         last = arith.SubI(arith.MaxSI(value(sizes[dim]), value(1)), value(1))
         span = builder.value(arith.AddI(span, arith.MulI(last, value(strides[dim]))))
@@ -63,7 +63,7 @@ def _view_of_flat_buffer(
     return builder.value(memref.ReinterpretCast(flat, *window.fields(), type_))
 
 
-def cast_or_copy(builder: ir.Builder, buffer: ir.Value, type_: ir.Type, alignment: int | None = None) -> ir.Value:
+def cast_or_copy(builder: ir.Builder, buffer: ir.ShapedValue, type_: ir.Type, alignment: int | None = None) -> ir.Value:
     """The contents of `buffer` in a memref of `type_`: through a cast if that cannot fail, and else in a copy."""
     assert isinstance(type_, ir.BaseMemRefType)
     if buffer.type is type_ or cast_always_holds(buffer.type, type_):

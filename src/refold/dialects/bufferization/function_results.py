@@ -134,9 +134,9 @@ def drop_equivalent_results(root: ir.Operation, rw: ir.Rewriter) -> None:
         same: dict[int, int] = {}
         for index, type_ in enumerate(function.function_type.results):
             sources = list(set(map(_before_casts, returned_at(function, index))))
-            if isinstance(type_, ir.BaseMemRefType) and len(sources) == 1 and sources[0] in function.body.arguments:
-                if sources[0].type is type_ or are_cast_compatible(sources[0].type, type_):
-                    same[index] = sources[0].index
+            is_argument = len(sources) == 1 and sources[0] in function.body.arguments
+            if is_argument and isinstance(type_, ir.BaseMemRefType) and are_cast_compatible(sources[0].type, type_):
+                same[index] = sources[0].index
         for call in calls if same else ():
             rw.position_before(call)
             rw.location = call.location
@@ -145,7 +145,7 @@ def drop_equivalent_results(root: ir.Operation, rw: ir.Rewriter) -> None:
             _drop_results(function, same, rw)
 
 
-def _before_casts(buffer: ir.Value) -> ir.Value:
+def _before_casts(buffer: ir.Value) -> ir.ShapedValue:
     while isinstance(cast := buffer.defining_op, memref.Cast) and cast.source is not buffer:
         buffer = cast.source
     return buffer

@@ -50,7 +50,7 @@ class _Func(Structure):
     def is_writable(self, tensor: ir.Value, facts: TensorFacts) -> bool:
         return tensor.block is not self.op.body.entry or _hint(self.op, tensor.index, _WRITABLE) is not ir.false
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         is_input = tensor.block is self.op.body.entry
         type_ = _input_type(self.op, tensor.index, buffers) if is_input else buffers.boundary_type(tensor.type)
         assert isinstance(type_, ir.BaseMemRefType)
@@ -147,7 +147,7 @@ class _Call(Bufferizable):
             if any(facts.may_alias(end.operand(first.index), end.operand(second.index)) for end in ends)
         ]
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         type_ = _result_type(self.callee(buffers.symbols), tensor.index, buffers)
         assert isinstance(type_, ir.BaseMemRefType)
         if type_.has_rank != tensor.type.has_rank:

@@ -3,6 +3,7 @@
 import refold.extend as ir
 from refold.dialects import linalg
 from refold.dialects.bufferization.models import SameOpOnBuffers
+from refold.dialects.linalg.base import shape_of
 from refold.extend import Bufferizable, TensorFacts
 
 
@@ -23,7 +24,7 @@ class _Structured(SameOpOnBuffers):
 
 
 def _zeros_cover(op: linalg.Structured, use: ir.Use) -> bool:
-    return all(use.value.type.shape[dim] == 1 for dim in op.indexing_maps[use.index].broadcast_results)
+    return all(shape_of(use.value.type)[dim] == 1 for dim in op.indexing_maps[use.index].broadcast_results)
 
 
 @ir.implements(Bufferizable, linalg.Softmax)

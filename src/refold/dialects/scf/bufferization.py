@@ -108,7 +108,7 @@ class _Forall(_Loop):
     def is_parallel(self, region: ir.Region) -> bool:
         return self.repeats(region)
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         return buffers.buffer_type(self.op.shared_outs[tensor.index - (0 if tensor.defining_op else self.op.rank)])
 
     def bufferize(self, buffers: BufferBuilder) -> None:

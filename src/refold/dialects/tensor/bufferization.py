@@ -36,7 +36,7 @@ def _window_type(source: ir.Type, window: Window, shape: Sequence[int]) -> ir.Me
     return layouts.subview_type(_ranked(source), window, dropped)
 
 
-def _copy_into(builder: ir.Builder, source: ir.Value, dest: ir.Value, window: Window) -> None:
+def _copy_into(builder: ir.Builder, source: ir.ShapedValue, dest: ir.Value, window: Window) -> None:
     part = memref.SubView(dest, *window.fields(), _window_type(dest.type, window, source.type.shape))
     builder.insert(memref.Copy(source, part))
 
@@ -65,12 +65,12 @@ class _Creation(Bufferizable):
     def allocate(self, buffers: BufferBuilder, dynamic_sizes: Sequence[ir.Value]) -> ir.Value:
         return buffers.allocate(self.buffer_type(self.op.results[0], buffers), dynamic_sizes)
 
-    def allocate_sized(self, buffers: BufferBuilder, sizes: Sequence[MixedIndex]) -> ir.Value:
+    def allocate_sized(self, buffers: BufferBuilder, sizes: Sequence[MixedIndex]) -> ir.ShapedValue:
         pairs = zip(sizes, self.op.results[0].type.shape, strict=True)
         return self.allocate(buffers, [index_value(buffers.rewriter, s) for s, static in pairs if static == ir.DYNAMIC])
 
 
-def _fill_from_region(rw: ir.Rewriter, buffer: ir.Value, region: ir.Region) -> None:
+def _fill_from_region(rw: ir.Rewriter, buffer: ir.ShapedValue, region: ir.Region) -> None:
     """Give each element what `region` yields for its indices."""
     end = region.entry.terminator
     body = ir.Block([buffer.type.element_type], rw.location)
@@ -122,7 +122,7 @@ class _Generate(_Creation):
 class _Pad(_Creation):
     op: tensor.Pad
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         return buffers.plain_type(tensor.type, self.op.source)
 
     def bufferize(self, buffers: BufferBuilder) -> None:
@@ -176,7 +176,7 @@ class _Bitcast(_Creation):
 
 @ir.implements(Bufferizable, tensor.Cast)
 class _Cast(View):
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         source = buffers.buffer_type(self.op.source)
         if source.has_rank and tensor.type.has_rank:
             return source.replace(shape=tensor.type.shape)
@@ -194,7 +194,7 @@ class _ExtractSlice(View):
     def operand_aliases(self, use: ir.Use, facts: TensorFacts) -> Sequence[BufferAlias]:
         return [BufferAlias(self.op.result, is_whole=False)]
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         return _window_type(buffers.buffer_type(self.op.source), self.op.window, tensor.type.shape)
 
     def bufferize(self, buffers: BufferBuilder) -> None:
@@ -207,7 +207,7 @@ class _ExtractSlice(View):
 class _ExpandShape(View):
     op: tensor.ExpandShape
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         source = _ranked(buffers.buffer_type(self.op.src))
         return layouts.expanded_type(source, tensor.type.shape, self.op.reassociation)
 
@@ -238,7 +238,7 @@ class _CollapseShape(View):
                     return None
         return layouts.collapsed_type(source, groups)
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         return self.view_type(_ranked(buffers.buffer_type(self.op.src))) or buffers.plain_type(tensor.type, self.op.src)
 
     def bufferize(self, buffers: BufferBuilder) -> None:
@@ -256,7 +256,7 @@ class _Reshape(View):
     def reads_operand(self, use: ir.Use, facts: TensorFacts) -> bool:
         return True
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         return buffers.plain_type(tensor.type, self.op.source)
 
     def bufferize(self, buffers: BufferBuilder) -> None:

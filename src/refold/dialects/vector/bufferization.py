@@ -45,7 +45,7 @@ class _Scatter(SameOpOnBuffers):
     def operand_aliases(self, use: ir.Use, facts: TensorFacts) -> Sequence[BufferAlias]:
         return [BufferAlias(result) for result in self.op.results]
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         return buffers.buffer_type(self.op.base)
 
 
@@ -62,7 +62,7 @@ class _Mask(Bufferizable):
         is_update = isinstance(masked, vector.TransferWrite | vector.Scatter) and yielded.defining_op is masked
         return masked.base if is_update else yielded  # type: ignore[union-attr]
 
-    def buffer_type(self, tensor: ir.Value, buffers: BufferBuilder) -> ir.BaseMemRefType:
+    def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         return buffers.buffer_type(self.updated(tensor))
 
     def bufferize(self, buffers: BufferBuilder) -> None:

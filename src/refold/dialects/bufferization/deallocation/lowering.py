@@ -65,25 +65,23 @@ def _free_many(op: Dealloc, b: ir.Builder, helper: str, owners_come_first: bool)
     def new_list(element: ir.Type, like: Sequence[ir.Value]) -> ir.Value:
         return b.value(memref.Alloc.of(_list_of(element, len(like))))
 
-    def unsized(*lists: ir.Value) -> list[ir.Value]:
+    def unsized(*lists: ir.ShapedValue) -> list[ir.Value]:
         return [b.value(memref.Cast(each, _list_of(each.type.element_type))) for each in lists]
-
-    def address_of(buffer: ir.Value, condition: ir.Value | None = None) -> ir.Expr:
-        address = memref.ExtractAlignedPointerAsIndex(buffer)
-        if condition is None or owners_come_first or ir.constant(condition):
-            return address
-        return arith.Select(condition, address, arith.Constant.of(0))  # so that it cannot hide a later owner
 
     addresses, conditions = new_list(ir.index, op.memrefs), new_list(ir.i1, op.memrefs)
     retained = new_list(ir.index, op.retained)
     contents: list[tuple[ir.Value, Sequence[ir.ValueLike]]] = [
-        (addresses, [address_of(*pair) for pair in op.candidates]),
+        (addresses, [memref.ExtractAlignedPointerAsIndex(buffer) for buffer in op.memrefs]),
         (conditions, op.conditions),
-        (retained, [address_of(buffer) for buffer in op.retained]),
+        (retained, [memref.ExtractAlignedPointerAsIndex(buffer) for buffer in op.retained]),
     ]
     for list_, values in contents:
         for index, value in enumerate(values):
             b.insert(memref.Store(value, list_, [arith.Constant.of(index)]))
+    for index, condition in enumerate(() if owners_come_first else op.conditions[:-1]):
+        if not ir.constant(condition):  # the address of what is not owned must not hide that of a later owner
+            with scf.branch(b, arith.XOrI(condition, arith.Constant.of(1, ir.i1))).then():
+                b.insert(memref.Store(arith.Constant.of(0), addresses, [arith.Constant.of(index)]))
     inputs = unsized(addresses, conditions, retained)
     frees, owned = new_list(ir.i1, op.memrefs), new_list(ir.i1, op.retained)
     b.insert(func.Call(helper, [inputs[0], inputs[2], inputs[1], *unsized(frees, owned)], []))
@@ -152,7 +150,7 @@ def expand_realloc(op: memref.Realloc, rw: ir.Rewriter, *, frees: bool = True) -
     sizes = [arith.Constant.of(size) if isinstance(size, int) else size for size in (old, new)]
     grows = scf.branch(rw, arith.CmpI(arith.CmpIPredicate.ult, *sizes), [type_])
     with grows.then():
-        larger = rw.value(memref.Alloc(op.operands[1:], [], type_, op.alignment))
+        larger = rw.insert(memref.Alloc(op.operands[1:], [], type_, op.alignment)).memref
         rw.insert(memref.Copy(op.source, memref.SubView.of(larger, ir.Window([0], [old], [1]))))
         if frees:
             rw.insert(memref.Dealloc(op.source))

@@ -58,6 +58,7 @@ class Ownership:
     def __init__(self, rewriter: ir.Rewriter, flagged: set[ir.Operation], symbols: ir.SymbolTables) -> None:
         self.rw, self.flagged, self.symbols = rewriter, flagged, symbols
         self.owns: dict[ir.Value, ir.Value | None] = {}  # None for a view of several buffers with different owners
+        self.replaced: dict[ir.Value, ir.Value] = {}  # of each result of an op that was rebuilt
 
     def run(self, function: ir.Function) -> None:
         self._regions(function)
@@ -74,6 +75,9 @@ class Ownership:
     def _flag(self, value: bool) -> ir.Value:
         return self.rw.value(arith.Constant.of(int(value), ir.i1))
 
+    def _current(self, values: list[ir.Value]) -> list[ir.Value]:
+        return [self.replaced.get(value, value) for value in values]
+
     def _regions(self, op: ir.Operation) -> None:
         receivers = {target for _, target in flows_in(op)}
         for region in op.regions:
@@ -83,7 +87,7 @@ class Ownership:
                     self._block(block, live, receivers)
 
     def _block(self, block: ir.Block, live: dict[ir.Block, list[ir.Value]], receivers: set[ir.Value]) -> None:
-        rw, ops, held = self.rw, block.ops, list(live[block])
+        rw, ops, held = self.rw, block.ops, self._current(live[block])
         rw.position_at_start(block)
         rw.location = ops[0].location
         arguments = memrefs_among(block.arguments)
@@ -169,6 +173,7 @@ class Ownership:
         if not added:
             return []
         new = self.rw.insert(rebuilt(op, op.operands, [*op.result_types, *[ir.i1] * added]))
+        self.replaced.update(zip(op.results, new.results, strict=False))
         self.rw.replace(op, new.results[:count])
         buffers = memrefs_among(new.results)
         self.owns.update(zip(buffers, new.results[count:], strict=True))
@@ -182,7 +187,7 @@ class Ownership:
         conditions = flags if when is None else [self.rw.value(arith.AndI(flag, when)) for flag in flags]
         return self.rw.insert(Dealloc(bases, conditions, retained)).results
 
-    def _base_of(self, buffer: ir.Value) -> ir.Value:
+    def _base_of(self, buffer: ir.ShapedValue) -> ir.Value:
         if not buffer.type.has_rank:
             scalar = ir.MemRefType((), buffer.type.element_type, None, buffer.type.memory_space)
             buffer = self.rw.value(memref.ReinterpretCast(buffer, *ir.Window([0], [], []).fields(), scalar))
@@ -232,7 +237,7 @@ class Ownership:
             return
         handed: dict[ir.Value, ir.Value] = {}
         for index, taken in enumerate(self._edge_conditions(op)):
-            kept, count = live[op.successors[index]], len(passed[index])
+            kept, count = self._current(live[op.successors[index]]), len(passed[index])
             flags = self._free(held, [*passed[index], *kept], taken)
             op.set_successor_operands(index, [*op.successor_operands(index), *flags[:count]])
             for buffer, flag in zip(kept, flags[count:], strict=True):

@@ -40,7 +40,7 @@ class BufferTypes:
         except ValueError as error:
             raise ir.DiagnosticError(user, f"no memref can stand for '{type_}': {error}") from None
 
-    def of(self, value: ir.Value) -> ir.BaseMemRefType:
+    def of(self, value: ir.ShapedValue) -> ir.BaseMemRefType:
         if isinstance(value.type, ir.BaseMemRefType):
             return value.type
         if value not in self._known:
@@ -64,7 +64,7 @@ class BufferTypes:
         inner = {block: [t for each in ops_in_order(block) for t in tensors_of(each)] for block in blocks}
         pending = {*incoming, *(tensor for tensors in inner.values() for tensor in tensors)}
 
-        def widen(target: ir.Value) -> bool:
+        def widen(target: ir.ShapedValue) -> bool:
             before = self._known.get(target)
             sources = [source for source in incoming[target] if source in self._known or source not in pending]
             type_ = before or (None if sources else self.default(target.type, "infer-layout-map", op.location))
@@ -82,5 +82,5 @@ class BufferTypes:
                     widen(argument)
                 for tensor in inner[block]:
                     self.of(tensor)
-            if not any([widen(target) for target in incoming]):
+            if sum(map(widen, incoming)) == 0:
                 return True

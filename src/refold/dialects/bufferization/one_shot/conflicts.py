@@ -1,5 +1,6 @@
 """Whether a write in place would change what a read sees."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import refold.extend as ir
@@ -57,8 +58,7 @@ class ConflictFinder:
 
     def _regions_around(self, op: ir.Operation) -> list[tuple[ir.Region, ir.Operation]]:
         """From the inside out, each with its op."""
-        chain = _ancestors(op)
-        pairs = zip(chain, chain[1:], strict=False)
+        pairs = pairwise(_ancestors(op))
         return [(inner.parent_region, outer) for inner, outer in pairs if inner.parent_region and outer in self.first]
 
     def _loops_around(self, read: ir.Use, definition: ir.Value) -> list[ir.Operation]:
@@ -105,9 +105,12 @@ class ConflictFinder:
         if definer is not None:
             if self._precedes(writer, definer) or (definer is not writer and self.holds(definer, writer)):
                 return False
-        elif block is not None and block.first is not None:
-            if block.first is not writer and not self.dominance.properly_dominates(block.first, writer):
-                return False
+        elif (
+            block
+            and block.first
+            and not (block.first is writer or self.dominance.properly_dominates(block.first, writer))
+        ):
+            return False
         return [alias.value for alias in self.flow.aliases[write]] != [definition]
 
     def _may_alternate(self, read: ir.Use, write: ir.Use, definition: ir.Value) -> bool:

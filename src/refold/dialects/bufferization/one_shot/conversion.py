@@ -52,7 +52,7 @@ class Constants:
 
 
 class Conversion:
-    """The `BufferBuilder` of the ops' models. A buffer takes the place of its tensor at once, in all that will follow."""
+    """The `BufferBuilder` of the ops' models. A buffer takes the place of its tensor at once."""
 
     def __init__(self, options: Options, rewriter: ir.Rewriter) -> None:
         self.options, self.rewriter = options, rewriter
@@ -70,17 +70,18 @@ class Conversion:
         """Give each operand a buffer of its own; with its contents if it maps to True."""
         rw, flow = self.rewriter, analysis.flow
         for use, keeps_contents in uses.items():
-            op, views = use.owner, [alias.value for alias in flow.aliases[use]]
+            op, operand = use.owner, use.value
+            views: list[ir.ShapedValue] = [alias.value for alias in flow.aliases[use]]
             rw.location = op.location
             # A view is no larger than what it looks into, so it is the one to copy.
             is_view = use not in flow.writes and len(views) == 1 and views[0].defining_op is op
             if is_view and len(flow.sources[views[0]]) == 1 and views[0].type.has_rank:
                 rw.position_after(op)
                 rw.replace_uses(views[0], copy := AllocTensor([], views[0].type, views[0]))
-            elif use.value.type.has_rank:
+            elif isinstance(operand.type, ir.RankedTensorType):
                 parent = op.parent_op  # one that holds a single op, such as a mask, has no room for a copy
                 rw.position_before(parent if parent and parent.has_trait(ir.QualifiesRegions) else op)
-                rw.set_operand(use, copy := AllocTensor([], use.value.type, use.value))
+                rw.set_operand(use, copy := AllocTensor([], operand.type, operand))
             else:
                 raise op.error("needs a copy of an unranked tensor, which cannot be allocated")
             if not keeps_contents:
@@ -145,7 +146,7 @@ class Conversion:
         self._maybe_unused.append(allocation)
         return allocation.memref
 
-    def _allocate_like(self, buffer: ir.Value) -> ir.Value:
+    def _allocate_like(self, buffer: ir.ShapedValue) -> ir.Value:
         return self.allocate(self.plain_type(buffer.type, buffer), copies.dynamic_sizes(self.rewriter, buffer))
 
     def copy_of(self, buffer: ir.Value) -> ir.Value:

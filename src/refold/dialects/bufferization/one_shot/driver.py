@@ -59,11 +59,11 @@ def _is_analyzed(unit: ir.Operation, options: Options) -> bool:
 
 def _require_models(root: ir.Operation, options: Options) -> None:
     for op in root.walk_post_order():
-        if involves_tensors(op) and options.covers(op) and options.model(op) is None:
-            if not op.definition.is_terminator and (op.has_uses() or not ir.is_effect_free(op)):
-                error = ir.DiagnosticError(op.location, "op was not bufferized")
-                hint = "run convert-elementwise-to-linalg first" if op.has_trait(ir.Elementwise) else _NO_MODEL
-                raise error.note(op.location, f"'{op.name}' does not implement Bufferizable: {hint}")
+        lacks_model = involves_tensors(op) and options.covers(op) and options.model(op) is None
+        if lacks_model and not op.definition.is_terminator and (op.has_uses() or not ir.is_effect_free(op)):
+            error = ir.DiagnosticError(op.location, "op was not bufferized")
+            hint = "run convert-elementwise-to-linalg first" if op.has_trait(ir.Elementwise) else _NO_MODEL
+            raise error.note(op.location, f"'{op.name}' does not implement Bufferizable: {hint}")
 
 
 _NO_MODEL = "lower it first, or pass allow-unknown-ops to leave it on tensors"
