@@ -16,7 +16,8 @@ class Loops:
 
     def enter(self, builder: ir.Builder, op: linalg.Structured, bounds: Sequence[Sequence[ir.Value]]) -> list[ir.Value]:
         """Insert a loop for each lower bound, upper bound and step, move into the innermost, and give the indices."""
-        return [_enter(builder, scf.For.build(*each, location=op.location))[0] for each in bounds]
+        loops = [scf.For.build(lower, upper, step, location=op.location) for lower, upper, step in bounds]
+        return [_enter(builder, loop)[0] for loop in loops]
 
 
 class ParallelLoops(Loops):

@@ -43,7 +43,7 @@ ARITIES = {**dict.fromkeys(_UNARY, 1), **dict.fromkeys(_BINARY, 2), "select": 3}
 
 
 def _functions(class_name: str, mnemonic: str, names: list[str], doc: str) -> type[enum.Enum]:
-    cls: type[enum.Enum] = enum.Enum(class_name, names, start=0, module=__name__)  # type: ignore[misc,assignment]
+    cls: type[enum.Enum] = enum.Enum(class_name, names, start=0, module=__name__)  # type: ignore[misc]
     cls.__doc__ = doc
     return ir.enumeration(dialect / mnemonic)(cls)
 

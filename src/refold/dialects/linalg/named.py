@@ -92,7 +92,7 @@ class Named(SeesThroughCasts):
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
-        start, location, head = p.start, p._owner_location, cls.parse_head(p)
+        start, location, head = p.start, p.op_location, cls.parse_head(p)
         attributes, inputs, outputs = parse_operands(p)
         attributes |= p.attr_dict()
         op = cls.op_definition.create([*inputs, *outputs], p.arrow_types(), [ir.Region()], location=location)

@@ -80,8 +80,7 @@ class _WithBody(_Primitive):
         return True
 
     def print_body(self, p: ir.Printer) -> None:
-        outer = p._indent
-        p._indent += "  "
+        p.indent(2)
         p.newline()
         p.write("(")
         for argument in self.body.arguments:
@@ -89,7 +88,7 @@ class _WithBody(_Primitive):
             p.argument(argument)
         p.write(") ")
         p.region(self.regions[0], False)
-        p._indent = outer
+        p.indent(-2)
 
 
 class Map(_WithBody, name=dialect / "map"):
@@ -123,7 +122,7 @@ class Map(_WithBody, name=dialect / "map"):
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
-        location, short = p._owner_location, cls.parse_short_body(p)
+        location, short = p.op_location, cls.parse_short_body(p)
         attributes, inputs, outputs = _parse_operands(p, None, 1)
         attributes |= p.attr_dict()
         region = cls.parse_body(p, [*inputs, *outputs], short, location)
@@ -183,7 +182,7 @@ class Reduce(_WithBody, name=dialect / "reduce", traits=[ir.SameVariadicSize]):
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
-        location, short = p._owner_location, cls.parse_short_body(p)
+        location, short = p.op_location, cls.parse_short_body(p)
         attributes, inputs, outputs = _parse_operands(p, None, None)
         dimensions = _parse_dimensions(p, "dimensions")
         attributes |= p.attr_dict()
@@ -231,7 +230,7 @@ class _Movement(_Primitive):
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:
-        location = p._owner_location
+        location = p.op_location
         attributes, (source,), (init,) = _parse_operands(p, 1, 1)
         op = cls.build(source, init, _parse_dimensions(p, cls.keyword), location)
         return op.set_attributes(attributes | p.attr_dict())

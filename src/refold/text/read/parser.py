@@ -87,6 +87,11 @@ class Parser(AttributeParser):
         self._old_generic_names: set[str] = set()
         self._awaiting_location: list[Operation | BlockArgument] = []
 
+    @property
+    def op_location(self) -> Location:
+        """Where the op that is being read starts, for the ops that its syntax implies."""
+        return self._owner_location
+
     # Operands
 
     def at_operand(self) -> bool:

@@ -81,6 +81,10 @@ class Printer(AttributePrinter):
         """Start a line at the op's indentation, plus that many spaces."""
         self.write("\n" + self._indent + " " * extra_indent)
 
+    def indent(self, spaces: int) -> None:
+        """Indent the lines and regions that follow by that many more spaces; a negative number takes that back."""
+        self._indent = " " * (len(self._indent) + spaces)
+
     def operand(self, value: Value) -> None:
         self.out.append(self._name(value))
 

@@ -26,7 +26,7 @@ def _can_split(op: Structured, use: ir.Use, groups: Reassociation, shape: Sequen
     maps = op.indexing_maps
     if not op.is_on_tensors or not groups or not all(map_.is_projected_permutation() for map_ in maps):
         return False
-    sizes = dict(zip(ir.affine_dims(op.loop_count), op.static_loop_sizes, strict=True))
+    sizes: dict[ir.AffineExpr, int] = dict(zip(ir.affine_dims(op.loop_count), op.static_loop_sizes, strict=True))
     sizes |= zip(maps[use.index].results, ir.collapsed_shape(shape, groups), strict=True)
     return all(
         tuple(sizes[loop] for loop in map_.results) == shape_of(type_)

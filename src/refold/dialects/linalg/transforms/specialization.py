@@ -45,18 +45,13 @@ def _as_movement(op: Generic) -> Structured | None:
         return Copy.build([source], [output], op.location)
     if source.type is value.type:
         return Fill.build([source], [output], op.location)
-    named: Structured | None = None
+    if shape_of(source.type) != tuple(output.type.shape[written.index(loop)] for loop in read):
+        return None
     if len(read) == len(written):
-        named = Transpose.build(source, output, [read.index(loop) for loop in written], op.location)
-    elif maps[1].is_identity and read == tuple(loop for loop in written if loop in read):
-        named = Broadcast.build(source, output, sorted(maps[0].unused_dims()), op.location)
-    is_same_shape = shape_of(source.type) == tuple(output.type.shape[written.index(loop)] for loop in read)
-    return named if is_same_shape else _discard(named)
-
-
-def _discard(op: ir.Operation | None) -> None:
-    if op is not None:
-        op.erase()
+        return Transpose.build(source, output, [read.index(loop) for loop in written], op.location)
+    if maps[1].is_identity and read == tuple(loop for loop in written if loop in read):
+        return Broadcast.build(source, output, sorted(maps[0].unused_dims()), op.location)
+    return None
 
 
 def _matching_candidates(op: Generic) -> Iterator[Named]:

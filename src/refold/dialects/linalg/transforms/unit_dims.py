@@ -1,6 +1,7 @@
 """Dropping the loops that run once, and the dimensions of size 1 that they index."""
 
 from collections.abc import Collection, Sequence
+from typing import cast
 
 import refold.extend as ir
 from refold.dialects import arith, memref, tensor
@@ -36,8 +37,7 @@ def _squeezed(rw: ir.Rewriter, value: ir.Value, dropped: Collection[int], by_sli
         return rw.value(collapse(value, _groups_without(type_.rank, dropped), smaller))
     if isinstance(type_, ir.RankedTensorType):
         return rw.value(tensor.ExtractSlice.of(value, _whole(rw, value), smaller))
-    strides = tuple(without_positions(ir.row_major_strides(type_.shape), dropped))
-    return rw.value(memref.SubView.of(value, _whole(rw, value), smaller.replace(layout=ir.StridedLayoutAttr(strides))))
+    return rw.value(memref.SubView.of(cast("ir.Value[ir.MemRefType]", value), _whole(rw, value), dropped))
 
 
 def _unsqueezed(
