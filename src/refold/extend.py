@@ -38,7 +38,7 @@ _NAMES = {
         has_identity_layout reassociation_for_collapse""",
     "interfaces.simplification": "ConditionallySpeculatable PartlyConstant",
     "interfaces.slices": "Slice WINDOW_SYNTAX Window rank_reduction rank_reduction_fault without_positions",
-    "interfaces.symbols": "Call Function Symbol",
+    "interfaces.symbols": "Call Function HasArgumentAttributes Symbol",
     "interfaces.views": "ViewLike viewed_buffer",
     "ir.affine.expressions": """ADD AffineBinary AffineConstant AffineDim AffineExpr AffineKind AffineSymbol CEILDIV
         FLOORDIV MOD MUL UndefinedAffineValueError affine_binary affine_constant_value affine_dims affine_symbols

@@ -107,6 +107,7 @@ from refold.interfaces.slices import rank_reduction_fault as rank_reduction_faul
 from refold.interfaces.slices import without_positions as without_positions
 from refold.interfaces.symbols import Call as Call
 from refold.interfaces.symbols import Function as Function
+from refold.interfaces.symbols import HasArgumentAttributes as HasArgumentAttributes
 from refold.interfaces.symbols import Symbol as Symbol
 from refold.interfaces.views import ViewLike as ViewLike
 from refold.interfaces.views import viewed_buffer as viewed_buffer

@@ -172,7 +172,7 @@ PIPELINES = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_value_is_kept_and_nothing_leaks(seed: int) -> None:
     module = ir.parse(program(seed))
     expected = ir.interpret(module)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from refold.ir.builtin.attributes import SymbolRefAttr
 from refold.ir.builtin.types import FunctionType
+from refold.ir.core.base import Attribute
+from refold.ir.core.dialect import find_dialect
 from refold.ir.core.values import Value
 from refold.ir.declare.interface import Interface
 from refold.ir.declare.op import Op
@@ -81,6 +83,11 @@ class Function(Symbol):
                 raise self.error(f"expects {len(types)} {noun} attribute dictionaries, but got {len(dictionaries)}")
             if any("." not in key for dictionary in dictionaries for key in dictionary.mapping):
                 raise self.error(f"{noun}s may only have dialect attributes")
+        for dictionary in getattr(self.attribute("arg_attrs"), "elements", ()):
+            for key, value in dictionary.entries:
+                dialect = find_dialect(key.partition(".")[0])
+                if dialect is not None and (model := HasArgumentAttributes.model_of(dialect)) is not None:
+                    model.verify_argument_attribute(self, key, value)
         if self.is_declaration or self.regions[0].entry.argument_types == signature.inputs:
             return
         arguments = self.regions[0].arguments
@@ -92,3 +99,11 @@ class Function(Symbol):
                     f"type of entry block argument #{argument.index}('{argument.type}') must match the type "
                     f"of the corresponding argument in function signature('{expected}')"
                 )
+
+
+class HasArgumentAttributes(Interface):
+    """A dialect that checks the attributes with its prefix on the arguments of functions."""
+
+    @abstractmethod
+    def verify_argument_attribute(self, function: Function, name: str, value: Attribute) -> None:
+        """Raise `function.error(...)` if the attribute is unknown, or its value is wrong."""

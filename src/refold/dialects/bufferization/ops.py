@@ -9,6 +9,28 @@ from refold.dialects.tensor.base import Tensor
 dialect = ir.Dialect("bufferization", models="refold.dialects.bufferization")
 dialect.materializer(lambda value, type_: ir.materialize(arith.dialect, value, type_))
 
+ACCESS, LAYOUT, WRITABLE = "bufferization.access", "bufferization.buffer_layout", "bufferization.writable"
+
+
+@ir.implements(ir.HasArgumentAttributes, dialect)
+class _ArgumentAttributes(ir.HasArgumentAttributes):
+    def verify_argument_attribute(self, function: ir.Function, name: str, value: ir.Attribute) -> None:
+        fault = None
+        if name == WRITABLE:
+            if value not in (ir.true, ir.false):
+                fault = "is expected to be a boolean attribute"
+            elif function.is_declaration:
+                fault = "is invalid on external functions"
+        elif name == ACCESS:
+            if not isinstance(value, ir.StringAttr) or value.value not in ("none", "read", "write", "read-write"):
+                fault = 'is expected to be "none", "read", "write" or "read-write"'
+        elif name != LAYOUT:
+            fault = "is not an argument attribute of the bufferization dialect"
+        elif not isinstance(value, ir.MemRefLayout):
+            fault = "is expected to be a memref layout attribute"
+        if fault is not None:
+            raise ir.DiagnosticError(function.location, f"'{name}' {fault}")
+
 
 class AllocTensor(
     ir.Expr,

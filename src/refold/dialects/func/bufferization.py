@@ -7,10 +7,9 @@ import refold.extend as ir
 from refold.dialects import memref
 from refold.dialects.bufferization.copies import cast_to
 from refold.dialects.bufferization.models import Structure
+from refold.dialects.bufferization.ops import ACCESS, LAYOUT, WRITABLE
 from refold.dialects.func import Call, Func, Return
 from refold.extend import BufferAlias, BufferBuilder, Bufferizable, TensorFacts, is_tensor
-
-_ACCESS, _LAYOUT, _WRITABLE = "bufferization.access", "bufferization.buffer_layout", "bufferization.writable"
 
 
 def returns_of(function: Func) -> list[Return]:
@@ -27,7 +26,7 @@ def _hint(function: Func, index: int, name: str) -> ir.Attribute | None:
 
 
 def _input_type(function: Func, index: int, buffers: BufferBuilder) -> ir.Type:
-    type_, layout = function.function_type.inputs[index], _hint(function, index, _LAYOUT)
+    type_, layout = function.function_type.inputs[index], _hint(function, index, LAYOUT)
     if not isinstance(type_, ir.TensorType):
         return type_
     try:
@@ -35,7 +34,7 @@ def _input_type(function: Func, index: int, buffers: BufferBuilder) -> ir.Type:
             return buffers.boundary_type(type_, layout)
     except ValueError:
         pass
-    raise function.error(f"has '{layout}' as the '{_LAYOUT}' of argument #{index}, which is no layout for '{type_}'")
+    raise function.error(f"has '{layout}' as the '{LAYOUT}' of argument #{index}, which is no layout for '{type_}'")
 
 
 def _result_type(function: Func, index: int, buffers: BufferBuilder) -> ir.Type:
@@ -48,7 +47,7 @@ class _Func(Structure):
     op: Func
 
     def is_writable(self, tensor: ir.Value, facts: TensorFacts) -> bool:
-        return tensor.block is not self.op.body.entry or _hint(self.op, tensor.index, _WRITABLE) is not ir.false
+        return tensor.block is not self.op.body.entry or _hint(self.op, tensor.index, WRITABLE) is not ir.false
 
     def buffer_type(self, tensor: ir.ShapedValue, buffers: BufferBuilder) -> ir.BaseMemRefType:
         is_input = tensor.block is self.op.body.entry
@@ -61,7 +60,7 @@ class _Func(Structure):
         inputs = tuple(_input_type(op, index, buffers) for index in range(len(signature.inputs)))
         results = tuple(_result_type(op, index, buffers) for index in range(len(signature.results)))
         super().bufferize(buffers)
-        kept = [{k: v for k, v in each.mapping.items() if k not in (_LAYOUT, _WRITABLE)} for each in op.arg_attrs or ()]
+        kept = [{k: v for k, v in each.mapping.items() if k not in (LAYOUT, WRITABLE)} for each in op.arg_attrs or ()]
         hints = tuple(map(ir.DictionaryAttr.of, kept)) if any(kept) else None
         buffers.rewriter.update(op, function_type=ir.FunctionType(inputs, results), arg_attrs=hints)
 
@@ -105,7 +104,7 @@ class _Call(Bufferizable):
         return callee if facts.has_analyzed(callee) and not callee.is_declaration else None
 
     def declared_access(self, use: ir.Use, facts: TensorFacts) -> str | None:
-        access = _hint(self.callee(facts.symbols), use.index, _ACCESS)
+        access = _hint(self.callee(facts.symbols), use.index, ACCESS)
         return access.value if isinstance(access, ir.StringAttr) else None
 
     def reads_operand(self, use: ir.Use, facts: TensorFacts) -> bool:
