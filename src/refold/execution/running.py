@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from refold.execution.faults import ExecutionError
+from refold.execution.implied_sizes import with_implied_size
 from refold.execution.interpreter import Interpreter
 from refold.execution.leaks import report_leaks
 from refold.execution.memory import MemRef
@@ -70,6 +71,7 @@ def interpret(
 
 
 def _interpret(function: Function, arguments: Sequence[object], max_steps: int, vscale: int) -> tuple[Any, ...]:
+    arguments = with_implied_size(function, arguments)
     values = runtime_arguments(function, arguments)
     buffers: dict[int, MemRef] = {}
     for number, (argument, value) in enumerate(zip(arguments, values, strict=True)):

@@ -8,6 +8,7 @@ from typing import Any
 import refold.extend as ir
 from refold.conversions.to_llvm.types import index_width
 from refold.dialects import builtin, llvm
+from refold.execution.implied_sizes import with_implied_size
 from refold.ir.queries.symbols import symbol_name, symbol_references
 from refold.ir.support.stack import on_deep_stack
 from refold.targets import aborts, runtime
@@ -31,7 +32,7 @@ class CompiledFunction:
         self, source: ir.Function, function: llvm.Func, entry_name: str, symbols: Symbols | None = None
     ) -> None:
         self.name, self.signature, self.location = function.sym_name, source.signature, source.location
-        self.entry_name = entry_name
+        self.entry_name, self._source = entry_name, source
         arguments = source.regions[0].arguments
         self._locations = [argument.location for argument in arguments]
         self._is_written = [
@@ -62,6 +63,8 @@ class CompiledFunction:
         inputs = self.signature.inputs
         if self.obstacle:
             raise ir.DiagnosticError(self.location, f"@{self.name} cannot be called from Python: {self.obstacle}")
+        if len(arguments) != len(inputs):
+            arguments = tuple(with_implied_size(self._source, arguments))
         if len(arguments) != len(inputs):
             expected = f"{len(inputs)} argument{'s' * (len(inputs) != 1)} ({', '.join(map(str, inputs))})"
             raise ir.DiagnosticError(self.location, f"@{self.name} takes {expected}, but got {len(arguments)}")

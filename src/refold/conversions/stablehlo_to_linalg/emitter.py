@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import refold.extend as ir
 from refold.conversions.stablehlo_to_linalg.indices import Index
-from refold.dialects import arith, builtin, linalg, scf, tensor
+from refold.dialects import arith, builtin, cf, linalg, scf, tensor
 from refold.dialects import stablehlo as hlo
 from refold.dialects.stablehlo import scalars
 from refold.dialects.stablehlo.base import TensorValue, kind_of, tensor_of, width_of
@@ -123,15 +123,41 @@ class Emitter:
     def window(self, offsets: Sizes, sizes: Sizes, strides: Sizes | None = None) -> ir.Window:
         return ir.Window(self.mixed(offsets), self.mixed(sizes), self.mixed(strides or [1] * len(sizes)))
 
+    def require_inside(self, whole: ir.Value, window: ir.Window) -> None:
+        for limit, *bounds in zip(self.sizes(whole), *window, strict=True):
+            offset, size, stride = map(self.index, bounds)
+            for reach in offset, size, (offset + (size - 1) * stride + 1).at_least(0):
+                self.require("ule", reach, limit, "a slice reaches outside its tensor")
+
     def slice(self, source: ir.Value, offsets: Sizes, sizes: Sizes, strides: Sizes | None = None) -> ir.Value:
         window = self.window(offsets, sizes, strides)
         type_ = tensor_of(ir.split_indices(window.sizes)[1], element_of(source))
+        if not (type_.has_static_shape and is_static(source)):
+            self.require_inside(source, window)
         return self(tensor.ExtractSlice.of(source, window, type_))
 
     def paste(self, part: ir.Value, whole: ir.Value, offsets: Sizes, strides: Sizes | None = None) -> ir.Value:
         if is_empty(part.type):
             return whole
-        return self(tensor.InsertSlice.of(part, whole, self.window(offsets, self.sizes(part), strides)))
+        window = self.window(offsets, self.sizes(part), strides)
+        if not (is_static(part) and is_static(whole)):
+            self.require_inside(whole, window)
+        return self(tensor.InsertSlice.of(part, whole, window))
+
+    def require(self, predicate: str, first: Index, second: Index | int, fault: str) -> None:
+        """Check at run time what the verifier cannot see of dynamic sizes."""
+        pair = self.mixed([first, second])
+        if not all(isinstance(each, int) for each in pair) and pair[0] is not pair[1]:
+            self.rw.insert(cf.Assert(first.is_(predicate, second), fault))
+
+    def _require_same_sizes(self, accesses: Sequence[Access]) -> None:
+        if all(is_static(value) for value, _ in accesses):
+            return
+        known: dict[ir.AffineExpr, Index] = {}
+        for value, indices in accesses:
+            for size, index in zip(self.sizes(value), indices, strict=True):
+                if isinstance(index, ir.AffineDim):
+                    self.require("eq", size, known.setdefault(index, size), "the operands differ in their sizes")
 
     def generic(
         self,
@@ -141,6 +167,7 @@ class Emitter:
         body: Callable[..., Sequence[ir.ValueLike]],
     ) -> Values:
         """`body` takes an element of each input and output. Loops that the outputs lack are reductions."""
+        self._require_same_sizes([*inputs, *outputs])
         maps = [ir.AffineMap(loops, 0, tuple(indices)) for _, indices in (*inputs, *outputs)]
         sources, targets = ([value for value, _ in accesses] for accesses in (inputs, outputs))
         op = self.rw.insert(linalg.Generic.build(sources, targets, None, maps, location=self.rw.current_location()))
@@ -180,6 +207,10 @@ class Emitter:
         with branch.otherwise():
             branch.yield_(*old)
         return branch.results
+
+
+def is_static(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.ShapedType) and value.type.has_static_shape
 
 
 def is_empty(type_: ir.Type) -> bool:

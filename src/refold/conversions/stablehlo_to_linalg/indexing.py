@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 import refold.extend as ir
-from refold.conversions.stablehlo_to_linalg.emitter import Emitter, Sizes, Values, element_of, is_empty, lowers
+from refold.conversions.stablehlo_to_linalg.emitter import (
+    Emitter,
+    Sizes,
+    Values,
+    element_of,
+    is_empty,
+    is_static,
+    lowers,
+)
 from refold.conversions.stablehlo_to_linalg.indices import Index
 from refold.dialects import stablehlo as hlo
 from refold.dialects.stablehlo.base import TensorValue, others
@@ -14,7 +22,11 @@ from refold.dialects.stablehlo.scalars import number, signless
 @lowers(hlo.Slice, hlo.RealDynamicSlice)
 def slice_(op: hlo.Slice | hlo.RealDynamicSlice, emit: Emitter) -> ir.Value:
     starts, limits, strides = (emit.integers(each) for each in (op.start_indices, op.limit_indices, op.strides))
+    for step in strides:
+        emit.require("sgt", step, 0, "a stride is not positive")
     sizes = [(limit - start + step - 1) // step for start, limit, step in zip(starts, limits, strides, strict=True)]
+    if isinstance(op, hlo.RealDynamicSlice):
+        emit.require_inside(op.input, emit.window(starts, sizes, strides))
     return emit.slice(op.input, starts, sizes, strides)
 
 
@@ -54,6 +66,8 @@ def gather(op: hlo.Gather | hlo.DynamicGather, emit: Emitter) -> ir.Value:
     sizes, element = op.addressing.combined(emit.sizes(indices), block), element_of(source)
     if is_empty(source.type):
         return emit.filled(sizes, number(0, signless(element)), element)
+    if not is_static(source) or isinstance(op, hlo.DynamicGather):
+        emit.require_inside(source, emit.window([0] * len(block), block))
     lasts = [limit - size.at_least(1) for limit, size in zip(emit.sizes(source), block, strict=True)]
     return emit.generated(
         sizes, element, lambda at: emit.read(source, _place(emit, op.addressing, indices, at, len(lasts), lasts))

@@ -1,6 +1,7 @@
 """Lowering the ops that move elements."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import refold.extend as ir
 from refold.conversions.stablehlo_to_linalg.elementwise import access_through_broadcasts
@@ -33,11 +34,7 @@ def _copied(emit: Emitter, source: Access, sizes: Sizes) -> ir.Value:
 def iota(op: Counting, emit: Emitter) -> ir.Value:
     element = op.result.type.element_type
     sizes = _sizes(emit, op.result.type, op.output_shape if isinstance(op, hlo.DynamicIota) else None)
-
-    def count(indices: list[Index]) -> ir.ValueLike:
-        return converted(converted(indices[op.iota_dimension].value, ir.index, ir.i64), ir.i64, element)
-
-    return emit.generated(sizes, element, count)
+    return emit.generated(sizes, element, lambda at: converted(at[op.iota_dimension].value, ir.index, element))
 
 
 @lowers(hlo.BroadcastInDim, hlo.DynamicBroadcastInDim)
@@ -48,7 +45,10 @@ def broadcast(op: hlo.BroadcastInDim | hlo.DynamicBroadcastInDim, emit: Emitter)
         loops = map(ir.AffineDim, places)
         indices = [ir.AffineConstant(0) if size == 1 else n for size, n in zip(source.type.shape, loops, strict=True)]
         return _copied(emit, access_through_broadcasts(source, indices), sizes)
-    lasts = [size - 1 for size in emit.sizes(source)]  # a dynamic size may turn out to be 1
+    own = emit.sizes(source)
+    for size, place in zip(own, places, strict=True):
+        emit.require("eq", size.unless(size.is_("eq", 1), sizes[place]), sizes[place], "the sizes do not broadcast")
+    lasts = [size - 1 for size in own]  # a dynamic size may turn out to be 1
 
     def element(at: list[Index]) -> ir.Value:
         return emit.read(source, [at[place].at_most(last) for place, last in zip(places, lasts, strict=True)])
@@ -90,6 +90,9 @@ def expanded(emit: Emitter, source: ir.Value, groups: ir.Reassociation, sizes: S
 def reshape(op: Reshaping, emit: Emitter) -> ir.Value:
     source, old, new = op.input, op.input.type.shape, op.result.type.shape
     sizes = _sizes(emit, op.result.type, op.output_shape if isinstance(op, hlo.DynamicReshape) else None)
+    if ir.DYNAMIC in old + new:
+        counts = [reduce(Index.__mul__, each, emit.index(1)) for each in (emit.sizes(source), sizes)]
+        emit.require("eq", counts[0], counts[1], "a reshape changes the number of elements")
     if not old or not new:
         return _copied(emit, (emit.boxed(emit.read(source, [0] * len(old)), element_of(source)), ()), sizes)
     if ir.DYNAMIC not in old + new:

@@ -21,8 +21,8 @@ class TokenType(ir.Type, name=dialect / "token"):
 def kind_of(type_: ir.Type) -> str:
     """NumPy's letter for the kind of the elements: one of `biufc`. Others, such as quantized ones, have `q`."""
     element = ir.element_type(type_)
-    if isinstance(element, ir.IntegerType):
-        return "b" if element is ir.i1 else "u" if element.is_unsigned else "i"
+    if isinstance(element, ir.IntegerType | ir.IndexType):
+        return "b" if element is ir.i1 else "u" if getattr(element, "is_unsigned", False) else "i"
     return "f" if isinstance(element, ir.FloatType) else "c" if isinstance(element, ir.ComplexType) else "q"
 
 
@@ -58,7 +58,7 @@ def require(condition: object, fault: str) -> None:
 
 
 def require_kind(what: str, type_: ir.Type, kinds: str) -> None:
-    if kind_of(type_) not in kinds + "q" or isinstance(ir.element_type(type_), ir.IndexType) > ("i" in kinds):
+    if kind_of(type_) not in kinds + "q":
         raise ValueError(f"{what} must have {' or '.join(map(_KIND_NAMES.__getitem__, kinds))} elements, not '{type_}'")
 
 

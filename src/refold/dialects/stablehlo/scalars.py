@@ -150,6 +150,8 @@ def converted(x: ir.ValueLike, source: ir.Type, target: ir.Type) -> ir.ValueLike
         return x
     if "q" in (old, new):
         raise ir.UnsupportedError(f"it has no meaning from '{source}' to '{target}'")
+    if ir.index in (source, target) and {old, new} & {"f", "c"}:
+        return converted(converted(x, source, ir.i64), ir.i64, target)
     if "c" in (old, new):
         part = partial(converted, source=part_type(source), target=part_type(target))
         real = part(complex_.Re(x) if old == "c" else x)

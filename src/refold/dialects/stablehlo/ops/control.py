@@ -209,9 +209,9 @@ class CustomCall(
     inputs: ir.Operands
     outputs: ir.Results
     call_target_name: str
-    has_side_effect: ir.BoolProperty | None = None
+    has_side_effect: ir.BoolProperty = ir.field(default=False, stored=False)
     backend_config: ir.StringAttr | ir.DictionaryAttr | None = None
-    api_version: ir.I32Property | None = None
+    api_version: ir.I32Property = ir.field(default=1, stored=False)
     called_computations: tuple[ir.FlatSymbolRef, ...] | None = None
     operand_layouts: tuple[ir.DenseElementsAttr, ...] | None = None
     result_layouts: tuple[ir.DenseElementsAttr, ...] | None = None
@@ -229,7 +229,7 @@ class Composite(ir.Op, name=dialect / "composite", syntax="$op_name $inputs" + T
     op_name: str = ir.field(name="name")
     decomposition: ir.FlatSymbolRef
     composite_attributes: ir.DictionaryAttr | None = None
-    version: ir.I32Property | None = None
+    version: ir.I32Property = ir.field(default=0, stored=False)
 
     def verify_symbols(self, symbols: ir.SymbolTables) -> None:
         function = symbols.lookup(self, self.decomposition)

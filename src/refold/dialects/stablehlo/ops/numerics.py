@@ -61,7 +61,7 @@ class Cholesky(
     """The triangular factor of each positive definite matrix, from the same triangle of it. The rest is zero."""
 
     a: ir.Operand[Tensor]
-    lower: ir.BoolProperty | None = None
+    lower: ir.BoolProperty = ir.field(default=False, stored=False)
 
     def expected_types(self) -> Sequence[ir.Type]:
         _require_square(self.a.type)

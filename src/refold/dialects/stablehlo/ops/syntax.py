@@ -63,7 +63,7 @@ def parse_integers(p: ir.Parser) -> tuple[int, ...]:
 
 
 class LeadingOperands:
-    """Any number of operands, each with a comma after it."""
+    """Any number of operands, and then a comma."""
 
     @staticmethod
     def parse(p: ir.Parser) -> list[ir.Reference]:
@@ -71,8 +71,10 @@ class LeadingOperands:
         while p.at_operand():
             operands.append(p.operand())
             p.expect(",")
+        if not operands:
+            p.accept(",")
         return operands
 
     @staticmethod
     def print(p: ir.Printer, operands: Sequence[ir.Value]) -> None:
-        p.emit(operands, "," if operands else "")
+        p.emit(operands, ",")
