@@ -30,6 +30,7 @@ DIALECTS = [
 ]
 
 WITH_OLD_NAMES = ["arith", "builtin", "cf", "func", "math", "memref", "scf", "shape", "tensor"]
+IN_FIRST_RELEASE = [*WITH_OLD_NAMES, "affine", "dlti", "index", "llvm", "ub", "vector"]
 
 PASSES = {
     "arith-expand": "dialects.arith.expand",
@@ -98,3 +99,4 @@ def register_built_ins() -> None:
     registry.dialects.promised |= {name: f"refold.dialects.{name}" for name in DIALECTS}
     registry.passes.promised |= {name: f"refold.{module}" for name, module in PASSES.items()}
     registry.with_old_names += WITH_OLD_NAMES
+    registry.in_first_release += IN_FIRST_RELEASE

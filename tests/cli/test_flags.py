@@ -86,7 +86,7 @@ def test_timing_and_statistics():
 
 
 def test_listings():
-    assert re.fullmatch(r"Available Dialects: .*\barith,builtin\b.*\n", refold_opt("--show-dialects")[1])
+    assert re.fullmatch(r"Available Dialects: .*\barith,.*builtin\b.*\n", refold_opt("--show-dialects")[1])
     assert "--canonicalize" in refold_opt("--list-passes")[1]
 
 
@@ -97,9 +97,9 @@ def test_listings():
         (["--mlir-print-debug-info"], "", "did you mean '--mlir-print-debuginfo'?"),
         (["--pass-pipeline=builtin.module(sccpp)"], "", "did you mean 'sccp'?"),
         (["--canonicalize=topdown"], "", "did you mean 'top-down'?"),
-        (["--one-shot-bufferize"], "", "a pass of mlir-opt that refold lacks"),
+        (["--gpu-kernel-outlining"], "", "a pass of mlir-opt that refold lacks"),
         ([], "arith.mulli", "did you mean 'arith.muli'?"),
-        ([], "linalg.matmul", "refold lacks MLIR's linalg dialect"),
+        ([], "gpu.barrier", "refold lacks MLIR's gpu dialect"),
         ([], FOLDS.encode("utf-16"), "UTF-16"),
     ],
 )

@@ -15,7 +15,20 @@ from refold.text.write.options import DIALECT_VERSIONS
 
 UNKNOWN = "--allow-unregistered-dialect"
 GENERIC = "--mlir-print-op-generic"
-SAMPLE = (Path(__file__).parents[1] / "released" / "custom.mlir").read_text()
+FOREIGN = """module {
+  func.func @foreign(%n: index, %keys: memref<?xi32>, %t: tensor<4xf32>) -> (index, tensor<4xf32>) {
+    "sparse_tensor.sort"(%n, %keys)
+        <{algorithm = #sparse_tensor<SparseTensorSortAlgorithm heap_sort>, perm_map = affine_map<(i) -> (i)>}>
+        : (index, memref<?xi32>) -> ()
+    %0 = "acme.reverse"(%t) <{dimensions = array<i64: 0>}> {note = #acme<direction LT>}
+        : (tensor<4xf32>) -> tensor<4xf32>
+    %1 = "tosa.reverse"(%0) <{axis = 0 : i32}> : (tensor<4xf32>) -> tensor<4xf32>
+    %2 = "gpu.thread_id"() <{dimension = #gpu<dim y>}> : () -> index
+    return %2, %1 : index, tensor<4xf32>
+  }
+"""
+RELEASED = (Path(__file__).parents[1] / "released" / "custom.mlir").read_text()
+SAMPLE = FOREIGN + RELEASED[RELEASED.index("  func.func @native") :]
 
 
 def read_by_upstream(data, *flags):
@@ -35,7 +48,7 @@ def test_upstream_reads_properties(version, upstream):
     with handle_diagnostics(warnings.append):
         data = write_source(source, version)
     (warning,) = warnings
-    assert warning.message.startswith("a tool that knows dialect 'stablehlo' will misread")
+    assert warning.message.startswith("a tool that knows dialect 'acme' will misread")
     assert read_by_upstream(data).decode() == upstream("mlir-opt", SAMPLE, UNKNOWN)
     assert to_text(read_source(data, "-", allow_unregistered=True).op) == to_text(source.op)
 
@@ -53,15 +66,15 @@ def test_properties_become_attributes_in_early_versions(upstream):
 
 def test_dialect_versions(tmp_path):
     source = parse_source(SAMPLE, allow_unregistered=True)
-    data = write_source(source._replace(external_resources={DIALECT_VERSIONS: {"stablehlo": "031701"}}))
+    data = write_source(source._replace(external_resources={DIALECT_VERSIONS: {"acme": "031701"}}))
     path = tmp_path / "versioned.mlirbc"
     assert refold_opt(UNKNOWN, "--cse", "--emit-bytecode", "-o", path, text=data)[0] == 0
-    assert Container(path.read_bytes()).dialect_versions == {"stablehlo": b"\x03\x17\x01"}
+    assert Container(path.read_bytes()).dialect_versions == {"acme": b"\x03\x17\x01"}
     _, text, errors = refold_opt(UNKNOWN, path)
     assert text == refold_opt(UNKNOWN, text=SAMPLE)[1]
-    assert "warning: text has no place for the version of dialect 'stablehlo'" in errors
+    assert "warning: text has no place for the version of dialect 'acme'" in errors
     errors = refold_opt(UNKNOWN, path, "--emit-bytecode", "--emit-bytecode-version=0")[2]
-    assert "no place for the version of dialect 'stablehlo'" in errors
+    assert "no place for the version of dialect 'acme'" in errors
 
 
 def test_upstream_reads_the_version_that_it_wrote():

@@ -17,7 +17,7 @@ from refold.bytecode.wire import Input, in_range, of_class
 from refold.ir.builtin.attributes import DictionaryAttr
 from refold.ir.builtin.types import none
 from refold.ir.core.base import Attribute
-from refold.ir.core.diagnostics import DiagnosticError
+from refold.ir.core.diagnostics import DiagnosticError, emit
 from refold.ir.core.locations import UNKNOWN_LOCATION, FileLineColLoc
 from refold.ir.core.operation import Block, Operation, Region
 from refold.ir.core.values import Value
@@ -28,7 +28,9 @@ from refold.ir.definitions.definition import (
     find_definition,
     unregistered_definition,
 )
+from refold.ir.definitions.fields import SINGLE
 from refold.ir.queries.verifier import verify
+from refold.ir.support import registry
 from refold.ir.support.stack import MAX_NESTING, on_deep_stack
 from refold.text.io import Source
 from refold.text.read.parser import dialect_claiming, set_properties
@@ -47,22 +49,42 @@ def read_source(
 
 
 def _read(
-    data: bytes, location: FileLineColLoc, allow_unregistered: bool, implicit_module: bool, verified: bool
+    data: bytes,
+    location: FileLineColLoc,
+    allow_unregistered: bool,
+    implicit_module: bool,
+    verified: bool,
+    foreign: frozenset[str] = frozenset(),
 ) -> Source:
+    """The ops of the dialects `foreign` are read as unregistered."""
     container: Container | None = None
     try:
         container = Container(data)
         blobs, external = read_resources(container)
-        block = _OpReader(Decoder(container, blobs, allow_unregistered)).read()
+        block = _OpReader(Decoder(container, blobs, allow_unregistered), foreign).read()
     except ValueError as fault:
         error = DiagnosticError(location, f"cannot read bytecode: {fault}")
         if container is not None and container.release != CURRENT_RELEASE:
             error.note(location, f"MLIR {container.release} wrote this file; its own mlir-opt can turn it into text")
         raise error from None
     root = _root(block, location, implicit_module)
+    # To these early versions, the first release wrote the ops of dialects that it lacked without their properties.
+    if allow_unregistered and container.version < wire.PROPERTIES and not foreign:
+        incomplete = frozenset([op.definition.prefix for op in root.walk() if _has_lost_property(op)])
+        if incomplete:
+            names = ", ".join(sorted(incomplete))
+            emit("warning", location, f"required properties are missing, so ops of {names} are read as unregistered")
+            return _read(data, location, allow_unregistered, implicit_module, verified, incomplete)
     if verified:
         verify(root)
     return Source(root, external)
+
+
+def _has_lost_property(op: Operation) -> bool:
+    dialect = op.definition.dialect
+    if dialect is None or not dialect.is_built_in or dialect.name in registry.in_first_release:
+        return False
+    return any(held.arity == SINGLE and op.properties[held.position] is None for held in op.definition.property_fields)
 
 
 def _root(block: Block, location: FileLineColLoc, implicit_module: bool) -> Operation:
@@ -92,7 +114,8 @@ class _OpKind:
 class _OpReader:
     """Values are numbered from the nearest isolated op. A region takes the numbers after all those of its parent."""
 
-    def __init__(self, decoder: Decoder) -> None:
+    def __init__(self, decoder: Decoder, foreign: frozenset[str]) -> None:
+        self._foreign = foreign
         self._decoder = decoder
         self._file = decoder.file
         self._kinds: list[_OpKind | None] = [None] * len(self._file.op_names)
@@ -242,7 +265,8 @@ class _OpReader:
             dialect, mnemonic, was_registered = self._file.op_names[index]
             if len(dialect) > _LONGEST_DIALECT_NAME:
                 raise ValueError(f"the name of a dialect is limited to {_LONGEST_DIALECT_NAME} characters")
-            definition = self._definition(f"{dialect}.{mnemonic}" if mnemonic else dialect)
+            name = f"{dialect}.{mnemonic}" if mnemonic else dialect
+            definition = unregistered_definition(name) if dialect in self._foreign else self._definition(name)
             kind = self._kinds[index] = _OpKind(definition, was_registered, self._file)
         return kind
 

@@ -158,3 +158,4 @@ fold_rules: Listing[Any] = Listing()
 fold_functions: Listing[Any] = Listing()
 canonical_patterns: Listing[Any] = Listing()
 with_old_names: list[str] = []  # the dialects that an op of an old name may be in today
+in_first_release: list[str] = []  # the built-in dialects that every release has had
