@@ -6,16 +6,20 @@ import pytest
 import refold
 
 FUNCTIONS = {
-    **{name: getattr(np, name) for name in "abs angle conj cos exp log sin sqrt tan tanh".split()},
+    **{name: getattr(np, name) for name in ["abs", "angle", "conj", "cos", "exp", "log", "sin", "sqrt", "tan", "tanh"]},
     "neg": np.negative,
     "expm1": lambda z: 2 * np.exp(z / 2) * np.sinh(z / 2),
     "log1p": lambda z: np.where(abs(z) < 1e-2, 2 * np.arctanh(z / (2 + z)), np.log(1 + z)),
     "rsqrt": lambda z: 1 / np.sqrt(z),
     "sign": lambda z: z / abs(z),
-    **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "pow": np.power},
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "pow": np.power,
     "atan2": lambda y, x: -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)),
 }
-BINARY = "add sub mul div pow atan2".split()
+BINARY = ["add", "sub", "mul", "div", "pow", "atan2"]
 
 
 def mapped(name, part):

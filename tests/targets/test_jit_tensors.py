@@ -103,14 +103,15 @@ def test_sort_is_stable(shape):
 def test_scan(inclusive):
     x, start = integers(5, 3), integers(3)
     totals = x.cumsum(0) if inclusive else np.vstack([start, x[:-1]]).cumsum(0)
-    body = f"""%r:2 = tm_tensor.scan dimension(0) inclusive({str(inclusive).lower()}) ins(%0 : T0) outs(%0, %1 : T0, T1) {{
+    body = f"""%r:2 = tm_tensor.scan dimension(0) inclusive({str(inclusive).lower()})
+        ins(%0 : T0) outs(%0, %1 : T0, T1) {{
       ^bb0(%total: i64, %next: i64):
         %sum = arith.addi %total, %next : i64
         tm_tensor.yield %sum : i64 }} -> T0, T1"""
     check(body, [x, start], [totals, totals[-1]])
 
 
-@pytest.mark.parametrize("name", "e5m2 e4m3 e4m3fn e5m2fnuz e4m3fnuz e4m3b11fnuz e3m4 e2m3fn e2m1fn".split())
+@pytest.mark.parametrize("name", ["e5m2", "e4m3", "e4m3fn", "e5m2fnuz", "e4m3b11fnuz", "e3m4", "e2m3fn", "e2m1fn"])
 def test_small_floats_compute(name):
     width = {"e2m3fn": 6, "e2m1fn": 4}.get(name, 8)
     small = np.arange(1 << width, dtype="u1").view(getattr(ml_dtypes, f"float{width}_{name}"))
@@ -224,7 +225,7 @@ def test_each_buffer_is_freed_once():
 
 def test_calls_leave_no_memory_behind():
     class Usage(ctypes.Structure):
-        _fields_ = [(name, ctypes.c_size_t) for name in "a b c d mapped f g used i j".split()]
+        _fields_ = [(name, ctypes.c_size_t) for name in ["a", "b", "c", "d", "mapped", "f", "g", "used", "i", "j"]]
 
     usage = getattr(ctypes.CDLL(None), "mallinfo2", None) or pytest.skip("needs glibc")
     usage.restype = Usage

@@ -61,7 +61,8 @@ def as_array(value: Any) -> Any:
     """
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
         return value
-    value = value.detach() if getattr(value, "requires_grad", False) else value
+    if hasattr(value, "resolve_neg"):  # PyTorch would lend a lazily negated tensor without its sign
+        value = value.detach().resolve_conj().resolve_neg()
     try:
         return np.from_dlpack(value)
     except (BufferError, RuntimeError, TypeError) as error:
