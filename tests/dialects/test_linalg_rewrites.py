@@ -113,7 +113,8 @@ def with_named_op(name):
         steps = f"{{strides = dense<{[2, 3, 4][:rank]}> : !steps, dilations = dense<{[5, 6, 7][:rank]}> : !steps}}"
         steps = steps.replace("!steps", tensor([rank]))
     names = [f"%x{number}" for number in range(len(types))]
-    return f"""func.func @{name}({", ".join(map(": ".join, zip(names, types, strict=True)))}, %o: {output}) -> {output} {{
+    arguments = ", ".join(map(": ".join, zip(names, types, strict=True)))
+    return f"""func.func @{name}({arguments}, %o: {output}) -> {output} {{
       %r = linalg.{name} {steps} ins({", ".join(names)} : {", ".join(types)}) outs(%o : {output}) -> {output}
       return %r : {output} }}\n"""
 

@@ -10,8 +10,7 @@ from refold.dialects.linalg.table import Copy
 # With benefit 0, a pattern waits until the casts of operands have been folded.
 
 
-@ir.canonical_pattern(benefit=0)
-def erase_identity(op: Generic | Broadcast, rw: ir.Rewriter) -> None:
+def _erase_identity(op: Generic | Broadcast, rw: ir.Rewriter) -> None:
     body, maps = op.body, op.indexing_maps
     if body.first is not body.last or len(set(maps)) != 1 or any(value.block is not body for value in op.yielded):
         return
@@ -23,6 +22,16 @@ def erase_identity(op: Generic | Broadcast, rw: ir.Rewriter) -> None:
     pairs = list(zip(sources, op.results, strict=True))
     if all(map(op.overwrites, op.destinations)) and all(_can_cast(source.type, old.type) for source, old in pairs):
         rw.replace(op, [tensor.cast_to(source, old.type) for source, old in pairs])
+
+
+@ir.canonical_pattern(benefit=0)
+def erase_identity_generic(op: Generic, rw: ir.Rewriter) -> None:
+    _erase_identity(op, rw)
+
+
+@ir.canonical_pattern(benefit=0)
+def erase_identity_broadcast(op: Broadcast, rw: ir.Rewriter) -> None:
+    _erase_identity(op, rw)
 
 
 def _can_cast(source: ir.Type, target: ir.Type) -> bool:

@@ -34,6 +34,9 @@ def fuse_elementwise(use: ir.Use, rw: ir.Rewriter) -> Generic | None:
     # An output of the producer comes along if its old elements or its sizes matter.
     along = [own.index for own in producer.destinations if producer.reads(own)]
     if not operands.bound_all_loops([*others, *(brought[n] for n in (*range(count), *along))], consumer.loop_count):
+        if not consumer.is_all_parallel:
+            rw.decline("only the operand gives the size of a loop of the reduction")
+            return None
         along = sorted({*along, count + use.value.index})
     # If the consumer came to an element twice, it would the second time see the new element and not the old.
     is_once = to_producer.is_permutation
@@ -124,6 +127,6 @@ class FuseElementwiseOps(ir.Pass, name="linalg-fuse-elementwise-ops"):
             operands.drop_unused_accumulation,
             *expansion.PATTERNS,
         ]
-        tidying = [movements.erase_identity, *sizes.PATTERNS, *packing.PATTERNS, transpose_constant]
+        tidying = [movements.erase_identity_generic, *sizes.PATTERNS, *packing.PATTERNS, transpose_constant]
         patterns = ir.with_canonical_patterns([*own, *tidying], affine.Apply, tensor.CollapseShape, tensor.ExpandShape)
         ir.apply_greedily(op, patterns, region_simplify="aggressive")

@@ -32,7 +32,7 @@ def specialize(op: Generic, rw: ir.Rewriter) -> Structured | None:
 def _as_movement(op: Generic) -> Structured | None:
     """For a body that only yields."""
     (value,), (output,), maps = op.yielded, op.outputs, op.indexing_maps
-    if not op.is_all_parallel or not maps[-1].is_permutation:
+    if not op.is_all_parallel or not maps[-1].is_identity:
         return None
     if not op.inputs:
         is_constant = ir.constant_attribute(value) is not None
@@ -40,18 +40,17 @@ def _as_movement(op: Generic) -> Structured | None:
     source = op.inputs[0]
     if len(op.inputs) != 1 or value is not op.body.arguments[0] or not maps[0].is_projected_permutation():
         return None
-    read, written = maps[0].dim_positions, maps[1].dim_positions
-    if all(map_.is_identity for map_ in maps):
+    read = [loop for loop in maps[0].dim_positions if loop is not None]
+    if maps[0].is_identity:
         return Copy.build([source], [output], op.location)
     if source.type is value.type:
         return Fill.build([source], [output], op.location)
-    if shape_of(source.type) != tuple(output.type.shape[written.index(loop)] for loop in read):
+    if shape_of(source.type) != tuple(output.type.shape[loop] for loop in read):
         return None
-    if len(read) == len(written):
-        return Transpose.build(source, output, [read.index(loop) for loop in written], op.location)
-    if maps[1].is_identity and read == tuple(loop for loop in written if loop in read):
-        return Broadcast.build(source, output, sorted(maps[0].unused_dims()), op.location)
-    return None
+    if len(read) == op.loop_count:
+        return Transpose.build(source, output, [read.index(loop) for loop in range(len(read))], op.location)
+    added = sorted(maps[0].unused_dims())
+    return Broadcast.build(source, output, added, op.location) if read == sorted(read) else None
 
 
 def _matching_candidates(op: Generic) -> Iterator[Named]:
@@ -98,6 +97,8 @@ def _product_candidates(op: Generic) -> Iterator[_Candidate]:
     for map_, usual in zip(maps, maps_of(NAMED_OPS[name].formula), strict=True):
         if map_.results[:-2] != usual.results[:-2] or set(map_.results) != set(usual.results):
             return
+    if not set(maps[:2]) & set(maps_of(NAMED_OPS[name].formula)):  # as in mlir-opt, at most one is transposed
+        return
     for cast in None, TypeFn.cast_unsigned:
         yield NAMED_OPS[name], [0, 1], {"indexing_maps": maps, "cast": cast}
 

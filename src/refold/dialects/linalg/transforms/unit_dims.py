@@ -1,6 +1,6 @@
 """Dropping the loops that run once, and the dimensions of size 1 that they index."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 import refold.extend as ir
@@ -15,7 +15,7 @@ from refold.dialects.linalg.transforms.operands import bound_all_loops, read_out
 from refold.extend import MixedIndex, Reassociation, without_positions
 
 
-def _groups_without(rank: int, dropped: Collection[int]) -> Reassociation:
+def _groups_without(rank: int, dropped: Sequence[int]) -> Reassociation:
     """Each dropped dimension joins the one before it; those in front join the first that stays."""
     starts = [dim for dim in range(rank) if dim not in dropped]
     return tuple(tuple(range(*ends)) for ends in zip([0, *starts[1:]], [*starts[1:], rank], strict=True) if starts)
@@ -26,7 +26,7 @@ def _whole(rw: ir.Rewriter, value: ir.Value) -> ir.Window:
     return ir.Window([0] * len(sizes), sizes, [1] * len(sizes))
 
 
-def _squeezed(rw: ir.Rewriter, value: ir.Value, dropped: Collection[int], by_slices: bool) -> ir.Value:
+def _squeezed(rw: ir.Rewriter, value: ir.Value, dropped: Sequence[int], by_slices: bool) -> ir.Value:
     type_ = value.type
     if not dropped or not isinstance(type_, ir.RankedTensorType | ir.MemRefType):
         return value
@@ -40,9 +40,7 @@ def _squeezed(rw: ir.Rewriter, value: ir.Value, dropped: Collection[int], by_sli
     return rw.value(memref.SubView.of(cast("ir.Value[ir.MemRefType]", value), _whole(rw, value), dropped))
 
 
-def _unsqueezed(
-    rw: ir.Rewriter, value: ir.Value, like: ir.Value, dropped: Collection[int], by_slices: bool
-) -> ir.Value:
+def _unsqueezed(rw: ir.Rewriter, value: ir.Value, like: ir.Value, dropped: Sequence[int], by_slices: bool) -> ir.Value:
     """`value` in the shape of `like`, which has the dimensions `dropped` besides."""
     if not dropped:
         return value
@@ -63,7 +61,9 @@ def drop_unit_dims(op: Generic, rw: ir.Rewriter, by_slices: bool = False) -> Gen
     maps, dropped = [], []
     for map_, type_ in zip(op.indexing_maps, op.operand_types, strict=True):
         map_, shape = map_.drop_inputs(units), shape_of(type_)
-        dropped.append([dim for dim in map_.broadcast_results if shape[dim] == 1 and _can_squeeze(type_)])
+        dropped.append([dim for dim in map_.broadcast_results if shape[dim] == 1])
+        if dropped[-1] and not _can_squeeze(type_):
+            return None
         maps.append(map_.drop_results(dropped[-1]))
     iterators = without_positions(op.iterator_types, units)
     if tuple(maps) == op.indexing_maps or not bound_all_loops(maps, len(iterators)):
