@@ -54,7 +54,7 @@ class _TensorSlice(Slice):
         return self.part is self.whole and has_all_sizes and window.has_zero_offsets and window.has_unit_strides
 
     def is_same_slice(self, other: "_TensorSlice") -> bool:
-        return other is not self and self.part is other.part and self.window.is_same_as(other.window)
+        return other is not self and self.part is other.part and self.window == other.window
 
 
 class ExtractSlice(
