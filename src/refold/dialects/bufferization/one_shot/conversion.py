@@ -80,8 +80,11 @@ class Conversion:
                 rw.replace_uses(views[0], copy := AllocTensor([], views[0].type, views[0]))
             elif isinstance(operand.type, ir.RankedTensorType):
                 parent = op.parent_op  # one that holds a single op, such as a mask, has no room for a copy
-                rw.position_before(parent if parent and parent.has_trait(ir.QualifiesRegions) else op)
+                is_wrapped = parent and parent.has_trait(ir.QualifiesRegions) and operand.region is not op.parent_region
+                rw.position_before(parent if parent and is_wrapped else op)
                 rw.set_operand(use, copy := AllocTensor([], operand.type, operand))
+            elif use in analysis.conflicts and not flow.is_known(analysis.conflicts[use].write.owner):
+                continue  # the write is only assumed, of an op that stays on tensors
             else:
                 raise op.error("needs a copy of an unranked tensor, which cannot be allocated")
             if not keeps_contents:
