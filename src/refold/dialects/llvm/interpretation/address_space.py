@@ -52,6 +52,13 @@ def _as_compiled(stated: DataLayout) -> DataLayout:
     return layout
 
 
+@lru_cache(maxsize=4096)
+def _size(layout: DataLayout, type_: ir.Type) -> int:
+    if not layout.is_sized(type_):
+        raise UnsupportedError(f"the type '{type_}' in memory")
+    return layout.stride(type_)
+
+
 class AddressSpace:
     """Addresses are never used again, and lie far apart, so that a stray pointer reaches no other allocation."""
 
@@ -112,9 +119,7 @@ class AddressSpace:
         """The distance between such values in an array."""
         if isinstance(type_, ir.VectorType) and type_.is_scalable:
             return self.size(type_.replace(scalable=())) * self.interpreter.vscale
-        if not self.layout.is_sized(type_):
-            raise UnsupportedError(f"the type '{type_}' in memory")
-        return self.layout.stride(type_)
+        return _size(self.layout, type_)
 
     def width(self, type_: ir.Type) -> int:
         """That of a scalar, or of each element of a vector."""
@@ -146,7 +151,7 @@ class AddressSpace:
 
     def store(self, address: int, type_: ir.Type, value: RuntimeValue) -> None:
         if is_aggregate(type_):
-            self.size(type_)
+            self.interpreter.spend(self.size(type_) and member_count(type_))
             for index, member in enumerate(member_types(type_)):
                 part = POISON if value is POISON else value.members[index]
                 self.store(address + self.layout.member_offset(type_, index), member, part)
