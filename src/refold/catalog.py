@@ -25,6 +25,7 @@ DIALECTS = [
     "stablehlo",
     "tensor",
     "tm_tensor",
+    "transform",
     "ub",
     "vector",
 ]
@@ -84,6 +85,10 @@ PASSES = {
     "reconcile-unrealized-casts": "conversions.reconcile_casts",
     "remove-shape-constraints": "dialects.shape.passes",
     "sccp": "passes.sccp",
+    "scf-for-loop-peeling": "dialects.scf.transforms.passes",
+    "scf-for-to-while": "dialects.scf.transforms.passes",
+    "scf-forall-to-for": "dialects.scf.transforms.passes",
+    "scf-forall-to-parallel": "dialects.scf.transforms.passes",
     "shape-to-shape-lowering": "dialects.shape.passes",
     "sroa": "passes.sroa",
     "stablehlo-legalize-to-linalg": "conversions.stablehlo_to_linalg",
