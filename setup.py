@@ -27,7 +27,7 @@ HOT = {
 # These are optimized less, which halves the time to compile them.
 WARM = {
     ".": "preload",
-    "bytecode": "builtin_reader container decoder entries reader wire",
+    "bytecode": "builtin_reader builtin_writer container decoder encoder entries reader wire writer",
     "execution": "interpreter lifting",
     "ir/affine": "simplify",
     "ir/builtin": "floats",

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parent.parent
         "README.md",
         "docs/building.md",
         "docs/command-line.md",
+        "docs/comparing.md",
         "docs/compiling.md",
         "docs/declaring.md",
         "docs/extending.md",

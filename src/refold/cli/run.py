@@ -11,6 +11,7 @@ from typing import Any
 from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module, refuse_overwriting
 from refold.cli.reporting import UsageError
 from refold.execution.faults import ExecutionError
+from refold.execution.implied_sizes import implied_size, with_implied_size
 from refold.execution.python_values import from_python, to_lists, to_python
 from refold.execution.refinement import member_type
 from refold.execution.running import MAX_STEPS, execute, find_entry, runtime_arguments
@@ -105,6 +106,16 @@ def _call(compiled: Any, values: Sequence[RuntimeValue]) -> Iterator[RuntimeValu
     return map(from_python, [returned] if len(signature.results) == 1 else returned or (), signature.results)
 
 
+def call_compiled(module: Operation, function: Function, given: list[object]) -> list[RuntimeValue]:
+    values = runtime_arguments(function, with_implied_size(function, given))
+    return list(_call(_compiled(module, function, None, ()), values))
+
+
+def read_inputs(function: Function, path: str) -> list[object]:
+    implied = int(implied_size(function) is not None)
+    return list(_array_files().read_arrays(path, "arg", function.signature.inputs, symbol_name(function), implied))
+
+
 def _check_options(arguments: argparse.Namespace) -> None:
     if arguments.max_steps < 1 or arguments.vscale < 1:
         raise UsageError("--max-steps and --vscale must be positive")
@@ -157,10 +168,10 @@ def _run(arguments: argparse.Namespace) -> int:
         signature, name = function.signature, symbol_name(function)
         given, expected = [parse_argument(text) for text in arguments.values], None
         if arguments.inputs is not None:
-            given = _array_files().read_arrays(arguments.inputs, "arg", signature.inputs, name)
+            given = read_inputs(function, arguments.inputs)
         if arguments.expect is not None:
             expected = _array_files().read_arrays(arguments.expect, "result", signature.results, name)
-        values = runtime_arguments(function, given)
+        values = runtime_arguments(function, with_implied_size(function, given))
         compiled = _compiled(module, function, arguments.opt_level, progress) if arguments.jit else None
     try:
         if compiled is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
 from itertools import islice, product
 from typing import Literal, NamedTuple
 
@@ -25,12 +26,12 @@ from refold.text.io import to_text
 
 Status = Literal["proved", "tested", "refuted", "unknown"]
 
-_BOUND = 8
+_BOUNDS = 8, 2  # nested loops may be too many for the first
 _DYNAMIC_SIZES = 2, 3, 1, 0
 _MOST_OVERLAPS = 150
 _SHOWN_ELEMENTS = 64
 # For each unit of effort:
-_STEPS_TRIED, _STEPS_WITHOUT_INPUTS, _SYMBOLIC_STEPS, _SOLVER_STEPS = 10_000, 2_000_000, 5000, 2_000_000
+_STEPS_TRIED, _STEPS_WITHOUT_INPUTS, _SYMBOLIC_STEPS, _SOLVER_STEPS = 10_000, 2_000_000, 2000, 2_000_000
 
 
 class Verdict(NamedTuple):
@@ -54,9 +55,12 @@ class Version:
 
     def __init__(self, module: Operation) -> None:
         self.module, self.tables = module, SymbolTables()
-        self.declared = {symbol_name(op) for op in module.walk() if isinstance(op, Function) and op.is_declaration}
         self._texts: dict[Operation, str] = {}
         self._references: dict[Operation, list[Operation]] = {}
+
+    @cached_property
+    def declared(self) -> set[str | None]:
+        return {symbol_name(op) for op in self.module.walk() if isinstance(op, Function) and op.is_declaration}
 
     def closure(self, function: Operation) -> list[Operation]:
         """The function, and each symbol that it may reach."""
@@ -83,10 +87,11 @@ class Comparison:
         self.versions, self.functions, self.effort, self.pure = versions, functions, effort, pure
         self.closures = [version.closure(function) for version, function in zip(versions, functions, strict=True)]
         self.signature = functions[0].signature
+        self.witness = Source(0, {})  # the input that was tried last
         self.tried = 0
         self.obstacle = ""  # why the last input that was of no use was not
 
-    def verdict(self) -> tuple[Status, str]:
+    def verdict(self, tries_inputs: bool = True) -> tuple[Status, str]:
         texts = [map(version.text, closure) for version, closure in zip(self.versions, self.closures, strict=True)]
         layouts = [version.module.attributes for version in self.versions]
         if len(self.closures[0]) == len(self.closures[1]) and layouts[0] == layouts[1] and all(map(str.__eq__, *texts)):
@@ -99,8 +104,9 @@ class Comparison:
                 f"its signature has changed from {self.signature} to {self.functions[1].signature}: {error}",
             )
         try:
-            self._test()
-            limits = self._prove()
+            if tries_inputs:
+                self._test()
+            limits = self._prove_within_reach()
         except _Settled as settled:
             return settled.status, settled.reason
         except ExecutionError as error:
@@ -109,6 +115,16 @@ class Comparison:
                 return "tested", f"{tried}; there is no proof: {error.reason}"
             return "unknown", f"no input gave a run to compare: {self.obstacle}"
         return ("tested", f"{self.tried} inputs, and all values for {'; '.join(limits)}") if limits else ("proved", "")
+
+    def refutation_by(self, source: Source) -> str | None:
+        try:
+            self.runners = [Runner(function, self.signature, self.pure) for function in self.functions]
+            self._try(source, int(self.effort * _STEPS_WITHOUT_INPUTS))
+        except _Settled as settled:
+            return settled.reason if settled.status == "refuted" else None
+        except ValueError:
+            pass
+        return None
 
     # Trying inputs
 
@@ -124,7 +140,7 @@ class Comparison:
 
     def _try(self, source: Source, limit: int) -> int:
         """Run both sides, and raise if they differ. Gives what that cost."""
-        before = self.runners[0].run(source, limit)
+        before, self.witness = self.runners[0].run(source, limit), source
         cost = before.steps + source.elements
         if before.end != "defined":
             self.obstacle = f"before, it {'is ' * (before.end == 'unknown')}{before.observations[0]}"
@@ -158,7 +174,15 @@ class Comparison:
 
     # Proving
 
-    def _prove(self) -> list[str]:
+    def _prove_within_reach(self) -> list[str]:
+        try:
+            return self._prove(_BOUNDS[0])
+        except LimitReachedError as error:
+            if "steps" not in error.reason:
+                raise
+        return self._prove(_BOUNDS[1])
+
+    def _prove(self, bound: int) -> list[str]:
         """Gives the limits within which there is no difference; none for a proof. Raises for anything less."""
         for type_ in self.signature.inputs:
             scalar = element_type(type_)
@@ -168,7 +192,7 @@ class Comparison:
         is_open = any(map(_is_open, self.signature.inputs))
         limits = dict.fromkeys([f"dynamic sizes up to {max(_DYNAMIC_SIZES)}"] * is_open)
         for size in _DYNAMIC_SIZES if is_open else _DYNAMIC_SIZES[:1]:
-            outcome = self._settle(Scene(size), limits)
+            outcome = self._settle(Scene(bound, size), limits)
             if outcome.before.writes_arguments or outcome.after.writes_arguments:
                 overlaps = list(islice(self._overlaps(), _MOST_OVERLAPS + 1))
                 if is_open or len(overlaps) > _MOST_OVERLAPS:
@@ -176,7 +200,7 @@ class Comparison:
                     limits |= dict.fromkeys(["memrefs that are apart or start together"] * bool(overlaps))
                 self._steps_left += int(self.effort * _SYMBOLIC_STEPS)
                 for sharing in filter(None, overlaps):
-                    self._settle(Scene(size, sharing), limits)
+                    self._settle(Scene(bound, size, sharing), limits)
         return list(limits)
 
     def _overlaps(self) -> Iterator[Sharing]:
@@ -190,12 +214,14 @@ class Comparison:
     def _settle(self, scene: Scene, limits: dict[str, None]) -> Outcome:
         runs = [
             SymbolicRun(function, self.signature, self.pure, paths, scene)
-            for function, paths in zip(self.functions, new_paths(_BOUND), strict=True)
+            for function, paths in zip(self.functions, new_paths(scene.bound), strict=True)
         ]
+        growth = max(len(self.functions[1].walk()) // len(self.functions[0].walk()), 1)
         for side in 1, 0:  # so that the first can see what the second leaves open
             users = [op for symbol in self.closures[side] for op in symbol.walk() if not op.uses and op.results]
             runs[side].evaluate(
-                [op for op in users if referenced_symbols(op, self.versions[side].tables)], 8 * self._steps_left
+                [op for op in users if referenced_symbols(op, self.versions[side].tables)],
+                self._steps_left * (2 * growth) ** side,
             )
         self._steps_left -= runs[0].interpreter.steps
         if self._steps_left < 0:

@@ -13,25 +13,25 @@ from refold.checking.symbolic.evaluator import SymbolicInterpreter
 from refold.checking.symbolic.formulas import Formula, Formulas
 from refold.checking.symbolic.paths import WORLD_WIDTH, DeadEnd, Either, Paths
 from refold.checking.symbolic.solving import Model
-from refold.checking.symbolic.values import Symbolic, bits_of, poison_of
+from refold.checking.symbolic.values import Symbolic, bits_of, differs, poison_of
 from refold.execution.faults import ExecutionError, UnsupportedError
 from refold.execution.memory import CONSTANT, MemRef
 from refold.execution.refinement import member_type
 from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue, symbolic_buffers
 from refold.interfaces.symbols import Function
 from refold.ir.builtin.shaped import BaseMemRefType, element_type
-from refold.ir.builtin.types import FloatType, FunctionType, i8, index, none
+from refold.ir.builtin.types import FunctionType, i8, index, none
 from refold.ir.core.base import Type
 from refold.ir.core.operation import Operation
 from refold.semantics.meaning import bit_width
-from refold.semantics.terms import Float
 
 _MOST_ELEMENTS = 4096
 
 
 class Scene(NamedTuple):
-    """What a symbolic run takes as given: the size of each dynamic dimension, and which arguments share a buffer."""
+    """What a symbolic run takes as given: how far loops go, each dynamic size, and the arguments in one buffer."""
 
+    bound: int
     size: int
     sharing: Sharing = ()
 
@@ -164,10 +164,10 @@ class Outcome:
         self.before, self.after, self.scene = before, after, scene
         formulas, old, new = before.paths.formulas, before.paths, after.paths
         self.formulas = formulas
-        differs = formulas.any(formulas.not_(formulas.equal(old.world, new.world)), *self._differences())
+        shows = formulas.any(formulas.not_(formulas.equal(old.world, new.world)), *self._differences())
         at_abort = formulas.not_(formulas.equal(old.world_at_abort, new.world_at_abort))
         wrong = formulas.select(
-            old.aborted, formulas.any(formulas.not_(new.aborted), at_abort), formulas.any(new.aborted, differs)
+            old.aborted, formulas.any(formulas.not_(new.aborted), at_abort), formulas.any(new.aborted, shows)
         )
         is_defined, is_cut = formulas.not_(old.undefined), formulas.any(old.cut, new.cut)
         self.cut = formulas.all(is_defined, is_cut)
@@ -176,20 +176,10 @@ class Outcome:
         self.cut_reasons = list(old.cut_reasons | new.cut_reasons)
 
     def _differences(self) -> Iterator[Formula]:
-        formulas, old, new = self.formulas, self.before.paths, self.after.paths
         names = {name for name, _ in self.after.shown}
         for key, (was, type_) in self.before.shown.items():
-            if was is POISON or (str(key[0]).startswith("@") and key[0] not in names):
-                continue
-            now = self.after.shown.get(key, (POISON,))[0]
-            pair = bits_of(old, was, bit_width(type_)), bits_of(new, now, bit_width(type_))
-            is_same = formulas.equal(*pair)
-            if isinstance(type_, FloatType) and is_same is not formulas.true:
-                is_nan = Float("input", type_).is_nan()
-                is_same = formulas.any(is_same, formulas.all(*(formulas.apply(is_nan, [bits]) for bits in pair)))
-            yield formulas.all(
-                formulas.not_(poison_of(old, was)), formulas.any(poison_of(new, now), formulas.not_(is_same))
-            )
+            if was is not POISON and (key[0] in names or not str(key[0]).startswith("@")):  # a global may have gone
+                yield differs(self.before.paths, was, self.after.shown.get(key, (POISON,))[0], type_)
 
     def has_small_indices(self) -> Formula:
         formulas = self.formulas

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from refold.checking.monitor.records import Changes
 from refold.checking.prove.claims import NARROW_INDEX, Claim, InexpressibleError, leaves_index_width_open, result_terms
 from refold.checking.prove.prover import Answer, Prover
+from refold.checking.symbolic.expressions import Definition, Refinement
 from refold.interfaces.symbols import Function
 from refold.ir.core.operation import Operation
 from refold.ir.core.values import Value
@@ -32,9 +33,12 @@ def prove_change(changes: Changes, replaced: set[Operation], prover: Prover) -> 
     """`replaced` are the ops for whose results the rewriter was given others."""
     try:
         change = _Change(changes, replaced)
-        answer, terms = _settled(change, prover)
     except InexpressibleError as error:
         return Finding(Answer("not expressible", str(error)), {}, [], False)
+    try:
+        answer, terms = _settled(change, prover)
+    except InexpressibleError as error:
+        return Finding(_settled_by_running(change, prover) or Answer("not expressible", str(error)), {}, [], False)
     computing = [op for op in changes.removed + change.computed if not op.definition.is_constant]
     if answer.status == "proved" and leaves_index_width_open(computing):
         # A cast of an index has no meaning at that width: the conversion that made it has settled on another.
@@ -50,6 +54,31 @@ def prove_change(changes: Changes, replaced: set[Operation], prover: Prover) -> 
     entry = unit.regions[0].first if isinstance(unit, Function) else None
     is_closed = entry is not None and change.blocks <= {entry} and set(terms.inputs) <= set(entry.arguments)
     return Finding(answer, terms.inputs, terms.context, is_closed)
+
+
+def _settled_by_running(change: "_Change", prover: Prover) -> Answer | None:
+    """A proof for ops that have handlers in place of `semantics`. Without context, a counterexample says nothing."""
+    old = change.changes.old
+    replaced = {change.definer(value) for value, _ in change.pairs}
+    near = {change.definer(value) for op in replaced if op is not None and op in old for value in old[op].operands}
+
+    def before(value: Value) -> Definition:
+        op = change.definer(value)
+        is_known = op is not None and op in old and (op in replaced or op in near or op.definition.is_constant)
+        if op is None or not is_known or not _only_computes(op):
+            return None
+        return old[op].inert_op(op, old[op].operands), old[op].results
+
+    def after(value: Value) -> Definition:
+        op = value.defining_op
+        return (op, op.results) if op is not None and op not in old else before(value)
+
+    computed = [result for op in change.computed for result in op.results]
+    with suppress(InexpressibleError):
+        refinement = Refinement(list(change.pairs), before, after, computed=computed)
+        if not change.in_place and refinement.settle(prover.steps).status == "proved":
+            return Answer("proved")
+    return None
 
 
 def _settled(change: "_Change", prover: Prover) -> tuple[Answer, "_Terms"]:

@@ -3,10 +3,12 @@
 from collections import Counter
 from typing import Any, Literal, TextIO, get_args
 
+from refold.checking.compare.functions import Version
 from refold.checking.monitor.arithmetic import prove_change
 from refold.checking.monitor.blame import blame, counterexample_text
 from refold.checking.monitor.integrity import invalidity, is_plainly_valid, unreported_change
 from refold.checking.monitor.records import Changes, Record, ops_outside_functions, unit_of
+from refold.checking.monitor.search import MOST_OPS, Doubt, find_fault
 from refold.checking.prove.latitude import allows_other_rounding, allows_other_zeros
 from refold.checking.prove.prover import Prover
 from refold.checking.runs.trials import Mismatch, Trials
@@ -32,6 +34,9 @@ Assurance = Literal["proved", "tested", "unchecked"]
 _EFFORT = 1.0
 # Beyond so many rewrites of a function in one pass they may be endless, and the rest are checked as one at its end.
 _REWRITES_FOR_EACH_OP, _REWRITES_FOR_ANY_SIZE = 10, 500
+# In a larger function, a rewrite is taken to change only what it reports and the ops next to its own. The end of the
+# pass still finds anything else.
+_MOST_OPS_REREAD = 100
 
 
 class _Unit:
@@ -51,6 +56,7 @@ class _Unit:
     def start_trials(self) -> None:
         """Take the unit as it now is for the standard."""
         self.suspects: dict[Origin, None] = {}
+        self.doubts: list[Doubt] = []
         self._standard = self.record if self.is_valid and isinstance(self.op, Function) else None
         self._trials: Trials | None = None
         self.calls = any(isinstance(op, Call) for op in self.record.ops)
@@ -83,6 +89,7 @@ class RewriteChecker(Observer, Instrument):
         self._touched: dict[Operation, None] = {}  # the units, and the ops, that the rewriter has named since
         self._reported: set[Operation] = set()
         self._replaced: set[Operation] = set()
+        self._near: list[Operation] = []
         self._callee_changed = False
 
     def finish(self) -> None:
@@ -103,6 +110,7 @@ class RewriteChecker(Observer, Instrument):
             if not failed:
                 self._catch_up(_units_of(op))
                 self._retest_callers(self._pass_origin(), None)
+                self._search(op)
             for unit in self._units.values():
                 # A module whose symbols were converted first is mended by rewrites of other units, its functions.
                 if unit.invalid is not None and not failed and _is_present(unit.op) and invalidity(unit.op):
@@ -122,6 +130,15 @@ class RewriteChecker(Observer, Instrument):
             changes = self._changes(op)
             if unit is not None and changes is not None:
                 self.counts[self._check(unit, changes, self._pass_origin(), None)] += 1
+
+    def _search(self, root: Operation) -> None:
+        units = [unit for unit in self._units.values() if unit.doubts and unit.is_valid and _is_present(unit.op)]
+        version = Version(root.parent_op or root) if units else None
+        for unit in units:
+            found = None if version is None else find_fault(unit.doubts, version)
+            if found is not None:
+                doubt, message = found
+                raise blame(doubt.origin, doubt.at, f"changes the meaning: {message}", doubt.changes)
 
     def _retest_callers(self, origin: Origin, at: Location | None) -> None:
         callers = [unit for unit in self._units.values() if unit.calls] if self._callee_changed else []
@@ -148,7 +165,14 @@ class RewriteChecker(Observer, Instrument):
         self._depth += 1
         if self._depth == 1:
             units = _units_of(attempt.op)
-            if self._touched or units != self._in_scope or _is_housekeeping(attempt.origin):
+            self._near = _near(attempt.op) if len(units) == 1 and self._is_large(units[0]) else []
+            is_stale = bool(self._near) and not self._units[units[0]].record.holds_for(self._near)
+            if (
+                is_stale
+                or self._touched
+                or units != self._in_scope
+                or (_is_housekeeping(attempt.origin) and not self._near)
+            ):
                 self._catch_up(list(filter(self._is_watched, dict.fromkeys([*units, *self._touched]))))
             self._in_scope, self._touched, self._at = units, {}, attempt.op.location
             self._reported, self._replaced = set(), set()
@@ -159,12 +183,14 @@ class RewriteChecker(Observer, Instrument):
         self._depth -= 1
         if self._depth or not (attempt.applied or _runs_code(attempt)):
             return
+        if self._near and not self._touched and self._units[self._in_scope[0]].record.holds_for(self._near):
+            return
         assurances: list[Assurance] = []
         units, self._touched = list(dict.fromkeys([*self._in_scope, *self._touched])), {}
         for op in list(filter(_is_present, units)) or units:
             unit = self._units.get(op)
             is_watched = _is_present(op) and self._is_watched(op)
-            changes = self._changes(op) if is_watched else None
+            changes = self._changes(op, self._suspects()) if is_watched else None
             if unit is None or not is_watched:
                 assurances.append("unchecked")
             elif changes is not None:
@@ -180,13 +206,22 @@ class RewriteChecker(Observer, Instrument):
     def _is_watched(self, op: Operation) -> bool:
         return op not in self._units or self._units[op].checks_left > 0
 
-    def _changes(self, op: Operation) -> Changes | None:
+    def _is_large(self, op: Operation) -> bool:
+        return op in self._units and len(self._units[op].record.ops) > _MOST_OPS_REREAD
+
+    def _suspects(self) -> list[Operation] | None:
+        """The ops that the last attempt may have changed; None for any."""
+        if not self._near or any(op.regions or op.successors for op in self._reported):
+            return None
+        return [*self._near, *self._reported, *filter(None, (op.parent_op for op in self._reported))]
+
+    def _changes(self, op: Operation, suspects: list[Operation] | None = None) -> Changes | None:
         """Since the last call. A unit that is new has none."""
         unit = self._units.get(op)
         if unit is None:
             self._units[op] = _Unit(op)
             return None
-        old, unit.record = unit.record, Record(op)
+        old, unit.record = unit.record, Record(op) if suspects is None else Record(op, unit.record, suspects)
         return old.changes_to(unit.record)
 
     def _check(self, unit: _Unit, changes: Changes, origin: Origin, attempt: Attempt | None) -> Assurance:
@@ -230,6 +265,10 @@ class RewriteChecker(Observer, Instrument):
 
     def _test(self, unit: _Unit, changes: Changes, origin: Origin, attempt: Attempt | None) -> Assurance:
         function, trials = unit.op, unit.trials()
+        if unit.is_valid and isinstance(function, Function) and len(unit.record.ops) <= MOST_OPS:
+            unit.doubts = (
+                [] if self._may_specialize(unit, attempt) else [*unit.doubts, Doubt(origin, self._at, changes)]
+            )
         if not isinstance(function, Function):
             return "unchecked"
         if unit.is_valid and (trials is None or not trials.fits(function)):
@@ -269,6 +308,14 @@ class RewriteChecker(Observer, Instrument):
 def _units_of(op: Operation) -> list[Operation]:
     unit = unit_of(op)
     return [unit] if isinstance(unit, Function) else [unit, *ops_outside_functions(op)[1]]
+
+
+def _near(op: Operation) -> list[Operation]:
+    """The op, what it holds, and what it uses or is used by. For a whole function, nothing."""
+    if isinstance(op, Function):
+        return []
+    neighbours = [value.defining_op for value in op.operands] + [user for r in op.results for user in r.users]
+    return op.walk() + [neighbour for neighbour in neighbours if neighbour is not None]
 
 
 def _is_present(unit: Operation) -> bool:

@@ -44,9 +44,8 @@ def unreported_change(changes: Changes, reported: set[Operation], is_applied: bo
         return op is not None
 
     # The rewriter moves and makes blocks without naming each op in them.
-    blocks = {old[op].parent for op in old.ops} if changes.added else set()
     for op in changes.added:
-        if not is_reported(op) and (op.parent in blocks or not is_applied):
+        if not is_reported(op) and (not is_applied or any(old[other].parent is op.parent for other in old.ops)):
             return f"inserts '{op.name}'"
     for op in changes.removed:
         if op not in reported and (op.is_erased or op.parent is None or not is_applied):

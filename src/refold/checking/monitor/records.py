@@ -1,8 +1,9 @@
 """A record of how IR stands, from which to tell what a rewrite changed and to make the old IR again."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from refold.interfaces.symbols import Function
@@ -64,25 +65,38 @@ def ops_outside_functions(root: Operation) -> tuple[list[Operation], list[Operat
     return ops, functions
 
 
+def _state(op: Operation) -> tuple[Any, ...]:
+    """An `OpState` as a plain tuple, which is quicker to make."""
+    return (
+        [use.value for use in op.uses],
+        op.properties,
+        op.attributes,
+        op.successors,
+        op.results,
+        [result.type for result in op.results],
+        op.parent,
+        _layout(op) if op.regions else None,
+        op.location is not UNKNOWN_LOCATION,
+    )
+
+
 class Record:
-    def __init__(self, unit: Operation) -> None:
+    """Given an `earlier` one, it looks only at the ops that are new or `suspects`, and takes the rest as they were."""
+
+    def __init__(self, unit: Operation, earlier: "Record | None" = None, suspects: Iterable[Operation] = ()) -> None:
         self.unit = unit
         self.ops = unit.walk() if isinstance(unit, Function) else ops_outside_functions(unit)[0]
-        # Plain tuples, as this runs over the whole function for each rewrite.
-        self._states: dict[Operation, tuple[Any, ...]] = {
-            op: (
-                [use.value for use in op.uses],
-                op.properties,
-                op.attributes,
-                op.successors,
-                op.results,
-                [result.type for result in op.results],
-                op.parent,
-                _layout(op) if op.regions else None,
-                op.location is not UNKNOWN_LOCATION,
-            )
-            for op in self.ops
-        }
+        self._states: dict[Operation, tuple[Any, ...]] = {} if earlier is None else earlier._states.copy()
+        present = set(self.ops)
+        self._read = (present - self._states.keys()).union(present.intersection(suspects))
+        for op in self._states.keys() - present:
+            del self._states[op]
+        for op in self._read:
+            self._states[op] = _state(op)
+
+    def holds_for(self, ops: Iterable[Operation]) -> bool:
+        """Whether these ops are as they were."""
+        return all(self._states.get(op) == _state(op) for op in ops)
 
     def __contains__(self, op: Operation) -> bool:
         return op in self._states
@@ -91,11 +105,11 @@ class Record:
         return OpState(*self._states[op])
 
     def changes_to(self, new: "Record") -> "Changes | None":
-        if self.ops == new.ops and self._states == new._states:
+        changed = {op for op in new._read if self._states.get(op) != new._states[op]}
+        if not changed and self.ops == new.ops:
             return None
-        states = self._states
-        differing = [op for op, state in new._states.items() if states.get(op) != state]
-        return Changes(self, new, differing, [op for op in self.ops if op not in new._states])
+        removed = list(filterfalse(new._states.__contains__, self.ops))
+        return Changes(self, new, list(filter(changed.__contains__, new.ops)), removed)
 
     @contextmanager
     def restored(self) -> Iterator[tuple[dict[Operation, Operation], dict[Value, Value]]]:
@@ -135,7 +149,7 @@ class Changes:
         self.modified = [op for op in differing if op in old and _matters(op, old[op], new[op])]
         self.unlocated = [op for op in differing if not new[op].is_located and (op not in old or old[op].is_located)]
         gone, come = set(removed), set(self.added)
-        kept = [op for op in old.ops if op not in gone], [op for op in new.ops if op not in come]
+        kept = list(filterfalse(gone.__contains__, old.ops)), list(filterfalse(come.__contains__, new.ops))
         self.has_moves = kept[0] != kept[1] or any(op in old and old[op].parent is not op.parent for op in differing)
         self.is_reordered = self.has_moves and _without_constants(kept[0]) != _without_constants(kept[1])
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from refold.checking.prove.claims import NARROW_INDEX, Claim, leaves_index_width_open, result_terms
+from refold.checking.prove.prover import Answer
+from refold.checking.symbolic.expressions import Definition, Refinement
 from refold.ir.builtin.placeholders import PlaceholderType
 from refold.ir.builtin.types import index
 from refold.ir.core.base import Type
@@ -53,6 +55,21 @@ class Obligation(NamedTuple):
             self.instance.leaves[value] for value in self.instance.leaves if not isinstance(value, LiteralValue)
         }
         return Claim(before, after, len(after), self.guards, frozenset(constants))
+
+    def settle_by_running(self, steps: int) -> Answer:
+        """For ops that have handlers in place of `semantics`, as those on whole vectors do."""
+        for op in self.instance.new_ops:
+            verify_signature(op)
+        names = {term.detail: name for name, term in self.inputs.items()}
+
+        def definer(value: Value) -> Definition:
+            if isinstance(value, LiteralValue):
+                return self.leaves[value]
+            return None if value.defining_op is None else (value.defining_op, value.defining_op.results)
+
+        pairs = list(zip(self.source[-1].results, self.instance.targets, strict=True))
+        refinement = Refinement(pairs, definer, definer, self.guards)
+        return refinement.settle(steps, lambda key: names[self.instance.leaves.get(key, key)])
 
     def narrowed(self) -> "Obligation":
         """For a target with a narrow index. The rule still computes with 64 bits, of which the target sees the low."""

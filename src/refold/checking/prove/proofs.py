@@ -7,6 +7,7 @@ from refold.checking.prove.claims import InexpressibleError
 from refold.checking.prove.lowerings import Lowering, lowerings, roots_with_semantics
 from refold.checking.prove.obligations import Obligation, obligations
 from refold.checking.prove.prover import Answer, Prover, Status
+from refold.ir.builtin.shaped import RankedTensorType, VectorType
 from refold.ir.builtin.types import FloatType, IntegerType, f16, f32, f64, i1, i8, i16, i32, i64, index
 from refold.ir.core.base import Type
 from refold.ir.core.diagnostics import DiagnosticError
@@ -18,6 +19,12 @@ from refold.rewriting.rules.rule import Rule
 TYPES: tuple[Type, ...] = (i1, i8, i16, i32, i64, index, f16, f32)
 EFFORT = 10.0
 _RARER_TYPES = (IntegerType(3), i64, IntegerType(128), FloatType("bf16"), f32, f64)  # two are there to mix with
+_SHAPES_ELEMENTS = i1, i32, index
+_SMALL_SHAPES = [
+    kind(shape, i32)
+    for kind in (VectorType, RankedTensorType)
+    for shape in ((4,), (6,), (2, 2), (2, 3), (3, 2), (2, 2, 3))
+]
 
 
 def default_types() -> list[Type]:
@@ -55,6 +62,11 @@ def judge(
         return _verdict(rule, lowerings(rule, conversion.types, tried), tried, allowed)
 
     verdict = verdict_for(types, effort)
+    if verdict.detail.startswith("it applies to none") and isinstance(rule, Rule) and set(TYPES) <= set(types):
+        shaped = verdict_for([*_SMALL_SHAPES, *_SHAPES_ELEMENTS], effort)
+        if shaped.status == "proved":
+            return Verdict(rule, "proved", "for small shapes, of up to 3 dimensions and 12 elements")
+        verdict = verdict if shaped.detail.startswith("it applies to none") else shaped
     if verdict.status != "refuted" and set(TYPES) <= set(types):
         rarer = verdict_for(_RARER_TYPES, effort / 1000)
         return rarer if rarer.status == "refuted" else verdict
@@ -72,8 +84,8 @@ def _verdict(rule: Pattern, duties: Iterator[Obligation | Lowering], types: Sequ
     gap, can_apply = "", False
     try:
         for obligation in duties:
-            status, reason, counterexample = _answer(obligation, prover)
-            can_apply = can_apply or (status == "proved" and prover.can_apply(obligation.claim()))
+            (status, reason, counterexample), has_run = _answer(obligation, prover)
+            can_apply = can_apply or (status == "proved" and (has_run or prover.can_apply(obligation.claim())))
             reason = counterexample.describe(obligation.inputs) if counterexample else reason
             found = Verdict(rule, status, f"for {obligation.setting}{': ' * bool(reason)}{reason}")
             if status == "refuted":
@@ -93,13 +105,22 @@ def _verdict(rule: Pattern, duties: Iterator[Obligation | Lowering], types: Sequ
     return Verdict(rule, "not expressible", gap) if gap else Verdict(rule, "proved")
 
 
-def _answer(obligation: Obligation | Lowering, prover: Prover) -> Answer:
+def _answer(obligation: Obligation | Lowering, prover: Prover) -> tuple[Answer, bool]:
+    """And whether that came from running the ops' handlers."""
     try:
-        return prover.settle(obligation.claim())
+        try:
+            return prover.settle(obligation.claim()), False
+        except InexpressibleError as error:
+            if isinstance(obligation, Lowering):
+                raise
+            try:
+                return obligation.settle_by_running(prover.steps), True
+            except InexpressibleError:
+                raise error from None
     except InexpressibleError as error:
-        return Answer("not expressible", str(error))
+        return Answer("not expressible", str(error)), False
     except DiagnosticError as error:
-        return Answer("refuted", f"the target is invalid: {error.diagnostics[0].message}")
+        return Answer("refuted", f"the target is invalid: {error.diagnostics[0].message}"), False
 
 
 def prove(*rules: Pattern | Conversion, types: Sequence[Type] | None = None, effort: float = EFFORT) -> None:

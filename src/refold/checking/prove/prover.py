@@ -32,6 +32,10 @@ class Prover:
         self.effort = effort
         self._answers: dict[tuple[object, ...], Answer] = {}
 
+    @property
+    def steps(self) -> int:
+        return int(self.effort * _STEPS_IN_EFFORT)
+
     def settle(self, claim: Claim) -> Answer:
         resolved = with_choices(claim)
         key = resolved.key()
@@ -55,7 +59,7 @@ class Prover:
         if any(map(guards.evaluate, guards.samples(_SAMPLES))):
             return True
         try:
-            return bool(solve(Encoding(guards).applies, int(self.effort * _STEPS_IN_EFFORT))[0] == z3.sat)
+            return bool(solve(Encoding(guards).applies, self.steps)[0] == z3.sat)
         except InexpressibleError:
             return False
 
@@ -65,7 +69,7 @@ class Prover:
             return Answer("refuted", counterexample=found) if found else _PROVED
         encoding = Encoding(claim)
         fault = z3.simplify(encoding.fault)
-        steps = int(self.effort * _STEPS_IN_EFFORT)
+        steps = self.steps
         if z3.is_false(fault) or solve(fault, min(steps, _QUICK_STEPS))[0] == z3.unsat:
             return _PROVED
         easier = relaxed(encoding.fault)

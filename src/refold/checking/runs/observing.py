@@ -1,6 +1,7 @@
 """One run of a function, all that shows of it, and how two runs differ."""
 
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,13 @@ from refold.checking.runs.inputs import Source
 from refold.checking.runs.pointers import Pool, differing_word
 from refold.dialects import llvm
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
-from refold.execution.faults import AbortError, ExecutionError, LimitReachedError, UndefinedBehaviorError
+from refold.execution.faults import (
+    AbortError,
+    ExecutionError,
+    LimitReachedError,
+    UndefinedBehaviorError,
+    UnsupportedError,
+)
 from refold.execution.handlers import find_library_function
 from refold.execution.interpreter import Interpreter
 from refold.execution.memory import MemRef
@@ -54,6 +61,7 @@ class Run(NamedTuple):
     steps: int
     memory: dict[str, Observation] = {}
     raw_memory: dict[str, list[RuntimeValue]] = {}
+    moving_addresses: range = range(0)
     pure_ops: frozenset[str] = frozenset()
     is_arbitrary: bool = False
 
@@ -128,8 +136,11 @@ class Runner:
 
     def external_call(self, callee: Operation, arguments: list[RuntimeValue]) -> list[RuntimeValue] | None:
         name = symbol_name(callee) or ""
-        if not isinstance(callee, Function) or find_library_function(callee, name):
+        if not isinstance(callee, Function):
             return None
+        if known := find_library_function(callee, name):
+            with suppress(UnsupportedError):  # it only has the name of that function
+                return list(known(callee, self.interpreter, arguments))
         types = (*callee.signature.inputs, *[none] * len(arguments))[: len(arguments)]  # it may be variadic
         return self.leave(f"calls @{name} with", arguments, types, callee.signature.results, is_pure=False)
 
@@ -164,7 +175,10 @@ class Runner:
             else:
                 memory[name] = self._observation(f"leaves {name} as", [value], [type_])
         printed = [Observation(f"prints {''.join(interpreter.output)!r}")] if interpreter.output else []
-        return Run("defined", [*self.observations, *printed, ending], 0, memory, raw)
+        space = interpreter.state.get(AddressSpace)
+        later = space.allocations[len(self._pool.allocations) if self._pool else 0 :] if space else []
+        moving = range(later[0].address, later[-1].address + later[-1].size + 1) if later else range(0)
+        return Run("defined", [*self.observations, *printed, ending], 0, memory, raw, moving)
 
 
 def held_memory(
@@ -185,9 +199,10 @@ def difference(before: Run, after: Run) -> tuple[Observation, Observation] | Non
         return before.observations[-1], after.observations[0]
     pairs = list(zip(before.observations, after.observations, strict=False))  # each list ends as no other item does
     pairs += [(seen, after.memory[name]) for name, seen in before.memory.items() if name in after.memory]
+    moving = max(before.moving_addresses, after.moving_addresses, key=lambda addresses: addresses.stop)
     for name in sorted(before.raw_memory.keys() & after.raw_memory.keys()):
         sides = before.raw_memory[name], after.raw_memory[name]
-        if len(sides[0]) == len(sides[1]) and (start := differing_word(*sides)) is not None:
+        if len(sides[0]) == len(sides[1]) and (start := differing_word(*sides, moving)) is not None:
             words = [[POISON if byte is None else byte for byte in side[start : start + 8]] for side in sides]
             old, new = (Observation(f"leaves {name} from byte {start} as", word, [i8] * len(word)) for word in words)
             pairs.append((old, new))

@@ -10,7 +10,6 @@ from refold.execution.runtime_values import RuntimeValue
 
 _BUFFERS, _BYTES, _PATTERN_BYTES = 6, 1 << 15, 1 << 11
 _WORD = 8
-_LATER_ALLOCATIONS = range(1, 1 << 20, 2)  # the upper halves of addresses
 _EXPONENT = 0x7F80_0000
 
 
@@ -46,8 +45,8 @@ class Pool:
         return min(address, self.addresses[-1] + _BYTES + 1) if isinstance(address, int) else address
 
 
-def differing_word(before: list[RuntimeValue], after: list[RuntimeValue]) -> int | None:
-    """Where bytes differ, other than in what held no value, in an address outside the pool, or in a NaN."""
+def differing_word(before: list[RuntimeValue], after: list[RuntimeValue], moving: range) -> int | None:
+    """Where bytes differ, other than in what held no value, in an address that may be `moving`, or in a NaN."""
     if before == after:
         return None
     for start in range(0, len(before), _WORD):
@@ -57,9 +56,7 @@ def differing_word(before: list[RuntimeValue], after: list[RuntimeValue]) -> int
         if not all(isinstance(byte, int) for byte in old + new):
             return start
         words = [int.from_bytes(bytes(side), "little") for side in (old, new)]
-        are_addresses = all(word >> 32 in _LATER_ALLOCATIONS for word in words) and not (words[0] - words[1]) % (
-            1 << 32
-        )
+        are_addresses = all(word in moving for word in words) and not (words[0] - words[1]) % (1 << 32)
         halves = [(words[0] >> shift, words[1] >> shift) for shift in (0, 32)]
         if not are_addresses and any((a ^ b) & 0xFFFF_FFFF and a & b & _EXPONENT != _EXPONENT for a, b in halves):
             return start

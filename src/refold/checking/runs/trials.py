@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from refold.checking.prove.latitude import differ_in_zeros
-from refold.checking.runs.calling import is_alike
+from refold.checking.runs.calling import Convention
 from refold.checking.runs.inputs import Source, likely_sharings
 from refold.checking.runs.observing import Run, Runner, call_text, difference, is_lowered_call
 from refold.interfaces.symbols import Function
@@ -74,9 +74,12 @@ class Trials:
                 break
 
     def fits(self, function: Function) -> bool:
-        old, new = self.signature, function.signature
-        counts = (len(old.inputs), len(old.results)) == (len(new.inputs), len(new.results))
-        return counts and all(map(is_alike, old.inputs + old.results, new.inputs + new.results))
+        """Whether it can be called with the same values, which a lowering may have given other types."""
+        try:
+            Convention(self.signature, function)
+        except ValueError:
+            return False
+        return True
 
     def _reruns(self, function: Operation, only: int | None) -> Iterator[tuple[Source, Run, Run]]:
         assert isinstance(function, Function)

@@ -16,6 +16,8 @@ from refold.execution.runtime_values import RuntimeValue
 from refold.interfaces.symbols import Call
 from refold.ir.core.operation import Block, Region
 from refold.ir.core.values import Value
+from refold.semantics.meaning import bit_width
+from refold.semantics.operators import signed
 
 
 class SymbolicInterpreter(Interpreter):
@@ -45,6 +47,13 @@ class _SymbolicFrame(Frame):
             self.paths.undefined_if(found.poison)
             return found.bits.detail if found.bits.is_constant else Symbolic(self.paths, found.bits, never)
         return found
+
+    def integer(self, value: Value | int) -> Any:
+        """The compiled methods would insist on a true `int`."""
+        return signed(self.defined(value), bit_width(value.type)) if isinstance(value, Value) else value
+
+    def integers(self, values: Iterable[Value | int]) -> list[Any]:
+        return list(map(self.integer, values))
 
     def release_stack(self, depth: int) -> None:
         for buffer in self.stack[depth:]:

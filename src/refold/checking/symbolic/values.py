@@ -9,8 +9,11 @@ from typing import Any, Protocol
 from refold.checking.symbolic.formulas import Formula, Formulas
 from refold.execution.faults import UnsupportedError
 from refold.execution.runtime_values import POISON, RuntimeValue, Unknown
+from refold.ir.builtin.types import FloatType
+from refold.ir.core.base import Type
+from refold.semantics.meaning import bit_width
 from refold.semantics.program import Program, in_dependency_order
-from refold.semantics.terms import constant_bits
+from refold.semantics.terms import Float, constant_bits
 
 _LATITUDE = "either_zero", "either", "approximate"
 
@@ -244,6 +247,17 @@ def bits_of(path: Path, value: RuntimeValue, width: int) -> Formula:
 
 def poison_of(path: Path, value: RuntimeValue) -> Formula:
     return value.poison if isinstance(value, Symbolic) else path.formulas.constant(value is POISON, 1)
+
+
+def differs(path: Path, was: RuntimeValue, now: RuntimeValue, type_: Type) -> Formula:
+    """Where the scalar `now` may not stand for `was`. Anything may for poison, and any NaN for a NaN."""
+    formulas = path.formulas
+    pair = [bits_of(path, value, bit_width(type_)) for value in (was, now)]
+    is_same = formulas.equal(*pair)
+    if isinstance(type_, FloatType) and is_same is not formulas.true:
+        is_nan = Float("input", type_).is_nan()
+        is_same = formulas.any(is_same, formulas.all(*(formulas.apply(is_nan, [bits]) for bits in pair)))
+    return formulas.all(formulas.not_(poison_of(path, was)), formulas.any(poison_of(path, now), formulas.not_(is_same)))
 
 
 def alike(path: Path, *values: RuntimeValue) -> list[Formula]:

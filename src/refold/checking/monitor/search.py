@@ -1,0 +1,42 @@
+"""Asking the solver, once for each pass, about a function whose rewrites were only tested."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from refold.checking.compare.functions import Comparison, Version
+from refold.checking.monitor.records import Changes, Record
+from refold.interfaces.symbols import Function
+from refold.ir.core.locations import Location
+from refold.ir.editing.listeners import Origin
+
+MOST_OPS = 200
+_EFFORT = 1.0
+
+
+class Doubt(NamedTuple):
+    """A rewrite that was not proved."""
+
+    origin: Origin
+    at: Location
+    changes: Changes
+
+
+@contextmanager
+def _comparison(version: Version, old: Record, new: Record) -> Iterator[Comparison]:
+    with old.restored() as (before, _), new.restored() as (after, _):
+        functions = [copy for copy in (before[old.unit], after[new.unit]) if isinstance(copy, Function)]
+        yield Comparison((version, version), functions, _EFFORT, ())
+
+
+def find_fault(doubts: Sequence[Doubt], version: Version) -> tuple[Doubt, str] | None:
+    """The first rewrite after which the function differs from what it was before them all, and how."""
+    start = doubts[0].changes.old
+    with _comparison(version, start, doubts[-1].changes.new) as whole:
+        if whole.verdict(tries_inputs=False)[0] != "refuted":
+            return None
+    for doubt in doubts:
+        with _comparison(version, start, doubt.changes.new) as part:
+            if message := part.refutation_by(whole.witness):
+                return doubt, message
+    return None
