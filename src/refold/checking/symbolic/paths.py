@@ -216,7 +216,7 @@ class Paths:
         memory = first | second
         for buffer in first.keys() & second.keys():
             (cells, is_live), (other_cells, is_other_live) = first[buffer], second[buffer]
-            if len(cells) == len(other_cells):
+            if cells and other_cells:  # one that has been freed has none
                 cells = self.select(condition, cells, other_cells)
             memory[buffer] = cells or other_cells, self.select(condition, is_live, is_other_live)
         return memory

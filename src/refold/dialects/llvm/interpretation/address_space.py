@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from bisect import bisect_right
 from functools import lru_cache
 from math import prod
@@ -102,6 +103,7 @@ class AddressSpace:
         start = address - allocation.address
         allocation.buffer.check(start, count, writes=writes)
         self.interpreter.spend_on_elements(count // 8)
+        start = operator.index(start)  # an unknown one is settled once, for both ends
         return allocation.buffer.cells, slice(start, start + count)
 
     def read(self, address: int, count: int) -> list[RuntimeValue]:
