@@ -1,0 +1,79 @@
+"""The passes on `scf` loops."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import refold.extend as ir
+from refold.dialects.scf.forall import Forall
+from refold.dialects.scf.loops import For
+from refold.dialects.scf.transforms.forms import for_to_while, forall_to_for, forall_to_parallel
+from refold.dialects.scf.transforms.peeling import can_peel, peel, peel_first
+
+_Loop = TypeVar("_Loop", bound=ir.Operation)
+
+
+def _apply_to_each(root: ir.Operation, kind: type[_Loop], function: Callable[[_Loop, ir.Rewriter], object]) -> None:
+    rw, step = ir.Rewriter(), ir.PassStep(function)
+    for op in root.walk_post_order():
+        if isinstance(op, kind) and op is not root and rw.begin(step, op):
+            function(op, rw)
+            rw.end()
+
+
+class ForallToFor(ir.Pass, name="scf-forall-to-for"):
+    """Turn each `scf.forall` into a nest of `scf.for`."""
+
+    def run(self, op: ir.Operation) -> None:
+        _apply_to_each(op, Forall, forall_to_for)
+
+
+class ForallToParallel(ir.Pass, name="scf-forall-to-parallel"):
+    """Turn each `scf.forall` on buffers into an `scf.parallel`."""
+
+    def run(self, op: ir.Operation) -> None:
+        _apply_to_each(op, Forall, forall_to_parallel)
+
+
+class ForToWhile(ir.Pass, name="scf-for-to-while"):
+    """Turn each `scf.for` into an `scf.while`."""
+
+    def run(self, op: ir.Operation) -> None:
+        _apply_to_each(op, For, for_to_while)
+        ir.apply_greedily(op, [])
+
+
+class ForLoopPeeling(ir.Pass, name="scf-for-loop-peeling"):
+    """Move the partial last step of each `scf.for`, or with `peel-front` the first, into a loop of its own.
+
+    With `skip-partial`, the loops inside a partial step stay whole.
+    """
+
+    peel_front: bool = False
+    skip_partial: bool = True
+
+    def run(self, op: ir.Operation) -> None:
+        ir.apply_greedily(op, [])
+        rw, step = ir.Rewriter(), ir.PassStep(peel_first if self.peel_front else peel)
+        pending = _outermost_loops(op)
+        while pending:
+            loop = pending.pop()
+            count = loop.trip_count()
+            if ((count is None or count > 1) if self.peel_front else can_peel(loop)) and rw.begin(step, loop):
+                peeled = peel_first(loop, rw) if self.peel_front else peel(loop, rw)
+                rw.end()
+                if self.peel_front or not self.skip_partial:
+                    pending += _outermost_loops(peeled)
+            pending += _outermost_loops(loop)
+        ir.apply_greedily(op, [])
+
+
+def _outermost_loops(root: ir.Operation) -> list[For]:
+    found: list[For] = []
+    pending = [root]
+    while pending:
+        for op in [op for region in pending.pop().regions for op in region.ops if op.regions]:
+            if isinstance(op, For):
+                found.append(op)
+            else:
+                pending.append(op)
+    return found
