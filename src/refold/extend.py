@@ -6,8 +6,13 @@ Each is imported on first use. Type checkers read `extend.pyi`, which `scripts/e
 from refold.ir.support.loading import load as _load
 
 _NAMES = {
+    "analysis.aliasing": "Aliasing is_allocation",
     "analysis.dataflow.backward": "BackwardAnalysis",
     "analysis.dataflow.forward": "ForwardAnalysis",
+    "analysis.dependences": """Dependence MemoryAccess conflicting_pairs dependence_between find_dependence
+        shared_depth""",
+    "analysis.integer_sets": """Formula Parameters all_equal comes_before expr_of_isl is_empty_set isl isl_term
+        variables""",
     "bytecode.encodings": "BOOL Change DialectEncoding NUMBER Part Record STRING",
     "bytecode.entries": "EntryInput EntryOutput",
     "bytecode.wire": "of_class",
@@ -115,12 +120,12 @@ _NAMES = {
     "semantics.meaning": "MAX_FOLDED_WIDTH bit_width program_of",
     "semantics.operators": "signed",
     "semantics.terms": "Bit Bits Float Term term_width",
-    "text.io": "parse parse_attribute parse_type to_text",
     "text.formats.affine": "affine_expr_text affine_map_text parse_affine_expr parse_affine_map",
     "text.formats.functions": """ParsedSignature parse_function parse_signature print_body print_function
         print_signature""",
     "text.formats.literals": "integer_text",
     "text.formats.parameters": "ParameterSyntax",
+    "text.io": "parse parse_attribute parse_type to_text",
     "text.read.attribute_parser": "AttributeParser",
     "text.read.old_spellings": "OldSpellings renamed_op stored_integers",
     "text.read.parser": "Argument Parser Reference",

@@ -1,7 +1,24 @@
 # Generated from extend.py by scripts/extend_stub.py.
 # ruff: noqa: I001
+from refold.analysis.aliasing import Aliasing as Aliasing
+from refold.analysis.aliasing import is_allocation as is_allocation
 from refold.analysis.dataflow.backward import BackwardAnalysis as BackwardAnalysis
 from refold.analysis.dataflow.forward import ForwardAnalysis as ForwardAnalysis
+from refold.analysis.dependences import Dependence as Dependence
+from refold.analysis.dependences import MemoryAccess as MemoryAccess
+from refold.analysis.dependences import conflicting_pairs as conflicting_pairs
+from refold.analysis.dependences import dependence_between as dependence_between
+from refold.analysis.dependences import find_dependence as find_dependence
+from refold.analysis.dependences import shared_depth as shared_depth
+from refold.analysis.integer_sets import Formula as Formula
+from refold.analysis.integer_sets import Parameters as Parameters
+from refold.analysis.integer_sets import all_equal as all_equal
+from refold.analysis.integer_sets import comes_before as comes_before
+from refold.analysis.integer_sets import expr_of_isl as expr_of_isl
+from refold.analysis.integer_sets import is_empty_set as is_empty_set
+from refold.analysis.integer_sets import isl as isl
+from refold.analysis.integer_sets import isl_term as isl_term
+from refold.analysis.integer_sets import variables as variables
 from refold.bytecode.encodings import BOOL as BOOL
 from refold.bytecode.encodings import Change as Change
 from refold.bytecode.encodings import DialectEncoding as DialectEncoding
@@ -385,10 +402,6 @@ from refold.semantics.terms import Bits as Bits
 from refold.semantics.terms import Float as Float
 from refold.semantics.terms import Term as Term
 from refold.semantics.terms import term_width as term_width
-from refold.text.io import parse as parse
-from refold.text.io import parse_attribute as parse_attribute
-from refold.text.io import parse_type as parse_type
-from refold.text.io import to_text as to_text
 from refold.text.formats.affine import affine_expr_text as affine_expr_text
 from refold.text.formats.affine import affine_map_text as affine_map_text
 from refold.text.formats.affine import parse_affine_expr as parse_affine_expr
@@ -401,6 +414,10 @@ from refold.text.formats.functions import print_function as print_function
 from refold.text.formats.functions import print_signature as print_signature
 from refold.text.formats.literals import integer_text as integer_text
 from refold.text.formats.parameters import ParameterSyntax as ParameterSyntax
+from refold.text.io import parse as parse
+from refold.text.io import parse_attribute as parse_attribute
+from refold.text.io import parse_type as parse_type
+from refold.text.io import to_text as to_text
 from refold.text.read.attribute_parser import AttributeParser as AttributeParser
 from refold.text.read.old_spellings import OldSpellings as OldSpellings
 from refold.text.read.old_spellings import renamed_op as renamed_op
