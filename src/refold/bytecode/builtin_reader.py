@@ -163,6 +163,8 @@ def read_builtin_type(source: EntryInput) -> Type:
         return IntegerType(both >> 2, Signedness(signedness))
     if kind in kinds.FLOAT_TYPES:
         return FloatType(kinds.FLOAT_TYPES[kind])
+    if kind in kinds.NEWER_FLOAT_TYPES:
+        return FloatType(kinds.NEWER_FLOAT_TYPES[kind])
     if kind == kinds.INDEX_TYPE:
         return index
     if kind == kinds.NONE_TYPE:

@@ -64,7 +64,9 @@ def _read(
         block = _OpReader(Decoder(container, blobs, allow_unregistered), foreign).read()
     except ValueError as fault:
         error = DiagnosticError(location, f"cannot read bytecode: {fault}")
-        if container is not None and container.release != CURRENT_RELEASE:
+        if container is not None and container.producer.startswith("StableHLO"):
+            error.note(location, "this is a portable artifact; export text instead, as by JAX's `mlir_module()`")
+        elif container is not None and container.release != CURRENT_RELEASE:
             error.note(location, f"MLIR {container.release} wrote this file; its own mlir-opt can turn it into text")
         raise error from None
     root = _root(block, location, implicit_module)
