@@ -65,10 +65,14 @@ def _typed(key: str, array: Values, type_: Type) -> Values:
     return check_elements(array, type_ if isinstance(type_, ShapedType) else RankedTensorType((), type_))
 
 
-def read_arrays(path: str, stem: str, types: Sequence[Type], function: str) -> list[Values]:
-    """One array for each of the function's arguments or results, as `stem` is "arg" or "result"."""
+def read_arrays(path: str, stem: str, types: Sequence[Type], function: str, implied: int = 0) -> list[Values]:
+    """One array for each of the function's arguments or results, as `stem` is "arg" or "result".
+
+    The file may leave out the first `implied` ones.
+    """
     arrays, noun = _load(path), "argument" if stem == "arg" else stem
     keys = _keys(arrays, stem)
+    types = types[implied:] if len(keys) == len(types) - implied else types
     if len(keys) != len(types):
         wanted = f"{len(types)} {noun}{'s' * (len(types) != 1)} ({', '.join(map(str, types))})"
         found = f"has {len(keys)} for them among its arrays ({', '.join(arrays)})"

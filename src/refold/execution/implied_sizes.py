@@ -10,16 +10,21 @@ from refold.ir.core.diagnostics import DiagnosticError
 _MARK = "jax.global_constant"
 
 
-def with_implied_size(function: Function, arguments: Sequence[object]) -> Sequence[object]:
-    """Puts the size of the dynamic dimensions first, if only that is missing. Else the arguments stay.
+def implied_size(function: Function) -> str | None:
+    """The name of the size that its first argument gives, if it has just one.
 
-    With several symbolic sizes, the IR does not say which dimension has which.
+    With several, the IR does not say which dimension has which.
     """
-    types, attributes = function.signature.inputs, function.attribute("arg_attrs")
-    if len(arguments) != len(types) - 1 or not isinstance(attributes, ArrayAttr):
-        return arguments
-    names = [entry.get(_MARK) if isinstance(entry, DictionaryAttr) else None for entry in attributes.elements]
-    if not isinstance(name := names[0], StringAttr) or name.value.startswith("_") or any(names[1:]):
+    attributes = function.attribute("arg_attrs")
+    entries = attributes.elements if isinstance(attributes, ArrayAttr) else ()
+    name, *rest = [entry.get(_MARK) if isinstance(entry, DictionaryAttr) else None for entry in entries] or [None]
+    return name.value if isinstance(name, StringAttr) and not name.value.startswith("_") and not any(rest) else None
+
+
+def with_implied_size(function: Function, arguments: Sequence[object]) -> Sequence[object]:
+    """Puts the size of the dynamic dimensions first, if only that is missing. Else the arguments stay."""
+    types = function.signature.inputs
+    if len(arguments) != len(types) - 1 or (name := implied_size(function)) is None:
         return arguments
     import numpy
 
@@ -32,6 +37,6 @@ def with_implied_size(function: Function, arguments: Sequence[object]) -> Sequen
         if stated == DYNAMIC
     }
     if len(sizes) != 1:
-        fault = f"the dynamic dimensions have the sizes {sorted(sizes)}, so pass '{name.value}' as the first argument"
+        fault = f"the dynamic dimensions have the sizes {sorted(sizes)}, so pass '{name}' as the first argument"
         raise DiagnosticError(function.location, fault)
     return [numpy.array(sizes.pop(), dtype_of(element_type(types[0]))), *arguments]

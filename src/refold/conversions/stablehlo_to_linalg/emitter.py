@@ -114,11 +114,12 @@ class Emitter:
         return self(linalg.empty_tensor(self.mixed(sizes), element))
 
     def filled(self, sizes: Sizes, scalar: ir.ValueLike, element: ir.Type) -> ir.Value:
-        return self.rw.insert(linalg.Fill.build([self.cast(scalar, element)], [self.empty(sizes, element)])).results[0]
+        fill = linalg.Fill.build([self.cast(scalar, element)], [self.empty(sizes, element)], self.rw.location)
+        return self.rw.insert(fill).results[0]
 
-    def converted(self, value: TensorValue, element: ir.Type) -> ir.Value:
-        is_same = value.type.element_type is element
-        return value if is_same else self(hlo.Convert(value, value.type.with_element_type(element)))
+    def converted(self, value: ir.Value, element: ir.Type) -> ir.Value:
+        is_same = element_of(value) is element
+        return value if is_same else self(hlo.Convert(value, ir.with_element_type(value.type, element)))
 
     def window(self, offsets: Sizes, sizes: Sizes, strides: Sizes | None = None) -> ir.Window:
         return ir.Window(self.mixed(offsets), self.mixed(sizes), self.mixed(strides or [1] * len(sizes)))
@@ -170,7 +171,7 @@ class Emitter:
         self._require_same_sizes([*inputs, *outputs])
         maps = [ir.AffineMap(loops, 0, tuple(indices)) for _, indices in (*inputs, *outputs)]
         sources, targets = ([value for value, _ in accesses] for accesses in (inputs, outputs))
-        op = self.rw.insert(linalg.Generic.build(sources, targets, None, maps, location=self.rw.current_location()))
+        op = self.rw.insert(linalg.Generic.build(sources, targets, None, maps, location=self.rw.location))
         with self.rw.keep_position():
             self.rw.position_at_end(op.region.entry)
             results = zip(body(*map(self.signless, op.region.arguments)), targets, strict=True)

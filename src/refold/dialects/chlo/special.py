@@ -77,7 +77,7 @@ def _i1e_over_x(x: float) -> float:
 
 def _i1e_times_root(reciprocal: float) -> float:
     if reciprocal > 1 / 25:
-        return _i1e_over_x(1 / reciprocal) / reciprocal**1.5
+        return _i1e_over_x(1 / reciprocal) / (reciprocal * math.sqrt(reciprocal))
     term = total = 1.0
     for step in range(1, 40):
         term *= ((2 * step - 1) ** 2 - 4) * reciprocal / (8 * step)

@@ -200,7 +200,8 @@ class Formula:
 
     def sum(self, *axes: int) -> Formula:
         type_ = tensor_of(picked(self.shape, others(self.rank, *axes)), self.element)
-        op = hlo.Reduce([self.value], [self.full((), 0).value], [type_], combiner(hlo.Add, self.element), axes)
+        body = combiner(hlo.Add, self.element, self.builder.location)
+        op = hlo.Reduce([self.value], [self.full((), 0).value], [type_], body, axes)
         return self.new(self.builder.insert(op).results[0])
 
     def __matmul__(self, other: Formula) -> Formula:

@@ -16,17 +16,17 @@ def clamp(op: hlo.Clamp, low: Formula, x: Formula, high: Formula) -> Formula:
 
 
 @expands(hlo.Sign, when=lambda op: not _is_complex(op))
-def sign(op: hlo.Sign, x: Formula) -> Formula:
+def sign(op: ir.Operation, x: Formula) -> Formula:
     return x.unless(x > 0, 1).unless(x < 0, -1)
 
 
 @expands(hlo.Logistic)
-def logistic(op: hlo.Logistic, x: Formula) -> Formula:
+def logistic(op: ir.Operation, x: Formula) -> Formula:
     return 1 / ((-x.widened()).exp() + 1)
 
 
 @expands(hlo.Cbrt, when=_is_complex)
-def complex_cube_root(op: hlo.Cbrt, z: Formula) -> Formula:
+def complex_cube_root(op: ir.Operation, z: Formula) -> Formula:
     return z ** (1 / 3)
 
 

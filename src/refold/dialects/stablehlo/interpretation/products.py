@@ -67,10 +67,11 @@ def convolution(op: hlo.Convolution | hlo.DynamicConv, frame: Frame) -> Array:
     if op.batch_group_count > 1:
         lhs = lhs.reshape(groups, batch, features, *spatial).swapaxes(0, 1)
     grouped = Bulk(lhs.reshape(batch, groups, features, *spatial), op.accumulator)
-    kernel = rhs.reshape(features, groups, outputs // groups, *rhs.shape[2:], *[1] * len(spatial))
+    kernel = np.moveaxis(rhs, (0, 1), (-2, -1))
+    kernel = kernel.reshape(*rhs.shape[2:], features, groups, outputs // groups, *[1] * len(spatial))
     views = window_views(grouped, Bulk(0, op.accumulator), [Sliding(1, 1, 0, 0, 1, 1)] * 3 + window)
     pairs = (
-        (view.values[:, :, feature, np.newaxis], kernel[feature, :, :, *offsets[3:]])
+        (view.values[:, :, feature, np.newaxis], kernel[offsets[3:]][feature])
         for offsets, view in views
         for feature in range(features)
     )

@@ -54,7 +54,9 @@ AllToAll = _op(
     "all_to_all",
     "Splits the operands among the processes, and joins what each gets.",
     **_MANY,
-    **dict.fromkeys(["split_dimension", "concat_dimension", "split_count"], int),
+    split_dimension=int,
+    concat_dimension=int,
+    split_count=int,
     **_GROUPS,
 )
 ReduceScatter = _op(

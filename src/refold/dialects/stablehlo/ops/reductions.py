@@ -54,10 +54,10 @@ def accumulated_elements(
     return [ir.element_type(type_) for type_ in types]
 
 
-def combiner(kind: type[Binary], element: ir.Type) -> ir.Region:
+def combiner(kind: type[Binary], element: ir.Type, location: ir.Location) -> ir.Region:
     """The body that applies one op to its two arguments."""
-    builder = ir.Builder(block := ir.Block([tensor_of((), element)] * 2))
-    builder.insert(Return([kind(*block.arguments[:1], rhs=block.arguments[1])]))
+    builder = ir.Builder(block := ir.Block([tensor_of((), element)] * 2, location), location)
+    builder.insert(Return([kind(block.arguments[0], block.arguments[1])]))
     return ir.Region(block)
 
 
@@ -124,11 +124,9 @@ class Reduce(Reduction, name=dialect / "reduce"):
             )
         else:
             definition = dialect.find_op(applied)
-            if definition is None or not definition.cls.op_definition.traits >= {ir.Commutative} or len(inputs) != 1:
+            if definition is None or ir.Commutative not in definition.traits or len(inputs) != 1:
                 raise p.error("'applies' needs one input, and a commutative op of stablehlo", start)
-            body = p.checked(start, lambda: combiner(definition.cls, ir.element_type(values[0].type)))
-            for op in body.ops:
-                op.at(location)
+            body = p.checked(start, lambda: combiner(definition.cls, ir.element_type(values[0].type), location))
         count = len(inputs)
         return cls(values[:count], values[count:], signature.results, body, dimensions).set_attributes(attributes)
 
