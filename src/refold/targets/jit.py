@@ -1,6 +1,7 @@
 """Compiling a module to machine code, and calling its functions from Python."""
 
 import ctypes
+import os
 import weakref
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
@@ -11,17 +12,19 @@ from refold.dialects import builtin, llvm
 from refold.execution.implied_sizes import with_implied_size
 from refold.ir.queries.symbols import symbol_name, symbol_references
 from refold.ir.support.stack import on_deep_stack
-from refold.targets import aborts, runtime
+from refold.targets import aborts, pool, runtime
 from refold.targets.arguments import Symbols, returns_stack_memory, written_arguments
+from refold.targets.cache import DiskCache
 from refold.targets.entry_points import add_entry_point
 from refold.targets.llvm_ir import to_llvm_ir
 from refold.targets.lowering import lowered
 from refold.targets.machine import Host
 from refold.targets.marshalling import Exchange, require_passable
-from refold.targets.tensors import has_tensors, may_overwrite_tensors
+from refold.targets.tensors import Schedule, has_tensors, may_overwrite_tensors
 from refold.targets.unsupported import avoid_unsupported
 from refold.targets.weights import take_weights
 
+_MOST_THREADS = 1024
 _EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)
 
 
@@ -97,8 +100,15 @@ class CompiledFunction:
 class CompiledModule:
     """Has each function with a body as an attribute, and by `[name]`."""
 
-    def __init__(self, functions: Mapping[str, CompiledFunction]) -> None:
+    __slots__ = "__dict__", "__state", "__weakref__"
+
+    def __init__(self, functions: Mapping[str, CompiledFunction], state: pool.State | None = None) -> None:
         vars(self).update(functions)
+        self.__state = state
+
+    def profile(self) -> list[pool.KernelTime]:
+        """The time that each kernel has taken in all calls so far, with its source location. The longest is first."""
+        return self.__state.profile() if self.__state else []
 
     def __getitem__(self, name: str) -> CompiledFunction:
         function: CompiledFunction = vars(self)[name]
@@ -155,11 +165,21 @@ def _call_each(functions: list[CompiledFunction]) -> None:
         function()
 
 
-def _compile(module: ir.Operation, opt_level: int, instruments: Sequence[ir.Instrument]) -> CompiledModule:
+def default_schedule(module: ir.Operation) -> None:
+    """Turn the structured ops on tensors into vector kernels for this processor. Float sums may be reordered.
+
+    An op for which there is no kernel stays as it is, and becomes plain loops.
+    """
+    from refold.targets.schedule import apply  # a module without tensors need not wait for it
+
+    apply(module)
+
+
+def _compile(
+    module: ir.Operation, host: Host, instruments: Sequence[ir.Instrument], schedule: Schedule | None, threads: int
+) -> CompiledModule:
     with index_width(ir.IndexType.width):  # as arguments are passed, whatever the module's layout says
-        copy = lowered(module, instruments)
-    # A model has hundreds of nests of loops, and unrolling them would take most of the time to compile it.
-    host = Host(opt_level, unrolls=not any(map(has_tensors, module.walk())))
+        copy = lowered(module, instruments, schedule)
     sources = {symbol_name(op): op for op in module.regions[0].ops if isinstance(op, ir.Function)}
     constructors, destructors = _take_structors(copy, llvm.GlobalCtors), _take_structors(copy, llvm.GlobalDtors)
     prefix, names = "refold.entry", [symbol_name(op) or "" for op in copy.regions[0].ops]
@@ -173,16 +193,16 @@ def _compile(module: ir.Operation, opt_level: int, instruments: Sequence[ir.Inst
     copy.set_attribute("llvm.data_layout", ir.StringAttr(host.data_layout))
     sites = aborts.redirect_aborts(copy, f"{prefix}.abort")
     avoid_unsupported(copy)
-    weights = take_weights(copy)
-    imports = _resolve_imports(copy, f"{prefix}.abort", weights)
-    addresses = imports | {name: array.ctypes.data for name, array in weights.items()}
+    weights, state = take_weights(copy), pool.State(copy, threads)
+    addresses = state.addresses | {name: array.ctypes.data for name, array in weights.items()}
+    imports = _resolve_imports(copy, f"{prefix}.abort", addresses)
     text = to_llvm_ir(copy, line_tables=False)
     callable_ = [function for function in functions.values() if not function.obstacle]
     try:
-        library = host.load(text, addresses, [function.entry_name for function in callable_])
+        library = host.load(text, imports | addresses, [function.entry_name for function in callable_])
     except RuntimeError as error:
         raise ir.DiagnosticError(module.location, f"LLVM cannot compile the module: {str(error).strip()}") from None
-    library.sites, library.weights = sites, weights
+    library.sites, library.weights, library.state = sites, weights, state
     for function in callable_:
         function.bind(
             library, calls_out=bool(imports.keys() - {"malloc", "free", f"{prefix}.abort"}), may_abort=bool(sites)
@@ -190,7 +210,7 @@ def _compile(module: ir.Operation, opt_level: int, instruments: Sequence[ir.Inst
     _call_each([functions[name] for name in constructors])
     if destructors:  # they hold on to the library, so they run when Python exits
         weakref.finalize(library, _call_each, [functions[name] for name in reversed(destructors)])
-    return CompiledModule(functions)
+    return CompiledModule(functions, state)
 
 
 def jit(
@@ -199,15 +219,23 @@ def jit(
     opt_level: int = 3,
     pipeline: ir.Pipeline | str = "",
     instruments: Sequence[ir.Instrument] = (),
+    schedule: Schedule | None = default_schedule,
+    threads: int = 1,
+    cache: str | os.PathLike[str] | None = None,
 ) -> CompiledModule:
     """Compile a copy of `module` for this processor. The passes of `pipeline` run on it before the usual lowering.
 
-    The `instruments` hear of every pass.
+    The `instruments` hear of every pass. `schedule` is given the copy while its ops are on tensors; with None they
+    become plain loops, in written order. Kernels run on `threads` threads. The folder `cache` keeps machine code.
     Raises `DiagnosticError` at an op that cannot be compiled, and for an argument that does not fit its type.
     A call raises it too if an assertion fails.
     """
     if opt_level not in range(4):
         raise ValueError(f"opt_level must be 0, 1, 2 or 3, not {opt_level!r}")
+    if not isinstance(threads, int) or not 1 <= threads <= _MOST_THREADS:
+        raise ValueError(f"threads must be a whole number from 1 to {_MOST_THREADS}, not {threads!r}")
+    if schedule is not None and not callable(schedule):
+        raise TypeError(f"schedule must be a function of a module, or None, not {schedule!r}")
     parsed = ir.parse(module) if isinstance(module, str) else module
     if not isinstance(parsed, builtin.Module):
         raise TypeError(f"expected a module or its text, not {parsed!r}")
@@ -215,4 +243,7 @@ def jit(
         parsed = ir.clone(parsed)
         passes = ir.Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
         passes.run(parsed, strict_semantics=True, instruments=instruments)
-    return on_deep_stack(lambda: _compile(parsed, opt_level, instruments))
+    # A model has hundreds of nests of loops, and unrolling them would take most of the time to compile it.
+    unrolls = not any(map(has_tensors, parsed.walk()))
+    host = Host(opt_level, unrolls=unrolls, cache=None if cache is None else DiskCache(cache))
+    return on_deep_stack(lambda: _compile(parsed, host, instruments, schedule, threads))

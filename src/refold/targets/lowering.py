@@ -11,11 +11,9 @@ from refold.ir.support.stack import on_deep_stack
 from refold.targets import small_floats, tensors
 
 _LAST_STEP = 0, "convert-to-llvm"
-# These go by the types of ops, whatever their dialect. Each has a test for its ops, and a function that lowers them.
-_BY_TYPES = {
-    (tensors.LEVEL, "tensors"): (tensors.has_tensors, tensors.lower_tensors),
-    (small_floats.LEVEL, "small floats"): (small_floats.computes_on_small_floats, small_floats.emulate_small_floats),
-}
+# These go by the types of ops, whatever their dialect.
+_TENSORS, _SMALL_FLOATS = (tensors.LEVEL, "tensors"), (small_floats.LEVEL, "small floats")
+_BY_TYPES = {_TENSORS: tensors.has_tensors, _SMALL_FLOATS: small_floats.computes_on_small_floats}
 _MOST_STEPS = 200  # lowerings that make one another's ops would never end
 
 
@@ -25,7 +23,7 @@ def _ops_by_step(module: ir.Operation) -> dict[tuple[int, str], set[ir.Operation
     steps: dict[tuple[int, str], set[ir.Operation]] = defaultdict(set)
     for op in module.walk()[1:]:
         by_dialect[op.definition.dialect].add(op)
-        for step, (applies, _) in _BY_TYPES.items():
+        for step, applies in _BY_TYPES.items():
             if applies(op):
                 steps[step].add(op)
     for dialect, ops in by_dialect.items():
@@ -36,7 +34,9 @@ def _ops_by_step(module: ir.Operation) -> dict[tuple[int, str], set[ir.Operation
     return steps
 
 
-def lower(module: ir.Operation, instruments: Sequence[ir.Instrument] = ()) -> None:
+def lower(
+    module: ir.Operation, instruments: Sequence[ir.Instrument] = (), schedule: tensors.Schedule | None = None
+) -> None:
     """Raises `DiagnosticError` at each op that has no lowering, and says why."""
 
     def run(passes: str) -> None:
@@ -48,8 +48,11 @@ def lower(module: ir.Operation, instruments: Sequence[ir.Instrument] = ()) -> No
         step = max((step for step, ops in steps.items() if not ops <= tried.get(step, set())), default=None)
         if step is None:
             break
-        if step in _BY_TYPES:
-            _BY_TYPES[step][1](module, run)
+        if step == _TENSORS:
+            tensors.lower_tensors(module, run, schedule)
+            schedule = None
+        elif step == _SMALL_FLOATS:
+            small_floats.emulate_small_floats(module, run)
         else:
             run(step[1])
         steps = _ops_by_step(module)
@@ -60,12 +63,14 @@ def lower(module: ir.Operation, instruments: Sequence[ir.Instrument] = ()) -> No
         complete.run(module)  # for its report of what is left
 
 
-def lowered(module: ir.Operation, instruments: Sequence[ir.Instrument] = ()) -> ir.Operation:
+def lowered(
+    module: ir.Operation, instruments: Sequence[ir.Instrument] = (), schedule: tensors.Schedule | None = None
+) -> ir.Operation:
     """A lowered copy of `module`."""
 
     def work() -> ir.Operation:
         ir.verify(module)
-        lower(copy := ir.clone(module), instruments)
+        lower(copy := ir.clone(module), instruments, schedule)
         return copy
 
     return on_deep_stack(work)

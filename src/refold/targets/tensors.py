@@ -9,6 +9,8 @@ LEVEL = 60
 """As `LoweredByPasses.level`. What is above it gives tensors, and what is below takes buffers."""
 
 Run = Callable[[str], None]
+Schedule = Callable[[ir.Operation], object]
+"""Changes a module in place, while its ops are on tensors."""
 
 _MANUAL = "bufferization.manual_deallocation"
 _TO_STRUCTURED = "expand-realloc,linalg-decompose-composite-ops,convert-elementwise-to-linalg,canonicalize"
@@ -60,16 +62,26 @@ def _require_bufferizable(module: ir.Operation) -> None:
             raise op.error("cannot be compiled: no pass has lowered it, and it does not implement Bufferizable")
 
 
-def schedule(module: ir.Operation, run: Run) -> None:
-    """Decides how the structured ops on tensors are computed. What it leaves becomes plain loops, in written order."""
-    run(_FUSION)
-
-
-def lower_tensors(module: ir.Operation, run: Run) -> None:
-    """Each tensor becomes a contiguous buffer, which is freed at the end of its block unless it is returned."""
-    run(_TO_STRUCTURED)
-    _mark_ownership(module)
-    schedule(module, run)
+def _bufferize(module: ir.Operation, run: Run) -> None:
     _require_bufferizable(module)
     run(_BUFFERIZATION)
     run(_DEALLOCATION)
+
+
+def lower_tensors(module: ir.Operation, run: Run, schedule: Schedule | None = None) -> None:
+    """Each tensor becomes a contiguous buffer, which is freed at the end of its block unless it is returned.
+
+    What the schedule leaves of the structured ops becomes plain loops, in written order.
+    """
+    run(_TO_STRUCTURED)
+    _mark_ownership(module)
+    if schedule is None:
+        run(_FUSION)
+        _bufferize(module, run)
+        return
+    from refold.targets.schedule.lowering import kernels_set_aside  # it takes long to import
+
+    schedule(module)
+    with kernels_set_aside(module):
+        ir.verify(module)
+        _bufferize(module, run)

@@ -1,0 +1,122 @@
+"""The kernel for any nest: vectors along the loop where they gain most."""
+
+from math import inf
+
+import refold.extend as ir
+from refold.dialects import arith, vector
+from refold.targets.machine import Processor
+from refold.targets.schedule.code import Code, Int, Values, lanes_of
+from refold.targets.schedule.lanes import Point
+from refold.targets.schedule.nests import CARRIED, Accumulator, Apply, Nest
+from refold.targets.schedule.sizes import estimate
+
+CHUNK = 1024
+"""The points of the vector loop that one task takes."""
+
+_CHAINS = 4  # vectors that accumulate side by side, as one would wait for its own last result
+_NEUTRAL: dict[str, float] = {
+    "arith.addf": -0.0,
+    "arith.mulf": 1.0,
+    "arith.addi": 0,
+    "arith.muli": 1,
+    "arith.xori": 0,
+}
+# These may take in the first value any number of times.
+_IDEMPOTENT = {f"arith.{end}{kind}" for end in ("min", "max") for kind in ("imumf", "numf", "si", "ui")}
+_IDEMPOTENT |= {"arith.andi", "arith.ori"}
+
+
+def combiner(nest: Nest, accumulator: Accumulator) -> tuple[Apply, int] | None:
+    """If the order of an accumulator's terms is free: the step that takes in a term, and that of the term."""
+    step = nest.steps[accumulator.next]
+    if not isinstance(step, Apply) or step.definition.name not in {*_NEUTRAL, *_IDEMPOTENT}:
+        return None
+    terms = [operand for operand in step.operands if operand != accumulator.current]
+    return (step, terms[0]) if len(terms) == 1 and CARRIED not in nest.dependences[terms[0]] else None
+
+
+def _may_reorder(nest: Nest, accumulator: Accumulator) -> bool:
+    """In half precision, another order would give quite another sum."""
+    found = combiner(nest, accumulator)
+    return found is not None and (found[0].type not in (ir.f16, ir.bf16) or found[0].definition.name in _IDEMPOTENT)
+
+
+def vector_loop(nest: Nest, processor: Processor) -> tuple[int, int] | None:
+    """The loop and the number of lanes that take the fewest instructions for a point, if they beat scalars."""
+    native, accesses = processor.lanes(4), nest.accesses
+    is_free = all(_may_reorder(nest, accumulator) for accumulator in nest.accumulators)
+    best, least = None, inf
+    for loop in range(len(nest.sizes) if is_free else nest.parallel):
+        size = estimate(nest.sizes[loop])
+        lanes = min(native, 1 << (size - 1).bit_length())
+        cost = len(nest.steps) + sum(2 * lanes for at in accesses if at.strides[loop] not in (0, 1))
+        cost_of_point = cost * -(-size // lanes) / size
+        if loop >= nest.parallel:
+            cost_of_point += native / nest.points(nest.reductions)
+        if cost_of_point <= least:
+            chains = next(n for n in (_CHAINS, 2, 1) if n == 1 or size % (n * lanes) == 0 or size > 4 * n * lanes)
+            is_short = len(nest.steps) < 16 and bool(nest.accumulators)
+            best, least = (loop, lanes * chains if is_short else lanes), cost_of_point
+    return best
+
+
+def _accumulate(point: Point) -> Point:
+    """Run the reduction loops in their order, with the lanes of `point`."""
+    code, nest = point.code, point.nest
+    current = [accumulator.current for accumulator in nest.accumulators]
+
+    def body(indices: list[Int], values: Values) -> Values:
+        inner = point.at(dict(zip(nest.reductions, indices, strict=True)), dict(zip(current, values, strict=True)))
+        return [code.spread(inner[accumulator.next], point.lanes) for accumulator in nest.accumulators]
+
+    point.hoist(accumulator.next for accumulator in nest.accumulators)
+    initial = [code.spread(point[accumulator.initial], point.lanes) for accumulator in nest.accumulators]
+    totals = code.fold([(code.size(nest.sizes[loop]), 1) for loop in nest.reductions], initial, body)
+    return point.at({}, dict(zip(current, totals, strict=True)))
+
+
+def _accumulate_across(point: Point, loop: int, lanes: int) -> Point:
+    """Run the reduction loops with lanes along one of them, and combine the lanes."""
+    code, nest = point.code, point.nest
+    order = [*(other for other in nest.reductions if other != loop), loop]
+    combiners = [found for accumulator in nest.accumulators if (found := combiner(nest, accumulator))]
+
+    def body(indices: list[Int], values: Values) -> Values:
+        inner = point.at(dict(zip(order, indices, strict=True))).along(loop, indices[-1], lanes)
+        new = [inner.apply(step, [old, inner[term]]) for (step, term), old in zip(combiners, values, strict=True)]
+        return [code(arith.Select(inner.mask, a, b)) if inner.mask else a for a, b in zip(new, values, strict=True)]
+
+    point.hoist(term for _, term in combiners)
+    initial = [point[accumulator.initial] for accumulator in nest.accumulators]
+    starts = [
+        code.spread(first, lanes)
+        if (n := _NEUTRAL.get(step.definition.name)) is None
+        else code.constant(n, first.type, lanes)
+        for (step, _), first in zip(combiners, initial, strict=True)
+    ]
+    partial = code.fold([(code.size(nest.sizes[each]), lanes if each == loop else 1) for each in order], starts, body)
+    totals = {}
+    for accumulator, (step, _), first, value in zip(nest.accumulators, combiners, initial, partial, strict=True):
+        while half := (lanes_of(value) or 0) // 2:
+            halves = [code(vector.Shuffle(value, value, tuple(range(at, at + half)))) for at in (0, half)]
+            value = point.apply(step, halves)
+        totals[accumulator.current] = point.apply(step, [first, code(vector.Extract.of(value, [0]))])
+    return point.at({}, totals)
+
+
+def write_loops(code: Code, nest: Nest, processor: Processor) -> None:
+    loop, lanes = vector_loop(nest, processor) or (-1, 0)
+    outer = [other for other in range(nest.parallel) if other != loop]
+    sizes = [code.size(nest.sizes[other]) for other in outer]
+    if len(outer) == nest.parallel:
+        with code.tasks(sizes) as indices:
+            point = Point(code, nest).at(dict(zip(outer, indices, strict=True)))
+            (_accumulate_across(point, loop, lanes) if lanes else _accumulate(point)).finish()
+        return
+    size, chunk = code.size(nest.sizes[loop]), lanes if nest.points(nest.reductions) > CHUNK // 4 else CHUNK
+    with code.tasks([*sizes, chunks := code.divide_up(size, chunk)]) as indices:
+        point = Point(code, nest).at(dict(zip(outer, indices, strict=False)))
+        point.hoist(range(len(nest.steps)))
+        start = 0 if chunks == 1 else code.multiply(indices[-1], chunk)
+        with code.loop(start, code.least(code.add(start, chunk), size), lanes) as index:
+            _accumulate(point.along(loop, index, lanes)).finish()

@@ -1,0 +1,143 @@
+"""The default schedule gives the values that plain loops give, on generated programs."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import refold
+
+DTYPES: dict[str, Any] = {
+    "f32": np.float32,
+    "f64": np.float64,
+    "f16": np.float16,
+    "bf16": ml_dtypes.bfloat16,
+    "i8": np.int8,
+    "i32": np.int32,
+    "i64": np.int64,
+}
+SIZES = 1, 2, 3, 7, 16, 19, 33, 70
+
+
+class Program:
+    """A function of generic ops, on small whole numbers so that no order of summing rounds."""
+
+    def __init__(self, seed: int) -> None:
+        self.random, self.numbers = random.Random(seed), np.random.default_rng(seed)
+        self.element = list(DTYPES)[seed % len(DTYPES)]
+        self.suffix = "i" if self.element[0] == "i" else "f"
+        self.is_dynamic = seed % 3 == 0
+        self.lines: list[str] = []
+        self.arguments: dict[str, Any] = {}
+        self.shapes: dict[str, Sequence[int]] = {}
+
+    def type(self, value: str) -> str:
+        return f"tensor<{''.join('?x' if self.is_dynamic else f'{n}x' for n in self.shapes[value])}{self.element}>"
+
+    def name(self, shape: Sequence[int]) -> str:
+        self.shapes[name := f"%t{len(self.shapes)}"] = shape
+        return name
+
+    def define(self, shape: Sequence[int], text: str) -> str:
+        name = self.name(shape)
+        self.lines.append(f"{name} = {text.replace('RESULT', self.type(name))}")
+        return name
+
+    def input(self, shape: Sequence[int]) -> str:
+        array = self.numbers.choice([-1, 0, 0, 1], shape).astype(DTYPES[self.element])
+        if not self.is_dynamic and self.random.random() < 0.3:
+            return self.define(shape, f'arith.constant dense<"0x{array.tobytes().hex()}"> : RESULT')
+        self.arguments[name := self.name(shape)] = array
+        return name
+
+    def generic(self, loops: str, operands: Sequence[tuple[str, Sequence[str]]], body: str) -> str:
+        """The last operand is the output. The body takes %a, %b and so on, and gives %r."""
+        *inputs, output = (value for value, _ in operands)
+        maps = ", ".join(f"affine_map<({', '.join(loops)}) -> ({', '.join(at)})>" for _, at in operands)
+        kinds = ", ".join('"parallel"' if loop in operands[-1][1] else '"reduction"' for loop in loops)
+        elements = ", ".join(f"%{name}: {self.element}" for name in "abcd"[: len(operands)])
+        steps = "".join(f"{step} : {self.element}\n" for step in body.replace("~", self.suffix).split(";"))
+        return self.define(
+            self.shapes[output],
+            f"linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
+            f" ins({', '.join(inputs)} : {', '.join(map(self.type, inputs))}) outs({output} : RESULT)"
+            f" {{ ^bb0({elements}):\n{steps} linalg.yield %r : {self.element} }} -> RESULT",
+        )
+
+    def shuffled(self, loops: Sequence[str]) -> list[str]:
+        return self.random.sample(list(loops), len(loops))
+
+    def padded(self, value: str) -> str:
+        shape = self.shapes[value]
+        low, high = ([self.random.choice([0, 0, 1, 2]) for _ in shape] for _ in "lh")
+        indices = ", ".join(f"%i{dim}: index" for dim in range(len(shape)))
+        return self.define(
+            [sum(each) for each in zip(low, shape, high, strict=True)],
+            f"tensor.pad {value} low{low} high{high} {{ ^bb0({indices}): tensor.yield %one : {self.element} }}"
+            f" : {self.type(value)} to RESULT",
+        )
+
+    def elementwise(self, value: str) -> str:
+        """With a transpose, and a broadcast of another operand."""
+        sizes = dict(zip("ijklm", self.shapes[value], strict=False))
+        loops = "".join(sizes)
+        others = self.shuffled(loops)[: self.random.randint(0, len(loops))], self.shuffled(loops)
+        operands = [(self.input([sizes[loop] for loop in at]), at) for at in others]
+        return self.generic(loops, [(value, loops), *operands], "%r = arith.sub~ %a, %b")
+
+    def reduced(self, value: str) -> str:
+        sizes = dict(zip("ijklm", self.shapes[value], strict=False))
+        loops = "".join(sizes)
+        kept = self.shuffled(loops)[1:]
+        combine = self.random.choice(["add~", "sub~", "maxsi" if self.suffix == "i" else "maximumf"])
+        operands = [(value, loops), (self.input([sizes[loop] for loop in kept]), kept)]
+        return self.generic(loops, operands, f"%r = arith.{combine} %b, %a")
+
+    def product(self) -> str:
+        """A batched product or a grouped convolution, with its dimensions in any order."""
+        sizes = {loop: self.random.choice(SIZES) for loop in "mnk"} | {n: self.random.randint(1, 3) for n in "gw"}
+        stride, dilation = self.random.randint(1, 2), self.random.randint(1, 2)
+        window = f"m * {stride} + w * {dilation}"
+        sizes[window] = (sizes["m"] - 1) * stride + (sizes["w"] - 1) * dilation + 1
+        loops, *indices = self.random.choice(
+            [("mnk", "mk", "kn", "mn"), ("gmnk", "gmk", "gkn", "gmn"), ("gmnkw", ["g", window, "k"], "gkwn", "gmn")]
+        )
+        operands = [(self.input([sizes[index] for index in at]), at) for at in map(self.shuffled, indices)]
+        return self.generic(loops, operands, "%p = arith.mul~ %a, %b; %r = arith.add~ %c, %p")
+
+    def text(self, results: Sequence[str]) -> str:
+        parameters = ", ".join(f"{name}: {self.type(name)}" for name in self.arguments)
+        types, body = ", ".join(map(self.type, results)), "\n".join(self.lines)
+        one = f"%one = arith.constant {'1' if self.suffix == 'i' else '1.0'} : {self.element}"
+        return f"func.func @f({parameters}) -> ({types}) {{\n{one}\n{body}\nreturn {', '.join(results)} : {types} }}"
+
+
+def check_generated(seed: int) -> int:
+    """Gives the number of kernels."""
+    program = Program(seed)
+    values = [program.product()]
+    for _ in range(3):
+        if program.shapes[values[-1]]:
+            values.append(
+                program.random.choice([program.elementwise] * 2 + [program.padded, program.reduced])(values[-1])
+            )
+    text = program.text([values[-1], program.random.choice(values)])
+    scheduled = refold.jit(text, threads=1 + seed % 2)
+    wanted = refold.jit(text, schedule=None, opt_level=0).f(*program.arguments.values())
+    for _ in range(2):  # the second call finds the memory of the first
+        for got, want in zip(scheduled.f(*program.arguments.values()), wanted, strict=True):
+            np.testing.assert_array_equal(got.astype(np.float64), want.astype(np.float64), text)
+    return len(scheduled.profile())
+
+
+@pytest.mark.parametrize(("disabled", "first"), [("", 0), ("avx512f", 100), ("avx", 200)])
+def test_generated_programs_keep_their_values(disabled: str, first: int, monkeypatch: pytest.MonkeyPatch) -> None:
+    if disabled and not any(
+        f"{name}" == disabled for name in pytest.importorskip("llvmlite.binding").get_host_cpu_features()
+    ):
+        pytest.skip("another kind of processor")
+    monkeypatch.setenv("REFOLD_DISABLE_CPU_FEATURES", disabled)
+    assert sum(check_generated(seed) for seed in range(first, first + 14)) > 14
