@@ -94,7 +94,7 @@ class _SymbolicFrame(Frame):
                 return step.handler(step.op, self)
             self.run_step(step)
             return [self.values[result] for result in step.results]
-        except (TypeError, AttributeError, ValueError, KeyError):
+        except (TypeError, AttributeError, ValueError, LookupError):
             raise UnsupportedError(f"'{step.op.name}' on unknown values") from None
 
     def _run_graph(self, region: Region, arguments: list[RuntimeValue]) -> list[RuntimeValue]:
