@@ -126,6 +126,8 @@ class Refinement:
             values = paths.run(lambda: self._evaluate(side, number), may_write_first=False)
         except (DeadEnd, ExecutionError, RecursionError):
             raise InexpressibleError(next(iter(paths.cut_reasons), "it is never defined")) from None
+        except IndexError:  # NumPy takes only known indices
+            raise InexpressibleError("it slices at unknown offsets") from None
         finally:
             symbolic_buffers.reset(token)
         if side.frame.interpreter.made_arbitrary_choice or paths.aborted is not self.formulas.false:
