@@ -6,11 +6,12 @@ Each is imported on first use. Type checkers read `extend.pyi`, which `scripts/e
 from refold.ir.support.loading import load as _load
 
 _NAMES = {
-    "analysis.aliasing": "Aliasing is_allocation",
+    "analysis.aliasing": "Aliasing aliases_of is_allocation",
     "analysis.dataflow.backward": "BackwardAnalysis",
     "analysis.dataflow.forward": "ForwardAnalysis",
     "analysis.dependences": """Dependence MemoryAccess conflicting_pairs dependence_between find_dependence
-        shared_depth""",
+        shared_depth touched_extents""",
+    "analysis.integer_ranges": "RangeAnalysis",
     "analysis.integer_sets": """Formula Parameters all_equal comes_before expr_of_isl is_empty_set isl isl_term
         variables""",
     "bytecode.encodings": "BOOL Change DialectEncoding NUMBER Part Record STRING",
@@ -39,11 +40,13 @@ _NAMES = {
     "interfaces.loops": "Bounds Carried InParallel Loop ParallelCombining",
     "interfaces.lowering": "LoweredByPasses",
     "interfaces.memory_slots": "PartUse Slot SlotAccess SlotAllocator SlotUser",
+    "interfaces.ranges": "HasRanges IntRange",
     "interfaces.reshapes": """Collapse Expand Reassociation Reshape collapsed_shape compose_reassociations groups_of
         has_identity_layout reassociation_for_collapse""",
     "interfaces.simplification": "ConditionallySpeculatable PartlyConstant",
     "interfaces.slices": "Slice WINDOW_SYNTAX Window rank_reduction rank_reduction_fault without_positions",
     "interfaces.symbols": "Call Function HasArgumentAttributes Symbol",
+    "interfaces.tiling": "ComputedTile Tile Tiling",
     "interfaces.views": "ViewLike viewed_buffer",
     "ir.affine.expressions": """ADD AffineBinary AffineConstant AffineDim AffineExpr AffineKind AffineSymbol CEILDIV
         FLOORDIV MOD MUL UndefinedAffineValueError affine_binary affine_constant_value affine_dims affine_symbols
@@ -76,6 +79,7 @@ _NAMES = {
     "ir.declare.traits": """AffineScope Allocates AllocationScope Commutative ConstantLike DefaultDialect Elementwise
         FoldsPoison Frees GraphRegions HasParent Idempotent ImplicitTerminator Involution IsolatedFromAbove
         NoMemoryEffect NoRegionArguments NoTerminator Pure QualifiesRegions Reads RecursiveEffects ReturnLike
+        PlainSyntax
         SameElementType SameShape SameType SameVariadicSize SingleBlock Speculatable SymbolTable Terminator Trait
         TypeFrom TypesMatch Writes""",
     "ir.definitions.constraints": """BoolLike Constraint FixedIntegerLike FloatLike I1 I32 I64 Index IntegerLike
@@ -83,6 +87,7 @@ _NAMES = {
     "ir.definitions.definition": "OpDefinition find_definition",
     "ir.definitions.enums": "enum_syntax enumeration",
     "ir.definitions.fields": "as_value sizes_attribute sizes_in",
+    "ir.definitions.signatures": "PerSignature",
     "ir.definitions.properties": """ArrayCodec BOOL_CODEC BoolProperty Codec EnumCodec FlatSymbolRef FloatCodec I32Array
         I32Property I64List I64_CODEC IndexProperty IntegerCodec StringCodec SymbolName UnitCodec""",
     "ir.editing.builder": "Builder materialize",
@@ -101,6 +106,7 @@ _NAMES = {
     "passes.base": "Pass",
     "passes.conversion": "Conversion",
     "passes.driver": "opt",
+    "passes.licm": "can_speculate",
     "passes.pipeline": "Instrument Pipeline",
     "passes.pipeline_syntax": "PipelineError",
     "passes.simplify": "CSE Canonicalize",

@@ -1,6 +1,7 @@
 # Generated from extend.py by scripts/extend_stub.py.
 # ruff: noqa: I001
 from refold.analysis.aliasing import Aliasing as Aliasing
+from refold.analysis.aliasing import aliases_of as aliases_of
 from refold.analysis.aliasing import is_allocation as is_allocation
 from refold.analysis.dataflow.backward import BackwardAnalysis as BackwardAnalysis
 from refold.analysis.dataflow.forward import ForwardAnalysis as ForwardAnalysis
@@ -10,6 +11,8 @@ from refold.analysis.dependences import conflicting_pairs as conflicting_pairs
 from refold.analysis.dependences import dependence_between as dependence_between
 from refold.analysis.dependences import find_dependence as find_dependence
 from refold.analysis.dependences import shared_depth as shared_depth
+from refold.analysis.dependences import touched_extents as touched_extents
+from refold.analysis.integer_ranges import RangeAnalysis as RangeAnalysis
 from refold.analysis.integer_sets import Formula as Formula
 from refold.analysis.integer_sets import Parameters as Parameters
 from refold.analysis.integer_sets import all_equal as all_equal
@@ -105,6 +108,8 @@ from refold.interfaces.memory_slots import Slot as Slot
 from refold.interfaces.memory_slots import SlotAccess as SlotAccess
 from refold.interfaces.memory_slots import SlotAllocator as SlotAllocator
 from refold.interfaces.memory_slots import SlotUser as SlotUser
+from refold.interfaces.ranges import HasRanges as HasRanges
+from refold.interfaces.ranges import IntRange as IntRange
 from refold.interfaces.reshapes import Collapse as Collapse
 from refold.interfaces.reshapes import Expand as Expand
 from refold.interfaces.reshapes import Reassociation as Reassociation
@@ -126,6 +131,9 @@ from refold.interfaces.symbols import Call as Call
 from refold.interfaces.symbols import Function as Function
 from refold.interfaces.symbols import HasArgumentAttributes as HasArgumentAttributes
 from refold.interfaces.symbols import Symbol as Symbol
+from refold.interfaces.tiling import ComputedTile as ComputedTile
+from refold.interfaces.tiling import Tile as Tile
+from refold.interfaces.tiling import Tiling as Tiling
 from refold.interfaces.views import ViewLike as ViewLike
 from refold.interfaces.views import viewed_buffer as viewed_buffer
 from refold.ir.affine.expressions import ADD as ADD
@@ -284,6 +292,7 @@ from refold.ir.declare.traits import QualifiesRegions as QualifiesRegions
 from refold.ir.declare.traits import Reads as Reads
 from refold.ir.declare.traits import RecursiveEffects as RecursiveEffects
 from refold.ir.declare.traits import ReturnLike as ReturnLike
+from refold.ir.declare.traits import PlainSyntax as PlainSyntax
 from refold.ir.declare.traits import SameElementType as SameElementType
 from refold.ir.declare.traits import SameShape as SameShape
 from refold.ir.declare.traits import SameType as SameType
@@ -315,6 +324,7 @@ from refold.ir.definitions.enums import enumeration as enumeration
 from refold.ir.definitions.fields import as_value as as_value
 from refold.ir.definitions.fields import sizes_attribute as sizes_attribute
 from refold.ir.definitions.fields import sizes_in as sizes_in
+from refold.ir.definitions.signatures import PerSignature as PerSignature
 from refold.ir.definitions.properties import ArrayCodec as ArrayCodec
 from refold.ir.definitions.properties import BOOL_CODEC as BOOL_CODEC
 from refold.ir.definitions.properties import BoolProperty as BoolProperty
@@ -361,6 +371,7 @@ from refold.ir.support.strictness import strict_semantics as strict_semantics
 from refold.passes.base import Pass as Pass
 from refold.passes.conversion import Conversion as Conversion
 from refold.passes.driver import opt as opt
+from refold.passes.licm import can_speculate as can_speculate
 from refold.passes.pipeline import Instrument as Instrument
 from refold.passes.pipeline import Pipeline as Pipeline
 from refold.passes.pipeline_syntax import PipelineError as PipelineError

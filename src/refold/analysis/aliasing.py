@@ -93,6 +93,12 @@ class Aliasing:
         passed: dict[Value | None, Value] = dict(zip(callee.regions[0].arguments, op.call_arguments, strict=False))
         return [Effect(kind, passed.get(value, value)) for kind, value in self._summary(callee)]
 
+    def may_keep(self, call: Call, buffer: Value) -> bool:
+        """Whether the body of the callee may let `buffer` outlive the call, other than by returning it."""
+        callee = callee_of(call, self._tables)
+        passed = zip(callee.regions[0].arguments, call.call_arguments, strict=False) if callee else ()
+        return any(value is buffer and self._exposes(argument) for argument, value in passed)
+
     def all_effects(self, op: Operation) -> Iterator[tuple[Operation, Effect]]:
         """The effects of `op` and of all that it holds, each with its op."""
         return ((inner, effect) for inner in op.walk() for effect in self.effects(inner))
@@ -159,16 +165,20 @@ class Aliasing:
     def _exposes(self, buffer: Value) -> bool:
         """Whether unknown code may get hold of `buffer` while its function runs."""
         if buffer not in self._is_exposed:
-            pending, seen, is_exposed = [buffer], {buffer}, False
-            while pending and not is_exposed:
-                value = pending.pop()
-                for user in value.users:
-                    is_exposed = is_exposed or _lets_go(user, value)
-                    following = [alias for alias in _possible_aliases(user) if alias not in seen]
-                    seen.update(following)
-                    pending += following
-            self._is_exposed[buffer] = is_exposed
+            self._is_exposed[buffer] = any(
+                _lets_go(user, alias) for alias in aliases_of(buffer) for user in alias.users
+            )
         return self._is_exposed[buffer]
+
+
+def aliases_of(buffer: Value) -> list[Value]:
+    """`buffer`, and the values of its function that may be made from it."""
+    found, pending = {buffer: None}, [buffer]
+    while pending:
+        following = [alias for user in pending.pop().users for alias in _possible_aliases(user) if alias not in found]
+        found.update(dict.fromkeys(following))
+        pending += following
+    return list(found)
 
 
 def _own_origin(value: Value) -> Origin:
@@ -186,14 +196,14 @@ def _sources(value: Value) -> list[Value] | None:
     if isinstance(op, ViewLike):
         return [op.view_source] if _is_buffer(op.view_source) else None
     if op is None and block is not None and not block.is_entry:
-        branches = [branch for branch in block.branches() if isinstance(branch, Branch)]
+        branches = [branch for branch in block.branches if isinstance(branch, Branch)]
         passed = [
             branch.successor_operands(index)[value.index]
             for branch in branches
             for index, successor in enumerate(branch.successors)
             if successor is block
         ]
-        return passed if len(branches) == len(block.branches()) else None
+        return passed if len(branches) == len(block.branches) else None
     owner = op or (block and block.parent_op)
     if isinstance(owner, RegionBranch):
         return [
@@ -218,6 +228,7 @@ def _lets_go(user: Operation, buffer: Value) -> bool:
         return True
     if effects:
         return all(effect.value is not buffer for effect in effects)
+    # An index made from a buffer is a size or a stride, unless the op says that it is the address.
     return "pointer" in user.name or not all(_is_buffer(r) or r.type is index for r in user.results)
 
 

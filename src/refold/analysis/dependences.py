@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from refold.analysis.aliasing import Aliasing
-from refold.analysis.integer_sets import Formula, Parameters, all_equal, is_empty_set, point_of_set, variables
+from refold.analysis.integer_sets import Formula, Parameters, all_equal, is_empty_set, isl, point_of_set, variables
 from refold.ir.core.diagnostics import DiagnosticError
 from refold.ir.core.operation import Operation
 from refold.ir.core.values import Value
@@ -96,3 +96,20 @@ def find_dependence(
     """The first dependence at which the condition for its two accesses holds."""
     pairs = conflicting_pairs(accesses, accesses, aliasing)
     return next(filter(None, (dependence_between(*pair, condition(*pair)) for pair in pairs)), None)
+
+
+def touched_extents(accesses: Sequence[MemoryAccess]) -> list[int | None]:
+    """For accesses to one buffer, the size of the box around their elements, where that is a constant."""
+    library, names, axes = isl(), Parameters(), variables("e", len(accesses[0].element))
+    cases = [
+        f"(exists ({', '.join(variables('i', len(access.counters) + 1))} : {condition}))"
+        for access in accesses
+        for condition in [names.conjunction(access.domain + access.element, access.counters)]
+    ]
+    try:
+        elements = library.Set(names.around(f"[{', '.join(axes)}] : {' or '.join(cases)}"))
+        gaps = library.Map.from_domain_and_range(elements, elements).deltas()
+        widest = [gaps.dim_max_val(axis) for axis in range(len(axes))]
+    except library.Error:
+        return [None] * len(axes)
+    return [gap.to_python() + 1 if gap.is_int() else None for gap in widest]

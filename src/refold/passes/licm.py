@@ -63,13 +63,18 @@ def _goes_on(op: Operation) -> bool:
 def _can_leave(op: Operation, region: Region, pinned: set[Operation], is_reached: bool) -> bool:
     if op.definition.is_terminator or _depends_on(op, region):
         return False
-    if not _can_speculate(op, pinned) or not is_effect_free(op):
+    if not _may_move(op, pinned) or not is_effect_free(op):
         if op.regions:
             pinned.add(op)
         return False
     if any(_depends_on(inner, region) for nested in op.regions for inner in nested.walk()):
         return False
-    return is_reached or not any(may_be_undefined(inner) or not _is_speculatable(inner) for inner in op.walk())
+    return is_reached or can_speculate(op)
+
+
+def can_speculate(op: Operation) -> bool:
+    """Whether an op that touches no memory may run where it did not: it always ends, and is never undefined."""
+    return not any(may_be_undefined(inner) or not _is_speculatable(inner) for inner in op.walk())
 
 
 def _depends_on(op: Operation, region: Region) -> bool:
@@ -80,7 +85,7 @@ def _is_speculatable(op: Operation) -> bool:
     return op.definition.is_speculatable or (isinstance(op, ConditionallySpeculatable) and op.is_speculatable())
 
 
-def _can_speculate(op: Operation, pinned: set[Operation]) -> bool:
+def _may_move(op: Operation, pinned: set[Operation]) -> bool:
     pending = [op]
     while pending:
         inner = pending.pop()

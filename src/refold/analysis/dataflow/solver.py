@@ -26,6 +26,8 @@ class Analysis(ABC, Generic[Fact]):
     unknown: Fact
     """The fact that holds of every value."""
     changes_before_widening = 3
+    follows_open_calls = True
+    """Whether facts pass through calls of a function that has other uses, or that is visible outside."""
 
     @abstractmethod
     def join(self, first: Fact, second: Fact) -> Fact:
@@ -45,6 +47,8 @@ class Analysis(ABC, Generic[Fact]):
         # Otherwise all callees are outside, and a run on each function must not index all the others.
         has_symbols = any(op.definition.is_symbol for op in ops[1:])
         self._only_called = self._resolve_calls(root) if has_symbols else set()
+        if not self.follows_open_calls:
+            self._callees = {call: callee for call, callee in self._callees.items() if callee in self._only_called}
 
     def _resolve_calls(self, root: Operation) -> set[Operation]:
         """Returns the symbols that are used by nothing but the calls found."""

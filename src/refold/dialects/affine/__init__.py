@@ -3,6 +3,7 @@
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.arithmetic import Apply, Max, Min
 from refold.dialects.affine.base import dialect
+from refold.dialects.affine.building import loop
 from refold.dialects.affine.composition import compose, composed_apply
 from refold.dialects.affine.control import If, Yield
 from refold.dialects.affine.dma import DmaStart, DmaWait
@@ -35,4 +36,5 @@ __all__ = [
     "dialect",
     "is_valid_dim",
     "is_valid_symbol",
+    "loop",
 ]

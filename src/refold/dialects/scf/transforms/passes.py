@@ -39,7 +39,7 @@ class ForToWhile(ir.Pass, name="scf-for-to-while"):
 
     def run(self, op: ir.Operation) -> None:
         _apply_to_each(op, For, for_to_while)
-        ir.apply_greedily(op, [])
+        ir.apply_greedily(op, [], region_simplify="aggressive")
 
 
 class ForLoopPeeling(ir.Pass, name="scf-for-loop-peeling"):
@@ -52,7 +52,7 @@ class ForLoopPeeling(ir.Pass, name="scf-for-loop-peeling"):
     skip_partial: bool = True
 
     def run(self, op: ir.Operation) -> None:
-        ir.apply_greedily(op, [])
+        ir.apply_greedily(op, [], region_simplify="aggressive")
         rw, step = ir.Rewriter(), ir.PassStep(peel_first if self.peel_front else peel)
         pending = _outermost_loops(op)
         while pending:
@@ -64,7 +64,7 @@ class ForLoopPeeling(ir.Pass, name="scf-for-loop-peeling"):
                 if self.peel_front or not self.skip_partial:
                     pending += _outermost_loops(peeled)
             pending += _outermost_loops(loop)
-        ir.apply_greedily(op, [])
+        ir.apply_greedily(op, [], region_simplify="aggressive")
 
 
 def _outermost_loops(root: ir.Operation) -> list[For]:
@@ -77,3 +77,12 @@ def _outermost_loops(root: ir.Operation) -> list[For]:
             else:
                 pending.append(op)
     return found
+
+
+class SubsetHoisting(ir.Pass, name="loop-invariant-subset-hoisting"):
+    """Let each `scf.for` carry the part of a tensor that all its iterations read and write back."""
+
+    def run(self, op: ir.Operation) -> None:
+        from refold.dialects.scf.transforms.subset_hoisting import hoist_subsets  # it loads tensor and vector
+
+        _apply_to_each(op, For, hoist_subsets)

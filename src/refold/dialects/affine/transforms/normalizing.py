@@ -1,0 +1,93 @@
+"""Making loops count from 0 by 1, and making one loop of a nest."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import refold.extend as ir
+from refold.dialects.affine.applied_map import AppliedMap
+from refold.dialects.affine.arithmetic import Apply, Max, Min
+from refold.dialects.affine.building import as_bound
+from refold.dialects.affine.composition import compose
+from refold.dialects.affine.loop import For
+from refold.dialects.affine.parallel import Parallel
+from refold.dialects.affine.scopes import is_valid_symbol
+from refold.dialects.affine.transforms.bounds import require_box, runs_at_least, set_bounds, spans, trip_counts
+from refold.dialects.common.loop_bodies import move_body
+
+
+def _count_in_steps(loop: For | Parallel, counter: ir.Value, lower: AppliedMap, step: int, rw: ir.Rewriter) -> None:
+    """Give the uses of `counter` its old value, now that it counts steps. The rewriter is in the body."""
+    start, (steps,) = lower.with_inputs_of(AppliedMap(ir.AffineMap.identity(1), [counter]))
+    rw.location = loop.location
+    rw.replace_uses(counter, Apply(*start.with_results([start.map.results[0] + steps * step]).canonical()))
+
+
+def normalize(loop: For | Parallel, rw: ir.Rewriter) -> None:
+    """Make the loop count from 0 by 1."""
+    if isinstance(loop, Parallel):
+        _normalize_parallel(loop, rw)
+    elif loop.step != 1 or loop.lower_bound_map.single_constant != 0:
+        if len(loop.lower_bound_map.results) > 1 or loop.step < 1:
+            raise loop.error("cannot be normalized: that needs one lower bound and a positive step")
+        span = spans(loop)
+        counts = span.with_results([result.ceildiv(loop.step) for result in span.map.simplified().results])
+        rw.position_at_start(loop.body)
+        _count_in_steps(loop, loop.induction_variables[0], loop.lower_bound, loop.step, rw)
+        set_bounds(loop, rw, as_bound(0), compose(counts))
+        rw.update(loop, step=1)
+
+
+def _normalize_parallel(loop: Parallel, rw: ir.Rewriter) -> None:
+    rank = len(loop.steps)
+    if set(loop.steps) <= {1} and loop.lower_bounds_map.constant_results == (0,) * rank:
+        return
+    if max(*loop.lower_bounds_groups, *loop.upper_bounds_groups) > 1 or min(loop.steps) < 1:
+        raise loop.error("cannot be normalized: that needs bounds without 'min' or 'max', and positive steps")
+    both, lowers = loop.upper_bounds.with_inputs_of(loop.lower_bounds)
+    span = compose(both.with_results([upper - lower for upper, lower in zip(both.map.results, lowers, strict=True)]))
+    rw.position_at_start(loop.body)
+    for counter, (lower, _), step in zip(loop.induction_variables, loop.bounds, loop.steps, strict=True):
+        _count_in_steps(loop, counter, lower, step, rw)
+    counts = span.map.with_results(each.ceildiv(step) for each, step in zip(span.map.results, loop.steps, strict=True))
+    zeros = ir.AffineMap.constant(*[0] * rank)
+    rw.update(loop, lower_bounds_map=zeros, upper_bounds_map=counts, map_operands=span.operands, steps=(1,) * rank)
+
+
+def coalesce(nest: Sequence[For], rw: ir.Rewriter) -> For:
+    """Make the first loop of a perfect nest run the iterations of all, in the same order, and return it."""
+    require_box(list(nest), "coalesced")
+    outer = nest[0]
+    for loop in nest:
+        if len(loop.lower_bound_map.results) > 1 or not all(map(is_valid_symbol, trip_counts(loop).operands)):
+            raise loop.error("cannot be coalesced: that needs one lower bound, and a trip count made of symbols")
+    for loop in reversed(nest):
+        normalize(loop, rw)
+    rw.position_before(outer)
+    rw.location = outer.location
+    counts = [_count_as_symbol(loop, rw) for loop in nest]
+    counter, factor = ir.AffineDim(0), ir.AffineSymbol(0)
+    total = counts[0]
+    for count in counts[1:]:
+        total = rw.value(Apply(ir.AffineMap.of(factor * ir.AffineSymbol(1)), [total, count]))
+    rest = outer.induction_variables[0]
+    uses = [loop.induction_variables[0].uses for loop in nest]
+    rw.position_at_start(outer.body)
+    for depth in reversed(range(len(nest))):
+        digit = rw.value(Apply(ir.AffineMap.of(counter % factor), [rest, counts[depth]])) if depth else rest
+        for use in uses[depth]:
+            rw.set_operand(use, digit)
+        if depth:
+            rest = rw.value(Apply(ir.AffineMap.of(counter // factor), [rest, counts[depth]]))
+    for loop, inner in reversed(list(pairwise(nest))):
+        move_body(inner.body, loop.body, (), rw)
+        rw.erase(inner)
+    set_bounds(outer, rw, upper=as_bound(total))
+    return outer
+
+
+def _count_as_symbol(loop: For, rw: ir.Rewriter) -> ir.Value:
+    """Never negative, as the product of two negative counts would be positive."""
+    counts = trip_counts(loop)
+    count = rw.value((Apply if len(counts.map.results) == 1 else Min)(*counts))
+    clamp = ir.AffineMap.of(ir.AffineSymbol(0), ir.AffineConstant(0))
+    return count if runs_at_least(loop, 0) else rw.value(Max(clamp, [count]))

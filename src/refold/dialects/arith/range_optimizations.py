@@ -1,0 +1,55 @@
+"""Simplifying integer code by the ranges of its values."""
+
+import refold.extend as ir
+from refold.dialects import arith
+
+
+class IntRangeOptimizations(ir.Pass, name="int-range-optimizations"):
+    """Replace integers that can have but one value with constants, and drop remainders that change nothing."""
+
+    def run(self, op: ir.Operation) -> None:
+        analysis, rw = ir.RangeAnalysis(op), ir.Rewriter()
+        for inner in op.walk()[1:]:
+            if not inner.definition.is_constant and inner.parent in analysis.live and rw.begin(_STEP, inner):
+                use_ranges(inner, analysis, rw)
+                rw.end()
+        ir.apply_greedily(op, [], region_simplify="aggressive")
+
+
+def use_ranges(op: ir.Operation, analysis: ir.RangeAnalysis, rw: ir.Rewriter) -> None:
+    rw.location = op.location
+    rw.position_before(op)
+    for result in op.results:
+        _replace_if_constant(result, analysis, rw)
+    if isinstance(op, arith.RemSI | arith.RemUI) and op.has_uses():
+        dividend, divisor = analysis.range_of(op.lhs), analysis.range_of(op.rhs).constant
+        if divisor is not None and 0 <= dividend.smin <= dividend.smax < divisor:
+            rw.replace_uses(op.results[0], op.lhs)
+    for block in [block for region in op.regions for block in region.blocks]:
+        rw.position_at_start(block)
+        for argument in block.arguments:
+            _replace_if_constant(argument, analysis, rw)
+
+
+def _replace_if_constant(value: ir.Value, analysis: ir.RangeAnalysis, rw: ir.Rewriter) -> None:
+    known, type_ = analysis.fact(value), value.type
+    element = ir.element_type(type_)
+    if (
+        not known.width
+        or known.constant is None
+        or not value.has_uses()
+        or not ir.is_signless_integer_or_index(element)
+    ):
+        return
+    attribute: ir.Attribute = ir.IntegerAttr(known.constant, element)
+    if isinstance(type_, ir.VectorType | ir.RankedTensorType) and ir.DYNAMIC not in type_.shape:
+        attribute = ir.DenseElementsAttr.from_bits(type_, [known.constant % (1 << known.width)])
+    elif type_ is not element:
+        return
+    if made := arith.materialize(attribute, type_):
+        constant = rw.insert(made).results[0]
+        analysis.facts[constant] = known
+        rw.replace_uses(value, constant)
+
+
+_STEP = ir.PassStep(use_ranges, relies_on_callers=True)
