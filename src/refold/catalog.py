@@ -114,7 +114,9 @@ PASSES = {
     "symbol-dce": "passes.symbol_dce",
     "test-constant-fold": "passes.simplify",
     "test-single-fold": "passes.simplify",
+    "test-transform-dialect-erase-schedule": "dialects.transform.passes",
     "tm-tensor-to-loops": "dialects.tm_tensor.loops",
+    "transform-interpreter": "dialects.transform.passes",
 }
 
 

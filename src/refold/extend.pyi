@@ -372,6 +372,7 @@ from refold.passes.base import Pass as Pass
 from refold.passes.conversion import Conversion as Conversion
 from refold.passes.driver import opt as opt
 from refold.passes.licm import can_speculate as can_speculate
+from refold.passes.licm import hoist_invariants as hoist_invariants
 from refold.passes.pipeline import Instrument as Instrument
 from refold.passes.pipeline import Pipeline as Pipeline
 from refold.passes.pipeline_syntax import PipelineError as PipelineError
@@ -382,6 +383,7 @@ from refold.rewriting.conversion.driver import ConversionRules as ConversionRule
 from refold.rewriting.conversion.driver import apply_conversion as apply_conversion
 from refold.rewriting.conversion.types import TypeConverter as TypeConverter
 from refold.rewriting.conversion.values import Converted as Converted
+from refold.rewriting.cse import eliminate_common_subexpressions as eliminate_common_subexpressions
 from refold.rewriting.fold.constant_pool import OperationFolder as OperationFolder
 from refold.rewriting.fold.single_op import fold as fold
 from refold.rewriting.greedy.driver import GreedyResult as GreedyResult

@@ -1,8 +1,6 @@
 """Schedules: programs that find ops in a payload and transform them."""
 
-from refold.dialects.transform.declaration import Step
-from refold.dialects.transform.ops.control import NamedSequence, Yield
-from refold.dialects.transform.types import (
+from refold.dialects.transform.base import (
     AffineMapParamType,
     AnyOpType,
     AnyParamType,
@@ -12,6 +10,8 @@ from refold.dialects.transform.types import (
     TypeParamType,
     dialect,
 )
+from refold.dialects.transform.declaration import Step
+from refold.dialects.transform.ops.control import NamedSequence, Yield
 
 __all__ = [
     "AffineMapParamType",

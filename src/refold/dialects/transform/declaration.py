@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import refold.extend as ir
 from refold.dialects.transform import directives
-from refold.dialects.transform.types import AnyValueType, OpHandleType, ParameterType, ScheduleType, dialect
+from refold.dialects.transform.base import AnyValueType, OpHandleType, ParameterType, ScheduleType, dialect
 
 FUNCTIONAL = " attr-dict `:` functional-type(operands, results)"
 ON_TARGET = "$target" + FUNCTIONAL
@@ -101,5 +101,9 @@ def step(
     members = {key: stated[1] for key, stated in properties.items() if len(stated) > 1}
     consumed = [entry[1:].partition(":")[0].rstrip("?*") for entry in operands if entry.startswith("!")]
     members |= {"__doc__": doc, "consumed_fields": consumed}
+    if sum("*" in entry or "?" in entry for entry in operands) > 1:
+        names = list(fields)[: len(operands)]
+        parts = ", ".join([*(f"ref(${name})" for name in names), *(f"type(${name})" for name in names)])
+        syntax = syntax.replace("functional-type(operands, results)", f"custom<Signature>({parts}, type(results))")
     interfaces = [_NamesItsResults] if named_results else []
     return ir.declare(base, dialect / name, fields, members, interfaces=interfaces, syntax=syntax, traits=traits)

@@ -115,4 +115,32 @@ class SequenceOperands:
             p.emit(root, " : ", root_type)
 
 
-ALL = [DynamicIndexList, ScalableIndexList, PackedOrIndexList, Positions, MatchersAndActions, SequenceOperands]
+class Signature:
+    """A function type, for an op with several lists of operands. Those lists tell how many types each takes."""
+
+    @staticmethod
+    def parse(p: ir.Parser, *fields: Reference | list[Reference] | None) -> tuple[Any, ...]:
+        start, signature = p.start, p.function_type()
+        counts = [len(field) if isinstance(field, list) else int(field is not None) for field in fields]
+        if sum(counts) != len(signature.inputs):
+            raise p.error(f"expected {sum(counts)} operand types", start)
+        types = iter(signature.inputs)
+        lists = [[next(types) for _ in range(count)] for count in counts]
+        shares = (own[0] if isinstance(it, Reference) else own for it, own in zip(fields, lists, strict=True))
+        return *shares, list(signature.results)
+
+    @staticmethod
+    def print(p: ir.Printer, *parts: Any) -> None:
+        shares = [share if isinstance(share, list) else [share] for share in parts[len(parts) // 2 : -1]]
+        p.function_type([type_ for share in shares for type_ in share if type_ is not None], parts[-1])
+
+
+ALL = [
+    Signature,
+    DynamicIndexList,
+    ScalableIndexList,
+    PackedOrIndexList,
+    Positions,
+    MatchersAndActions,
+    SequenceOperands,
+]

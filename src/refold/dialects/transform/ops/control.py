@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Self
 
 import refold.extend as ir
+from refold.dialects.transform.base import dialect
 from refold.dialects.transform.declaration import FLAG, FUNCTIONAL, Step, choice, optional, step
-from refold.dialects.transform.types import dialect
 
 CONSUMED, READ_ONLY = "transform.consumed", "transform.readonly"
 
@@ -101,7 +101,8 @@ step(
     "foreach",
     "Runs its body for each item of the targets, and joins what that yields.",
     "targets*:any -> outputs*:any",
-    "$targets oilist(`with_zip_shortest` $with_zip_shortest) `:` type($targets) (`->` type($outputs)^)? $body attr-dict",
+    "$targets oilist(`with_zip_shortest` $with_zip_shortest) `:` type($targets)"
+    " (`->` type($outputs)^)? $body attr-dict",
     traits=_YIELDS,
     regions={"body": ir.Region},
     with_zip_shortest=FLAG,

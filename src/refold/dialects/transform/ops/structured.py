@@ -36,8 +36,8 @@ step(
     " | `tile_sizes` custom<PackedOrIndexList>($packed_tile_sizes, $tile_sizes, $static_tile_sizes))"
     " (`(` `mapping` `=` $mapping^ `)`)?" + FUNCTIONAL,
     named_results=True,
-    static_num_threads=SIZES,
-    static_tile_sizes=SIZES,
+    static_num_threads=optional(tuple[int, ...]),
+    static_tile_sizes=optional(tuple[int, ...]),
     mapping=MAPPING,
 )
 step(

@@ -1,0 +1,36 @@
+"""The patterns that each op in the region of a `transform.apply_patterns` names."""
+
+from collections.abc import Callable, Sequence
+
+import refold.extend as ir
+from refold.dialects import affine, linalg, memref, scf, tensor
+from refold.dialects.linalg.transforms import operands, unit_dims
+from refold.dialects.transform.running import ScheduleError
+
+_PREFIX = "transform.apply_patterns."
+
+_CANONICAL: dict[str, tuple[type, ...]] = {
+    "canonicalization": (ir.Operation,),
+    "scf.for_loop_canonicalization": (affine.Min, affine.Max, tensor.Dim, memref.Dim),
+    "linalg.tiling_canonicalization": (
+        *(affine.Apply, affine.For, affine.Min, affine.Max, memref.SubView, memref.View, scf.For, scf.Parallel),
+        *(tensor.Cast, tensor.Empty, tensor.ExtractSlice, tensor.InsertSlice, tensor.Pad, linalg.Structured),
+    ),
+}
+_SETS: dict[str, Sequence[ir.Pattern]] = {
+    "linalg.erase_unnecessary_inputs": [operands.drop_needless_operands],
+    "tensor.fold_tensor_empty": [unit_dims.part_of_empty],
+}
+
+
+def patterns_of(names: Sequence[ir.Operation]) -> Callable[[ir.OpDefinition], list[ir.Pattern]]:
+    """The patterns for each kind of op."""
+    patterns: list[ir.Pattern] = []
+    kinds: list[type] = []
+    for op in names:
+        name = op.name.removeprefix(_PREFIX)
+        if name not in _SETS and name not in _CANONICAL:
+            raise ScheduleError(op.location, f"the patterns of '{op.name}' are not available")
+        patterns += _SETS.get(name, ())
+        kinds += _CANONICAL.get(name, ())
+    return ir.with_canonical_patterns(patterns, *kinds)
