@@ -27,7 +27,9 @@ HOT = {
 # These are optimized less, which halves the time to compile them.
 WARM = {
     ".": "preload",
-    "bytecode": "builtin_reader builtin_writer container decoder encoder entries reader wire writer",
+    "analysis": "merge_points",
+    "bytecode": "builtin_reader builtin_writer container decoder encoder entries properties reader use_order wire"
+    " writer",
     "execution": "interpreter lifting",
     "ir/affine": "simplify",
     "ir/builtin": "floats",
@@ -41,7 +43,7 @@ WARM = {
     "rewriting/rules": "instance pattern",
     "semantics": "meaning operators",
     "text/fast_paths": "stencils",
-    "text/formats": "affine float_literals format_syntax literals op_elements op_format parameter_format",
+    "text/formats": "affine float_literals format_syntax literals op_elements op_format parameter_format parameters",
     "text/read": "alias_limits attribute_parser builtin_attributes builtin_types dense_parser source_file",
     "text/write": "aliases attribute_printer builtin_printer dense_printer",
 }

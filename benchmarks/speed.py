@@ -11,15 +11,16 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from xml.sax.saxutils import escape
 
-from measuring import Cost, measure
+from measuring import Cost, chart, measure
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 import programs
 
 UPSTREAM = "/usr/lib/llvm-22/bin"
 SIMPLIFY = "--canonicalize --cse"
+BUFFERIZE = "--one-shot-bufferize=bufferize-function-boundaries"
+TO_LOOPS = f"--linalg-fuse-elementwise-ops {BUFFERIZE} --convert-linalg-to-loops"
 
 
 def weights() -> bytes:
@@ -62,6 +63,35 @@ def clang() -> bytes:
     return piped(source.encode(), f"{UPSTREAM}/clang -x c -g -O0 -S -emit-llvm -o - -", translate)
 
 
+MATRIX = "tensor<64x64xf32>"
+LAYER = """
+  %e{0} = tensor.empty() : {2}
+  %z{0} = linalg.fill ins(%zero : f32) outs(%e{0} : {2}) -> {2}
+  %p{0} = linalg.matmul ins(%v{0}, %w : {2}, {2}) outs(%z{0} : {2}) -> {2}
+  %s{0} = {3}(%p{0}, %v{0} : {2}, {2}) outs(%e{0} : {2}) {{
+  ^bb0(%a: f32, %b: f32, %out: f32):
+    %r = arith.{4} %a, %b : f32
+    linalg.yield %r : f32
+  }} -> {2}
+  %v{1} = {3}(%s{0}, %w : {2}, {2}) outs(%e{0} : {2}) {{
+  ^bb0(%a: f32, %b: f32, %out: f32):
+    %r = arith.{5} %a, %b : f32
+    linalg.yield %r : f32
+  }} -> {2}"""
+
+
+def layers() -> bytes:
+    """2,000 linalg ops in one function: 500 times a fill, a product and two elementwise ops."""
+    rng, maps = random.Random(1), ", ".join(["affine_map<(i, j) -> (i, j)>"] * 3)
+    generic = f'linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel", "parallel"]}} ins'
+    body = [
+        LAYER.format(n, n + 1, MATRIX, generic, *rng.sample(["addf", "subf", "mulf", "maximumf"], 2))
+        for n in range(500)
+    ]
+    head = f"func.func @f(%v0: {MATRIX}, %w: {MATRIX}) -> {MATRIX} {{\n  %zero = arith.constant 0.0 : f32"
+    return "".join([head, *body, f"\n  return %v{len(body)} : {MATRIX}\n}}\n"]).encode()
+
+
 def generated(functions: int, statements: int) -> bytes:
     return programs.module(1, functions, statements).encode()
 
@@ -77,25 +107,11 @@ WORKLOADS: dict[str, tuple[Callable[[], bytes], str]] = {
     "huge": (lambda: generated(4000, 90), SIMPLIFY),
     "clang": (clang, f"{SIMPLIFY} --mlir-print-debuginfo"),
     "bytecode": (lambda: piped(generated(400, 90), f"{UPSTREAM}/mlir-opt --emit-bytecode"), ""),
+    "linalg": (layers, TO_LOOPS),
 }
 PLAIN = ("tiny", "mid", "wide", "deep", "print", "lower", "weights")
 SMALL = ("tiny", "mid")
 EXTRA_RUNS = 40  # a short run is the most disturbed by other work on the machine
-
-
-def chart(ratios: dict[str, float]) -> str:
-    """Bars of refold's time over mlir-opt's, as SVG."""
-    scale, height = 400 / max(2, *ratios.values()), 28 * len(ratios) + 40
-    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="560" height="{height}" font-family="sans-serif">']
-    parts.append(f'<rect width="560" height="{height}" fill="white"/>')
-    for row, (name, ratio) in enumerate(ratios.items()):
-        y = 30 + 28 * row
-        parts.append(f'<text x="80" y="{y + 15}" text-anchor="end">{escape(name)}</text>')
-        parts.append(f'<rect x="90" y="{y}" width="{ratio * scale:.0f}" height="20" fill="#4c78a8"/>')
-        parts.append(f'<text x="{96 + max(ratio, 1) * scale:.0f}" y="{y + 15}">{ratio:.2f}</text>')
-    parts.append(f'<path d="M{90 + scale:.0f} 24V{height - 8}" stroke="black" stroke-dasharray="4"/>')
-    parts.append(f'<text x="{90 + scale:.0f}" y="18" text-anchor="middle">the time of mlir-opt</text></svg>\n')
-    return "\n".join(parts)
 
 
 def main() -> None:
@@ -104,9 +120,13 @@ def main() -> None:
     parser.add_argument("--tool", default="refold-opt")
     parser.add_argument("--plain", help="the refold-opt of a plain Python build")
     parser.add_argument("--xdsl", help="xdsl-opt")
+    parser.add_argument("--model", type=Path, help="a model in linalg with its weights, to read, bufferize and print")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--chart", type=Path)
     arguments = parser.parse_args()
+    if arguments.model:
+        WORKLOADS["model"] = arguments.model.read_bytes, BUFFERIZE
+        arguments.names.append("model")
     print("| Workload | refold | mlir-opt | Time | Memory | Plain Python | xDSL |\n" + "|---" * 7 + "|")
     ratios = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -133,7 +153,7 @@ def main() -> None:
             cells += [f"{best[tool].seconds:.2f} s" if tool in best else "" for tool in ("plain", "xdsl")]
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
     if arguments.chart:
-        arguments.chart.write_text(chart(ratios))
+        arguments.chart.write_text(chart(ratios, "mlir-opt"))
 
 
 if __name__ == "__main__":

@@ -123,6 +123,7 @@ from refold.ir.declare.traits import (
     NoMemoryEffect,
     NoRegionArguments,
     NoTerminator,
+    PlainSyntax,
     Pure,
     Reads,
     RecursiveEffects,
@@ -219,7 +220,7 @@ if TYPE_CHECKING:
     from refold.plugins import load_plugin
     from refold.rewriting.conversion.types import TypeConverter
     from refold.rewriting.conversion.values import Converted
-    from refold.targets.jit import jit
+    from refold.targets.jit import default_schedule, jit
     from refold.targets.llvm_ir import to_llvm_ir
 
 __version__ = VERSION
@@ -239,6 +240,7 @@ _LAZY = {
     "AffineBinary": "refold.ir.affine.expressions",
     "to_llvm_ir": "refold.targets.llvm_ir",
     "jit": "refold.targets.jit",
+    "default_schedule": "refold.targets.jit",
     "UnsupportedError": "refold.execution.faults",
     "LimitReachedError": "refold.execution.faults",
     "AbortError": "refold.execution.faults",
@@ -394,6 +396,7 @@ __all__ = [
     "Pattern",
     "Pipeline",
     "PipelineError",
+    "PlainSyntax",
     "Printer",
     "Pure",
     "RankedTensorType",
@@ -459,6 +462,7 @@ __all__ = [
     "constant",
     "constant_attribute",
     "declare",
+    "default_schedule",
     "effects_of",
     "element_type",
     "enumeration",

@@ -7,13 +7,14 @@ from typing import Any, final
 
 from refold.bytecode import wire
 from refold.bytecode.builtin_writer import write_builtin_attribute, write_builtin_type, write_location
-from refold.bytecode.encodings import encoding_of
+from refold.bytecode.encodings import DialectEncoding, encoding_of
 from refold.bytecode.entries import EntryOutput, Table, TablesWritten
 from refold.bytecode.wire import Output, to_bytes
 from refold.ir.builtin.attributes import OpaqueAttr
 from refold.ir.builtin.dense import DenseResourceAttr, Resource
 from refold.ir.builtin.types import OpaqueType
 from refold.ir.core.base import Type
+from refold.ir.core.dialect import Dialect
 from refold.ir.core.locations import Location
 from refold.ir.definitions.definition import OpDefinition
 from refold.text.read.lexer import Lexer
@@ -30,6 +31,7 @@ class Encoder(TablesWritten):
         self.definitions = Table()
         self.properties = Table()
         self.resources = Table()
+        self._encodings: dict[Dialect, DialectEncoding] = {}
         # One printer for all text, so that distinct attributes and resources have one name throughout.
         self._printer = AttributePrinter(PrintOptions(local_scope=True))
 
@@ -74,10 +76,13 @@ class Encoder(TablesWritten):
         start, dialect, is_binary = len(out.data), "builtin", True
         if isinstance(item, Location):
             write_location(out, item)
-        elif isinstance(item, OpaqueAttr | OpaqueType):
+        elif isinstance(item, (OpaqueAttr, OpaqueType)):
             dialect, is_binary = item.dialect, False
         elif item.qualified_name is not None:
-            dialect, is_binary = item.qualified_name.dialect.name, _write_record(out, item)
+            owner: Dialect = item.qualified_name.dialect
+            if owner not in self._encodings:
+                self._encodings[owner] = encoding_of(owner)
+            dialect, is_binary = owner.name, _write_record(out, item, self._encodings[owner])
         else:
             is_binary = write_builtin_type(out, item) if isinstance(item, Type) else write_builtin_attribute(out, item)
         if not is_binary:
@@ -140,8 +145,7 @@ def _write_by_dialect(out: Output, entries: list[tuple[int, int]]) -> None:
         start = end
 
 
-def _write_record(out: EntryOutput, item: Any) -> bool:
-    encoding = encoding_of(item.qualified_name.dialect)
+def _write_record(out: EntryOutput, item: Any, encoding: DialectEncoding) -> bool:
     kind = encoding.kinds.get(type(item))
     if kind is None:
         return False

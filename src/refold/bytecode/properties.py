@@ -5,10 +5,11 @@ Those that are attributes come first, by name. Native ones follow, and from vers
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import Any, Final, final
 
 from refold.bytecode import wire
-from refold.bytecode.encodings import Part, Upgrade, encoding_of
+from refold.bytecode.encodings import Change, Part, Upgrade, encoding_of
 from refold.bytecode.entries import EntryInput, EntryOutput
 from refold.bytecode.wire import in_range
 from refold.ir.core.base import Attribute
@@ -27,9 +28,11 @@ class PropertyLayout:
         encoding, mnemonic = encoding_of(definition.dialect), definition.name.partition(".")[2]
         fields = {field.text_name: field for field in definition.property_fields}
         is_required = {name: field.arity == SINGLE for name, field in fields.items()}
-        changes = [change for change in encoding.history if change.release > release and mnemonic in change.ops.split()]
-        changes.sort(key=lambda change: change.release)
-        for change in reversed(changes):
+        changes: list[Change] = [
+            change for change in encoding.history if change.release > release and mnemonic in change.ops.split()
+        ]
+        changes.sort(key=attrgetter("release"))
+        for change in changes[::-1]:
             for name in change.added.split():
                 del is_required[name]
             is_required.update({name.removesuffix("!"): name.endswith("!") for name in change.removed.split()})

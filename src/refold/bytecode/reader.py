@@ -110,6 +110,7 @@ class _OpKind:
         self.was_registered = was_registered
         self.layout = PropertyLayout(definition, file.version, file.release)
         self.properties: dict[int, Mapping[str, Attribute]] = {}
+        self.models: dict[int, Operation] = {}  # an op that has just those
 
 
 @final
@@ -310,4 +311,13 @@ class _OpReader:
                 kind.properties[index] = kind.layout.read(self._decoder.over(self._properties[index]))
             except ValueError as fault:
                 raise ValueError(f"in the properties of '{op.name}': {fault}") from None
-        op.set_attributes(kind.properties[index])
+        if op.properties is kind.definition.default_properties and not op.has_attributes():
+            model = kind.models.get(index)
+            if model is None:
+                model = kind.models[index] = kind.definition.allocate(op.location).set_attributes(
+                    kind.properties[index]
+                )
+            op.properties = model.properties
+            op.copy_attributes(model)
+        else:
+            op.set_attributes(kind.properties[index])

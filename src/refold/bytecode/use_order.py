@@ -34,6 +34,8 @@ class UseRanking:
         return orders
 
     def arrange(self, value: Value, order: StoredOrder | None) -> None:
+        if order is None and (value.first_use is None or value.first_use.next is None):
+            return
         ranked = sorted(value.uses, key=self._key)
         arranged = list(ranked)
         if order is not None:

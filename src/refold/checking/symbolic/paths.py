@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 from refold.checking.symbolic.formulas import Formula, Formulas
 from refold.checking.symbolic.values import Symbolic, alike, poison_of, range_of, value_of
-from refold.execution.faults import AbortError, UndefinedBehaviorError, UnsupportedError
+from refold.execution.faults import AbortError, LimitReachedError, UndefinedBehaviorError, UnsupportedError
 from refold.execution.memory import Buffer, MemRef
 from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue
 
 _MOST_ENUMERATED = 256
+_MOST_WAYS = 1024
 WORLD_WIDTH = 64
 
 Guard = tuple[Formula, ...]
@@ -155,7 +156,7 @@ class Paths:
         outer, ranges, ways = self.fork, self.ranges, []
         fork = self.fork = _Fork(self.way(None) if may_write_first else None)
         try:
-            while True:
+            for _ in range(_MOST_WAYS):
                 try:
                     result = work()
                     if not fork.script:
@@ -168,6 +169,7 @@ class Paths:
                 self.resume(fork.start)
                 self.ranges, fork.script = ranges, fork.pending.pop()
                 fork.position, fork.rounds, fork.has_run_region = 0, 0, False
+            raise LimitReachedError(f"an op can go more than {_MOST_WAYS} ways")
         finally:
             self.fork, self.ranges = outer, ranges
 
@@ -201,6 +203,8 @@ class Paths:
         groups: dict[Guard, list[Way]] = {}
         for way in ways:
             groups.setdefault(way.guard[depth : depth + 1], []).append(way)
+        if is_tree and () in groups:
+            raise UnsupportedError("an op that decides differently when it runs again")
         *others, last = [self.join(group, depth + 1, is_tree) if key else group[0] for key, group in groups.items()]
         conditions = [way.guard[depth] if is_tree else formulas.all(*way.guard[depth:]) for way in (*others, last)]
         for way, condition in zip(others[::-1], conditions[-2::-1], strict=False):

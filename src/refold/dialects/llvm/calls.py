@@ -1,7 +1,7 @@
 """Calls, exceptions and inline assembly."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import refold.extend as ir
 from refold.dialects.llvm import types
@@ -164,7 +164,19 @@ def _has_subprogram(function: ir.Operation) -> bool:
     return isinstance(function.location, ir.FusedLoc) and isinstance(function.location.metadata, DISubprogram)
 
 
-class Call(FunctionCall, MemoryAccess, WithFastMath, name=dialect / "call"):
+def _name_and_type(call: Any) -> tuple[str | None, FunctionType | None]:
+    """The callee, and a type that it surely may have."""
+    inputs, result = tuple(value.type for value in call.call_arguments), (*call.result_types, types.void)[0]
+    try:
+        return call.callee, FunctionType(result, inputs, False)
+    except ValueError:
+        return call.callee, None
+
+
+_calls_as = ir.PerSignature(_name_and_type)
+
+
+class Call(FunctionCall, MemoryAccess, WithFastMath, name=dialect / "call", traits=[ir.PlainSyntax]):
     """Calls a function."""
 
     op_bundle_operands: ir.OperandGroups[Compatible] = ir.field(default=(), name="op_bundle_sizes")
@@ -178,9 +190,13 @@ class Call(FunctionCall, MemoryAccess, WithFastMath, name=dialect / "call"):
     inline_hint: bool = False
 
     def verify_symbols(self, symbols: ir.SymbolTables) -> None:
-        if self.callee is None:
+        name, called = cast("tuple[str | None, FunctionType | None]", _calls_as.of(self))
+        if name is None:
             return
-        match callee := symbols.lookup(self, self.callee):
+        callee = symbols.lookup(self, name)
+        if type(callee) is Func and callee.function_type is called and self.location is not ir.UNKNOWN_LOCATION:
+            return
+        match callee:
             case Func(function_type=signature) | IFunc(i_func_type=signature) | Alias(alias_type=signature):
                 if not isinstance(signature, FunctionType):
                     raise self.error(f"callee does not have a functional type: '{signature}'")
@@ -267,7 +283,7 @@ class CallIntrinsic(_CallLike, WithFastMath, name=dialect / "call_intrinsic"):
         self.print_signature(p, self.args)
 
 
-class Landingpad(ir.Expr, name=dialect / "landingpad"):
+class Landingpad(ir.Expr, name=dialect / "landingpad", traits=[ir.PlainSyntax]):
     """Receives an exception. A clause is the type to catch, or an array of the only types that may pass."""
 
     clauses: ir.Operands[Compatible]

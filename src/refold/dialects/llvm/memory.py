@@ -22,7 +22,7 @@ _SCOPE = "(`syncscope` `(` $syncscope^ `)`)?"
 _VOLATILE = "(`volatile` $is_volatile^)?"
 
 
-class Alloca(ir.Expr, name=dialect / "alloca", traits=[ir.Allocates("res")]):
+class Alloca(ir.Expr, name=dialect / "alloca", traits=[ir.Allocates("res"), ir.PlainSyntax]):
     """Room on the stack for `array_size` values of `elem_type`."""
 
     array_size: ir.Operand[ir.SignlessInteger]
@@ -97,7 +97,7 @@ def _known(index: ir.Value | int) -> ir.Value | int:
 class GEP(
     ir.Expr,
     name=dialect / "getelementptr",
-    traits=[ir.Pure],
+    traits=[ir.Pure, ir.PlainSyntax],
     syntax="($no_wrap_flags^)? $base `[` custom<GEPIndices>($dynamic_indices, $raw_constant_indices) `]` attr-dict"
     " `:` functional-type(operands, results) `,` $elem_type",
     custom=[GEPIndices],

@@ -15,7 +15,7 @@ from refold.dialects.llvm.attributes import (
     ZeroAttr,
 )
 from refold.dialects.llvm.base import Dictionaries, dialect
-from refold.dialects.llvm.control_flow import Return
+from refold.dialects.llvm.control_flow import Br, Return
 from refold.dialects.llvm.debug_info import DIGlobalVariableExpression
 from refold.dialects.llvm.enums import (
     CConv,
@@ -125,7 +125,10 @@ class _GlobalObject(GlobalValue):
 
 
 class Func(
-    _GlobalObject, ir.Function, name=dialect / "func", traits=[ir.IsolatedFromAbove, ir.AllocationScope, ir.AffineScope]
+    _GlobalObject,
+    ir.InlinableFunction,
+    name=dialect / "func",
+    traits=[ir.IsolatedFromAbove, ir.AllocationScope, ir.AffineScope],
 ):
     """A function. Without a body it is a declaration."""
 
@@ -187,6 +190,19 @@ class Func(
     def signature(self) -> ir.FunctionType:
         return ir.FunctionType(self.function_type.inputs, self.function_type.results)
 
+    def can_inline_at(self, call: ir.Call) -> bool:
+        from refold.dialects.llvm.inlining import can_inline
+
+        return can_inline(self, call)
+
+    def prepare_inlining(self, call: ir.Call, body: ir.Region, rewriter: ir.Rewriter) -> None:
+        from refold.dialects.llvm.inlining import prepare_body
+
+        prepare_body(self, call, body, rewriter)
+
+    def branch(self, target: ir.Block, values: Sequence[ir.Value]) -> ir.Operation:
+        return Br(dest=target, dest_operands=values)
+
     def verify_signature(self) -> None:
         if self.linkage is Linkage.common:
             raise self.error("functions cannot have 'common' linkage")
@@ -211,12 +227,12 @@ class Func(
 
     def _verify_landing_pads_and_tags(self) -> None:
         exceptions, tags = set[ir.Type](), set[ir.Attribute | None]()
-        for op in self.body.walk():
-            if op.name in ("llvm.landingpad", "llvm.resume"):
+        for op in self.body.find_named(("llvm.landingpad", "llvm.resume", "llvm.blocktag")):
+            if op.name != "llvm.blocktag":
                 exceptions.update(op.result_types or op.operand_types)
                 if len(exceptions) > 1:
                     raise self.error(f"'{op.name}' should have a consistent type inside a function")
-            elif op.name == "llvm.blocktag":
+            else:
                 if op.attribute("tag") in tags:
                     raise op.error(f"duplicate block tag '{op.attribute('tag')}' in the same function")
                 tags.add(op.attribute("tag"))

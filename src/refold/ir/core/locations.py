@@ -76,7 +76,9 @@ class FileLineColLoc(Location):
         return self.file, self.line, self.column, self.end_line, self.end_column
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, FileLineColLoc) and self.line == other.line and self.key() == other.key()
+        if not isinstance(other, FileLineColLoc) or self.line != other.line or self.column != other.column:
+            return False
+        return self.end_line == other.end_line and self.end_column == other.end_column and self.file == other.file
 
     def __hash__(self) -> int:
         return (self.line * 8191 + self.column) & 0xFFFFFFFFFFF
@@ -91,15 +93,16 @@ class _Composite(Location):
         return self is other or (isinstance(other, _Composite) and hash(self) == hash(other) and _equal(self, other))
 
     def __hash__(self) -> int:
+        if self.cached_hash >= 0:
+            return self.cached_hash
         pending: list[_Composite] = [self]
         while self.cached_hash < 0:
-            top = pending[-1]
-            parts = top.members() if isinstance(top, FusedLoc) else top.children()  # flattening would hash them
-            waiting = [child for child in parts if isinstance(child, _Composite) and child.cached_hash < 0]
-            if waiting:
-                pending.extend(waiting)
-            else:
-                pending.pop().cached_hash = hash((top.key(), top.children())) & 0xFFFFFFFFFFF
+            top, count = pending[-1], len(pending)
+            for child in top.members() if isinstance(top, FusedLoc) else top.children():  # flattening would hash them
+                if isinstance(child, _Composite) and child.cached_hash < 0:
+                    pending.append(child)
+            if len(pending) == count:
+                pending.pop().cached_hash = (hash(top.key()) >> 20) + (hash(top.children()) >> 20) & 0xFFFFFFFFFFF
         return self.cached_hash
 
 

@@ -194,16 +194,16 @@ class Operation:
     def set_attributes(self, entries: Mapping[str, Attribute | None]) -> Self:
         """`set_attribute` for each entry. Returns the op."""
         if entries:
-            attributes = dict(self._attributes)
+            attributes, properties = dict(self._attributes), list(self.properties)
             for name, value in entries.items():
                 index = self.definition.property_indices.get(name)
                 if index is not None:
-                    self.set_property(index, value)
+                    properties[index] = value
                 elif value is None:
                     attributes.pop(name, None)
                 else:
                     attributes[name] = value
-            self._attributes = attributes or _NO_ATTRIBUTES
+            self._attributes, self.properties = attributes or _NO_ATTRIBUTES, tuple(properties)
         return self
 
     @final
@@ -618,10 +618,21 @@ class Region:
 
     def walk(self) -> list[Operation]:
         """A snapshot of all ops inside, each before those that it holds."""
-        return [inner for op in self.ops for inner in op.walk()]
+        ops: list[Operation] = []
+        for op in self.ops:
+            if op.regions:
+                ops.extend(op.walk())
+            else:
+                ops.append(op)
+        return ops
 
     def walk_post_order(self) -> list[Operation]:
         return _post_order(self.ops)
+
+    def find_named(self, names: Sequence[str]) -> list[Operation]:
+        """Those of `walk` that have one of these names."""
+        wanted = set(names)
+        return [op for op in self.walk() if op.definition.name in wanted]
 
     def contains(self, other: Region | None) -> bool:
         """Whether `other` is this region or is nested in it."""

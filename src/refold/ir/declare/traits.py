@@ -93,6 +93,8 @@ AllocationScope = Trait("AllocationScope")
 """Memory on the stack that is allocated in the op's regions ends when control leaves them."""
 AffineScope = Trait("AffineScope")
 """Values defined directly in the op's regions are valid affine symbols."""
+PlainSyntax: Trait = _Setting("PlainSyntax", has_plain_syntax=True)
+"""The op's hand-written syntax shows nothing but its operands, types and attributes, so equal ops can share text."""
 SameVariadicSize = Trait("SameVariadicSize")
 """The op's fields of variable length are all equally long, so no property stores their sizes."""
 

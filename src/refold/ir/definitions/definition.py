@@ -68,6 +68,7 @@ class OpDefinition:
         self.has_graph_regions = True
         self.is_isolated = False
         self.is_symbol = False
+        self.has_plain_syntax = False
         self.is_symbol_table = False
         self.is_constant = False
         self.is_commutative = False

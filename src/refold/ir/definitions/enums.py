@@ -20,6 +20,7 @@ class EnumSyntax:
         self.cls = cls
         self.members = {(spellings or {}).get(name, name.removesuffix("_")): m for name, m in cls.__members__.items()}
         self.spellings = {member: spelling for spelling, member in reversed(self.members.items())}
+        self._names: dict[object, list[str]] = {}
         self.separator = ", "
         self.storage = i64
         self.attribute: type[Attribute] | None = None
@@ -39,15 +40,22 @@ class EnumSyntax:
         return self.members[p.advance().strip('"')]
 
     def print(self, p: Any, member: Any) -> None:
+        names = self._names.get(member._value_)  # a member is slow to hash
+        if names is None:
+            names = self._names[member._value_] = self._names_of(member)
+        for index, name in enumerate(names):
+            p.write(self.separator if index else "")
+            p.keyword_or_string(name)
+
+    def _names_of(self, member: Any) -> list[str]:
         if member in self.spellings:
-            p.keyword_or_string(self.spellings[member])
-            return
+            return [self.spellings[member]]
         names, left = [], member
         for group in sorted(self.spellings, key=lambda flag: (flag.value.bit_count() == 1, flag.value)):  # groups first
             if group.value and group in left:
                 names.append(self.spellings[group])
                 left ^= group
-        p.write(self.separator.join(names))
+        return names
 
 
 _syntaxes: dict[type[enum.Enum], EnumSyntax] = {}

@@ -266,11 +266,12 @@ class EnumCodec(Codec):
         super().__init__(IntegerAttr, f"one of: {', '.join(self.syntax.members)}")
         self.members = {member.value: member for member in self.syntax.spellings}
         self.all_flags = sum(flag.value for flag in cls) if issubclass(cls, enum.Flag) else 0
+        self.is_flag = issubclass(cls, enum.Flag)
 
     def fits(self, attribute: Any) -> bool:
         if not isinstance(attribute, IntegerAttr) or attribute.type is not self.syntax.storage:
             return False
-        if issubclass(self.syntax.cls, enum.Flag):
+        if self.is_flag:
             return not attribute.unsigned & ~self.all_flags
         return attribute.unsigned in self.members
 
@@ -284,7 +285,7 @@ class EnumCodec(Codec):
         return self.syntax.is_next(p)
 
     def parse(self, p: Any) -> Attribute:
-        return IntegerAttr(self.syntax.parse(p).value, self.syntax.storage)
+        return IntegerAttr(self.syntax.parse(p)._value_, self.syntax.storage)
 
     def print(self, p: Any, attribute: Any) -> None:
         self.syntax.print(p, self.decode(attribute))

@@ -98,8 +98,9 @@ class Table:
             classes = self.number_classes = [number_class(self.cls.parameter_annotations[name]) for name in self.names]
             self.has_exact_keys = self.mixes_numbers = object in classes
         for index, cls in enumerate(classes):
-            if cls is not None and cls is not object and type(parameters[index]) is not cls:
-                parameters = (*parameters[:index], converted(parameters[index], cls), *parameters[index + 1 :])
+            given = parameters[index]
+            if cls is not None and cls is not object and given is not None and type(given) is not cls:
+                parameters = (*parameters[:index], converted(given, cls), *parameters[index + 1 :])
         return parameters
 
 

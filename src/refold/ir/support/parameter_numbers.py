@@ -7,6 +7,7 @@ from struct import pack
 from typing import Any, Final
 
 _NUMBERS: Final[dict[str, Any]] = {"int": int, "bool": bool, "float": float, "complex": complex, "object": object}
+_INEXACT: Final = (float, complex)
 _PUNCTUATION: Final = str.maketrans("[]|,.", "     ")
 
 
@@ -42,8 +43,8 @@ def converted(item: Any, cls: Any) -> Any:
 
 
 def holds_float(items: tuple[Any, ...]) -> bool:
-    for item in items:  # noqa: SIM110 (a hot loop)
-        if isinstance(item, (float, complex)) or (isinstance(item, tuple) and holds_float(item)):
+    for item in items:
+        if item is not None and (holds_float(item) if isinstance(item, tuple) else isinstance(item, _INEXACT)):
             return True
     return False
 

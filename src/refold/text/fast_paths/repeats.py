@@ -17,9 +17,10 @@ from refold.ir.definitions.definition import attach_operands
 from refold.ir.definitions.signatures import Signature, signature_of
 from refold.text.read.lexer import VALUE_NAME, Lexer
 
-_LONGEST_LINE: Final = 500
+_LONGEST_LINE: Final = 4000
 _PERCENT: Final = 37
-_MAX_NODES: Final = 1 << 15
+_MAX_NODES: Final = 1 << 16
+_BYTES_IN_A_NODE: Final = 256
 
 
 @final
@@ -49,7 +50,11 @@ class _Node:
         """Whether this piece is all that stands from `start` up to the next operand or `line_end`."""
         piece = self.piece
         size: i64 = len(piece)
-        if start + size > line_end or (start + size < line_end and data[start + size] != _PERCENT):
+        if (
+            size > _BYTES_IN_A_NODE
+            or start + size > line_end
+            or (start + size < line_end and data[start + size] != _PERCENT)
+        ):
             return False
         while size:
             size -= 1
@@ -126,7 +131,7 @@ class Repeats:
             child = node.children.get(piece)
             if child is None:
                 child = node.children[piece] = _Node(piece)
-                self.size += 1
+                self.size += 1 + len(piece) // _BYTES_IN_A_NODE
             node = child
         return node
 

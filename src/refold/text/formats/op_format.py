@@ -161,7 +161,7 @@ class _Compiler:
                 raise ValueError(f"${field.name} is missing")
         self.check_types()
         spelled = [field for field in definition.fields if field in self.typed and field.arity != SINGLE]
-        return OpFormat(definition, elements, spelled, self.is_plain)
+        return OpFormat(definition, elements, spelled, self.is_plain or definition.has_plain_syntax)
 
     def check_types(self) -> None:
         definition = self.definition

@@ -69,7 +69,8 @@ class _Parameter(_Part):
         return self.syntax.is_next(p)
 
     def is_present(self, item: Any) -> bool:
-        return bool(exact_key(getattr(item, self.name), False) != self.default_key)
+        value = getattr(item, self.name)
+        return value is not self.default and bool(exact_key(value, False) != self.default_key)
 
     def parse(self, p: AttributeParser, values: dict[str, Any]) -> None:
         if not self.is_optional or self.is_next(p):
@@ -182,6 +183,9 @@ class ParameterFormat:
 
     def __init__(self, cls: Any) -> None:
         self.cls = cls
+        self._defaults: list[tuple[str, Any]] = [
+            (name, cls.parameter_defaults.get(name, _REQUIRED)) for name in cls.parameter_names
+        ]
         self._spacing = Spacing(False)
         self._spacing.after_punctuation = True
         self._in_group = False
@@ -199,11 +203,13 @@ class ParameterFormat:
         values: dict[str, Any] = {}
         for part in self._parts:
             part.parse(p, values)
-        values = self.cls.parameter_defaults | values
-        for name in self.cls.parameter_names:
-            if name not in values:
+        arguments: list[Any] = []
+        for name, default in self._defaults:
+            value = values.get(name, default)
+            if value is _REQUIRED:
                 raise p.error(f"missing required parameter: {self.cls.parameter_key(name)}", start)
-        return self.cls(*[values[name] for name in self.cls.parameter_names])
+            arguments.append(value)
+        return self.cls(*arguments)
 
     def print(self, p: AttributePrinter, item: Any) -> None:
         for part in self._parts:

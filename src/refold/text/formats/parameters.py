@@ -6,6 +6,8 @@ import enum
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, get_args, get_origin
 
+from mypy_extensions import mypyc_attr
+
 from refold.ir.core.base import Attribute, Type
 from refold.ir.declare.annotations import is_kind_of, split_metadata, split_optional
 from refold.ir.definitions.enums import enum_syntax
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from refold.text.write.attribute_printer import AttributePrinter
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class ParameterSyntax:
     """`Annotated[T, ParameterSyntax(...)]` gives a parameter a syntax of its own.
 

@@ -6,7 +6,7 @@ from typing import Final, final
 
 from refold.ir.core.base import Parametric
 from refold.ir.core.interned import Interned
-from refold.ir.core.locations import Location
+from refold.ir.core.locations import FileLineColLoc, Location
 from refold.ir.support.stack import MAX_NESTING
 
 MAX_EXPANDED_PARTS: Final = 10_000_000  # beyond those that the file spells out
@@ -21,6 +21,9 @@ class AliasLimits:
 
     def fault(self, value: object) -> str:
         """What is wrong with defining an alias for `value`; empty if nothing is."""
+        if isinstance(value, FileLineColLoc):
+            self._known[id(value)] = (1, 1)
+            return ""
         parts, depth = self._measure(value)
         if depth > MAX_NESTING:
             return f"nesting is limited to {MAX_NESTING} levels, through aliases too"
@@ -31,27 +34,31 @@ class AliasLimits:
         return ""
 
     def _measure(self, value: object) -> tuple[int, int]:
-        if id(value) in self._known:
-            return self._known[id(value)]
+        if isinstance(value, (str, bytes, int)) or value is None:
+            return self._spell(_size_in_parts(value)), 0
+        known = self._known.get(id(value))
+        if known is not None:
+            return known
         children: tuple[object, ...]
         if isinstance(value, tuple):
             children = value
         elif isinstance(value, Location):
-            children = (*value.key(), *value.children())
+            children = value.key() + value.children()
         elif isinstance(value, Interned):
             children = value.parameters
         else:
-            size = _size_in_parts(value)
-            self._spelled += size
-            return size, 0
-        own = 0 if isinstance(value, tuple) else 1
-        self._spelled += own
+            return 0, 0
+        own = self._spell(0 if isinstance(value, tuple) else 1)
         parts = depth = 0
         for child in children:
             child_parts, child_depth = self._measure(child)
             parts += child_parts
             depth = max(depth, child_depth)
         return parts + own, depth + own
+
+    def _spell(self, parts: int) -> int:
+        self._spelled += parts
+        return parts
 
 
 def _size_in_parts(leaf: object) -> int:

@@ -23,6 +23,7 @@ P = TypeVar("P", bound=Parametric)
 _OPENERS: Final = "<([{"
 _CLOSERS: Final = ">)]}"
 _LONGEST_CACHED_TYPE: Final = 200
+_LONGEST_CACHED_DICTIONARY: Final = 1000
 
 
 class AttributeParser(Lexer):
@@ -42,6 +43,9 @@ class AttributeParser(Lexer):
         self.scratch: dict[object, Any] = {}
         self.types_by_spelling: dict[str, Type] = {}
         self.numbers: dict[tuple[str, Type], Attribute] = {}
+        self._dictionaries: dict[str, dict[str, Attribute]] = {}
+        self._symbol_classes: dict[str, Any] = {}
+        self._symbol_depth = 0  # inside a dialect's type or attribute, text may mean something else
 
     @final
     def checked(self, position: int, build: Callable[[], T]) -> T:
@@ -181,6 +185,14 @@ class AttributeParser(Lexer):
         entries: dict[str, Attribute] = {}
         if not (self.accept("attributes") if keyword else self.token == "{"):
             return entries
+        opening = self.start
+        end = self.text.find("}", opening, opening + _LONGEST_CACHED_DICTIONARY) + 1
+        spelling = self.text[opening:end] if self._symbol_depth == 0 else ""
+        known = self._dictionaries.get(spelling)
+        if known is not None:
+            self.skip_to(end)
+            return known.copy()
+        line = self.line
         self.expect("{")
         while self.token != "}":
             if entries and not self.accept(","):
@@ -194,6 +206,8 @@ class AttributeParser(Lexer):
             if name in entries:
                 raise self.error(f"duplicate key '{name}' in dictionary attribute", start)
             entries[name] = self.attribute() if self.accept("=") else unit
+        if spelling and self.end == end and self.line == line:
+            self._dictionaries[spelling] = entries.copy()
         self.advance()
         return entries
 
@@ -208,7 +222,7 @@ class AttributeParser(Lexer):
         if self.kind == BANG_NAME and issubclass(cls, Type):
             return self._of_class(self.type(), cls, start)
         self.descend()
-        parsed = self.checked(start, lambda: cls.parse(self))
+        parsed = self.checked(start, lambda: self._parameters(cls))
         self.ascend()
         return parsed
 
@@ -247,8 +261,12 @@ class AttributeParser(Lexer):
     @final
     def _registered_symbol(self, noun: str) -> Any:
         """`!dialect.mnemonic...` or `!dialect<mnemonic...>`; None, with nothing consumed, if it is to stay opaque."""
-        start = self.start
-        name, dot, mnemonic = self.token[1:].partition(".")
+        start, token = self.start, self.token
+        cls = self._symbol_classes.get(token)
+        if cls is not None:
+            self.advance()
+            return self._parameters(cls)
+        name, dot, mnemonic = token[1:].partition(".")
         dialect = find_dialect(name)
         if dialect is None:
             if not self.allow_unregistered:
@@ -268,9 +286,18 @@ class AttributeParser(Lexer):
                 raise self.error(f"unknown {noun} `{mnemonic}` in dialect `{name}`", start)
             self.resume(start)
             return None
-        parsed = cls.parse(self)
-        if not dot:
+        parsed = self._parameters(cls)
+        if dot:
+            self._symbol_classes[token] = cls
+        else:
             self.expect(">")
+        return parsed
+
+    @final
+    def _parameters(self, cls: Any) -> Any:
+        self._symbol_depth += 1
+        parsed = cls.parse(self)
+        self._symbol_depth -= 1
         return parsed
 
     @final

@@ -335,7 +335,7 @@ class Parser(AttributeParser):
         try:
             definition = self._definitions.get(written) or self._find_custom()
             read = self.op_of(definition)
-            is_plain = definition.parse_hook is None and format_of(definition).is_plain
+            is_plain = format_of(definition).is_plain if definition.parse_hook is None else definition.has_plain_syntax
             if is_plain and written == definition.name and self._results_start != self.start:
                 self._repeats.note(self, start, read)
             return read

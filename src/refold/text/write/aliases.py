@@ -1,7 +1,7 @@
 """Aliases such as `#map` and `#loc`.
 
 Their names depend on all that a file holds, so the printer writes a marker for each use, and `resolve` replaces
-the markers at the end. A marker is a kind and a number between NULs, which no printed text has.
+the markers at the end. A marker is a number, perhaps after a kind, between NULs, which no printed text has.
 """
 
 from __future__ import annotations
@@ -14,15 +14,19 @@ class Alias:
     """Something that may be printed under an alias. `body` is its own text, and `children` the aliases in that."""
 
     def __init__(self, number: int, stem: str, body: str, children: list[Alias], depth: int) -> None:
-        self.marker = f"\0a{number}\0"
-        self.attribute_marker = f"\0l{number}\0"  # a location where an attribute stands, which needs `loc(...)`
+        self.key = str(number)
+        self.marker = "\0" + self.key + "\0"
         self.stem = stem
         self.body = body
         self.children = children
         self.depth = depth
-        self.name = ""
         self.is_used = False
         self.is_deferred = True  # only ops' own locations use it, so it can follow the IR
+
+    @property
+    def attribute_marker(self) -> str:
+        """For a location where an attribute stands, which needs `loc(...)`."""
+        return f"\0l{self.key}\0"
 
 
 @final
@@ -31,6 +35,7 @@ class Aliases:
         self._pretty_locations = pretty_locations
         self._all: list[Alias] = []
         self._used: list[Alias] = []
+        self._names: dict[str, str] = {}  # by marker
         self._distinct: dict[object, str] = {}
         self._distinct_numbers: dict[str, str] = {}
 
@@ -62,12 +67,16 @@ class Aliases:
         counts: dict[str, int] = {}
         before: list[str] = []
         after: list[str] = []
-        for alias in sorted(self._used, key=lambda alias: (alias.depth, alias.stem)):
-            count = counts.get(alias.stem, 0)
-            counts[alias.stem] = count + 1
-            separator = "_" if alias.stem[-1].isdigit() else ""
-            alias.name = f"{alias.stem}{separator}{count}" if count else alias.stem
-            (after if alias.is_deferred else before).append(f"{alias.name} = {self._definition(alias)}\n")
+        groups: dict[tuple[int, str], list[Alias]] = {}
+        for alias in self._used:
+            groups.setdefault((alias.depth, alias.stem), []).append(alias)
+        for depth, stem in sorted(groups):
+            count, prefix = counts.get(stem, 0), stem + "_" * stem[-1].isdigit()
+            for alias in groups[depth, stem]:
+                name = self._names[alias.key] = prefix + str(count) if count else stem
+                (after if alias.is_deferred else before).append(f"{name} = {self._definition(alias)}\n")
+                count += 1
+            counts[stem] = count
         return "".join(before), "".join(after)
 
     def _definition(self, alias: Alias) -> str:
@@ -78,11 +87,11 @@ class Aliases:
             return text
         pieces = text.split("\0")
         for index in range(1, len(pieces), 2):
-            pieces[index] = self._replacement(pieces[index])
+            pieces[index] = self._names.get(pieces[index]) or self._replacement(pieces[index])
         return "".join(pieces)
 
     def _replacement(self, marker: str) -> str:
         if marker[0] == "d":
             return self._distinct_numbers.setdefault(marker, str(len(self._distinct_numbers)))
-        alias = self._all[int(marker[1:])]
-        return alias.name or self.resolve(self._definition(alias) if marker[0] == "l" else alias.body)
+        alias = self._all[int(marker.removeprefix("l"))]
+        return self._names.get(alias.key) or self.resolve(self._definition(alias) if marker[0] == "l" else alias.body)

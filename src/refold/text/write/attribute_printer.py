@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, final
+from typing import Any, Final, final
 
 from refold.ir.builtin.attributes import LocationAttr, unit
 from refold.ir.builtin.dense import Resource
@@ -16,6 +16,8 @@ from refold.text.read.alias_limits import MAX_EXPANDED_PARTS
 from refold.text.write.aliases import Alias, Aliases
 from refold.text.write.builtin_printer import print_builtin, print_location, print_untyped
 from refold.text.write.options import PrintOptions
+
+_CACHED_LEVELS: Final = 4
 
 
 @final
@@ -40,8 +42,11 @@ class AttributePrinter:
         self.defines_aliases = True  # off where text may use an alias but does not call for one
         self._has_aliases = not options.local_scope
         self._rendered: dict[object, _Rendered] = {}
+        self._strings: dict[str, str] = {}
+        self._keywords: dict[str, str] = {}
         self._inner_aliases: list[Alias] | None = None  # not None inside a type or an attribute
         self._inner_depth = 0
+        self._nesting = 0
 
     @final
     def write(self, text: str) -> None:
@@ -54,7 +59,7 @@ class AttributePrinter:
 
     def emit_one(self, item: Any) -> None:
         if isinstance(item, str):
-            self.write(item)
+            self.out.append(item)
         elif isinstance(item, Type):
             self.type(item)
         elif isinstance(item, Attribute):
@@ -71,11 +76,17 @@ class AttributePrinter:
 
     @final
     def string(self, value: str) -> None:
-        self.write(quoted(value))
+        text = self._strings.get(value)
+        if text is None:
+            text = self._strings[value] = quoted(value)
+        self.out.append(text)
 
     @final
     def keyword_or_string(self, value: str) -> None:
-        self.write(keyword_or_quoted(value))
+        text = self._keywords.get(value)
+        if text is None:
+            text = self._keywords[value] = keyword_or_quoted(value)
+        self.out.append(text)
 
     @final
     def symbol_name(self, name: str) -> None:
@@ -133,7 +144,9 @@ class AttributePrinter:
     def dictionary(self, entries: Mapping[str, Attribute]) -> None:
         self.write("{")
         for index, name in enumerate(sorted(entries)):
-            self.write(", " + keyword_or_quoted(name) if index else keyword_or_quoted(name))
+            if index:
+                self.write(", ")
+            self.keyword_or_string(name)
             if entries[name] is not unit:
                 self.write(" = ")
                 self.attribute(entries[name])
@@ -170,7 +183,7 @@ class AttributePrinter:
     def _reference(self, item: Any, deferred: bool) -> None:
         rendered = self._rendered.get(item)
         if rendered is None:
-            if self._inner_aliases is not None and self._alias_stem(item) is None:
+            if self._inner_aliases is not None and self._is_written_inline(item):
                 self._write_inline(item)  # caching every level of a deep type would take quadratic space
                 return
             rendered = self._render(item)
@@ -185,6 +198,12 @@ class AttributePrinter:
                 self.aliases.use(alias, deferred)
 
     @final
+    def _is_written_inline(self, item: Any) -> bool:
+        if self._has_aliases and self._nesting < _CACHED_LEVELS:
+            return False
+        return self._alias_stem(item) is None
+
+    @final
     def _write_inline(self, item: Any) -> None:
         if not self._has_aliases and len(self.out) > MAX_EXPANDED_PARTS:
             raise DiagnosticError(UNKNOWN_LOCATION, "an attribute or a location is too large to print without aliases")
@@ -197,7 +216,7 @@ class AttributePrinter:
     def _alias_stem(self, item: Any) -> str | None:
         if not self._has_aliases:
             return None
-        if isinstance(item, (Location, LocationAttr)):
+        if isinstance(item, Location) or isinstance(item, LocationAttr):  # noqa: SIM101 (the first is a native test)
             return "#loc"
         name = item.alias_name()
         return None if name is None else ("!" if isinstance(item, Type) else "#") + name
@@ -207,7 +226,7 @@ class AttributePrinter:
         rendered = self._rendered.get(item)
         if rendered is not None:
             return rendered
-        if self._has_aliases and isinstance(item, LocationAttr):
+        if self._has_aliases and not isinstance(item, Location) and isinstance(item, LocationAttr):
             inner = self._render(item.location)
             rendered = _Rendered(inner.aliases[0].attribute_marker, inner.aliases, inner.depth)
         else:
@@ -226,7 +245,9 @@ class AttributePrinter:
         self.out = []
         self._inner_aliases = aliases
         self._inner_depth = 0
+        self._nesting += 1
         self._write_inline(item)
+        self._nesting -= 1
         rendered = _Rendered("".join(self.out), aliases, self._inner_depth)
         self.out = out
         self._inner_aliases = outer_aliases
@@ -243,11 +264,13 @@ class AttributePrinter:
             mark = len(self.out)
             self.write("")
             item.print(self)
-            pieces = self.out[mark:]
-            first, last = next((piece for piece in pieces if piece), ""), self.out[-1]
+            place, last = mark, self.out[-1]
+            while place + 1 < len(self.out) and not self.out[place]:
+                place += 1
+            first = self.out[place]
             dialect, mnemonic = item.qualified_name.dialect, item.qualified_name.mnemonic
             sigil = "!" if isinstance(item, Type) else "#"
-            if not first or (first[0] == "<" and (last or "".join(pieces))[-1] == ">"):
+            if not first or (first[0] == "<" and (last or "".join(self.out[mark:]))[-1] == ">"):
                 self.out[mark] = f"{sigil}{dialect.name}.{mnemonic}"
             else:
                 self.out[mark] = f"{sigil}{dialect.name}<{mnemonic}{'' if first[0] in ' <([{' else ' '}"

@@ -211,8 +211,11 @@ def _affine(p: AttributePrinter, attribute: Parametric) -> None:
 def print_location(p: AttributePrinter, location: Location) -> None:
     is_pretty = p.options.pretty_locations
     if isinstance(location, FileLineColLoc):
-        file = location.file.replace("\0", "\\00") if is_pretty else quoted(location.file)  # NULs delimit aliases
-        p.write(f"{file}:{location.line}:{location.column}")
+        if is_pretty:
+            p.write(location.file.replace("\0", "\\00"))  # NULs delimit aliases
+        else:
+            p.string(location.file)
+        p.write(f":{location.line}:{location.column}")
         if location.end_column >= 0:
             p.write(f" to {'' if location.end_line == location.line else location.end_line}:{location.end_column}")
     elif isinstance(location, NameLoc):
@@ -235,7 +238,9 @@ def print_location(p: AttributePrinter, location: Location) -> None:
     elif isinstance(location, FusedLoc):
         p.write("" if is_pretty else "fused")
         if location.metadata is not None:
-            p.emit("<", location.metadata, ">")
+            p.write("<")
+            p.attribute(location.metadata)
+            p.write(">")
         for index, part in enumerate(location.locations):
             p.write(", " if index else "[")
             p.location(part)

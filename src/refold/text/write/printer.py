@@ -14,7 +14,7 @@ from refold.ir.definitions.signatures import Signature, signature_of
 from refold.ir.support.loading import load
 from refold.text.fast_paths.stencils import Stencil, cut_stencil
 from refold.text.formats.literals import quoted
-from refold.text.formats.op_format import OpFormat, format_of
+from refold.text.formats.op_format import format_of
 from refold.text.write.attribute_printer import AttributePrinter
 from refold.text.write.builtin_printer import print_location
 from refold.text.write.naming import Names
@@ -68,7 +68,9 @@ class Printer(AttributePrinter):
         self.out = []
 
     def emit_one(self, item: Any) -> None:
-        if isinstance(item, Value):
+        if isinstance(item, str):
+            self.out.append(item)
+        elif isinstance(item, Value):
             self.operand(item)
         elif isinstance(item, Block):
             self.successor(item)
@@ -129,12 +131,12 @@ class Printer(AttributePrinter):
 
         `elide` has the field names of the properties that the syntax shows elsewhere.
         """
-        entries = dict(op.attributes)
+        entries = dict(op.attributes) if op.has_attributes() else {}
         for field in op.definition.property_fields:
-            if not field.is_hidden and field.name not in elide:
-                stored = op.properties[field.position]
-                if stored is not None and stored is not field.default_attribute:
-                    entries[field.text_name] = stored
+            stored = op.properties[field.position]
+            is_stated = stored is not None and stored is not field.default_attribute and not field.is_hidden
+            if is_stated and stored is not None and field.name not in elide:
+                entries[field.text_name] = stored
         if entries:
             self.write(" attributes " if keyword else " ")
             self.dictionary(entries)
@@ -225,15 +227,20 @@ class Printer(AttributePrinter):
             self._generic_form(op)
         else:
             self.out.append(definition.short_name if definition.prefix == self._default_dialect else definition.name)
-            if definition.print_hook is None:
-                self._by_format(op, format_of(definition))
+            is_plain = format_of(definition).is_plain if definition.print_hook is None else definition.has_plain_syntax
+            if is_plain and not (op.regions or op.successors or op.has_attributes()):
+                self._by_stencil(op)
             else:
-                definition.print_hook(op, self)
+                self._custom_form(op)
 
-    def _by_format(self, op: Operation, format_: OpFormat) -> None:
-        if not format_.is_plain or op.regions or op.successors or op.has_attributes():
-            format_.print(self, op)
-            return
+    def _custom_form(self, op: Operation) -> None:
+        hook = op.definition.print_hook
+        if hook is None:
+            format_of(op.definition).print(self, op)
+        else:
+            hook(op, self)
+
+    def _by_stencil(self, op: Operation) -> None:
         signature = signature_of(op)
         stencil = self._stencils.get(signature)
         if stencil is not None:
@@ -243,7 +250,7 @@ class Printer(AttributePrinter):
             self.out.append(stencil.pieces[-1])
             return
         start = len(self.out)
-        format_.print(self, op)
+        self._custom_form(op)
         if signature in self._stencils:  # many occur just once
             stencil = cut_stencil(self.out[start:], [self._name(use.value) for use in op.uses])
         self._stencils[signature] = stencil
