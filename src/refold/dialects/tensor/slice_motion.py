@@ -20,6 +20,7 @@ def slice_earlier(part: ExtractSlice, rw: ir.Rewriter) -> ExtractSlice | None:
     rw.position_before(part)
     rw.location = part.location
     tile = ir.Tile(window.offsets, window.sizes)
+    value: ir.Value
     match view:
         case Cast() if view.source.type.has_rank and not window.bounds_fault(view.source.type.shape):
             earlier = rw.insert(slice_of(view.source, tile))
@@ -39,6 +40,18 @@ def slice_earlier(part: ExtractSlice, rw: ir.Rewriter) -> ExtractSlice | None:
             return None
     rw.replace(part, cast_to(rw, value, part.type))
     return earlier
+
+
+@ir.pattern
+def slice_of_slice(op: ExtractSlice, rw: ir.Rewriter) -> None:
+    if isinstance(op.source.defining_op, ExtractSlice):
+        slice_earlier(op, rw)
+
+
+@ir.pattern
+def slice_before_reshape(op: ExtractSlice, rw: ir.Rewriter) -> None:
+    if isinstance(op.source.defining_op, ExpandShape | CollapseShape):
+        slice_earlier(op, rw)
 
 
 def _is_contiguous(view: ExpandShape, tile: ir.Tile) -> bool:

@@ -1,6 +1,7 @@
 """Tiles of a padded tensor."""
 
 from collections.abc import Collection, Sequence
+from operator import sub
 
 import refold.extend as ir
 from refold.dialects import arith, scf
@@ -62,7 +63,7 @@ class _PadTiling(ir.Tiling):
             test = builder.value(arith.CmpI(arith.CmpIPredicate.eq, _as_value(length), arith.Constant.of(0)))
             is_empty = test if is_empty is None else builder.value(arith.OrI(test, is_empty))
             has_high = ir.constant_index(high) != 0
-            after = evaluate(builder, lambda b, n, k: n - k - b, before, size, length) if has_high else 0
+            after = evaluate(builder, sub, evaluate(builder, sub, size, length), before) if has_high else 0
             spans.append((start, length, before, after))
         starts, lengths, lows, highs = ([span[part] for span in spans] for part in range(4))
         dynamic, shape = ir.split_indices(tile.sizes)

@@ -86,7 +86,8 @@ class Schedule:
         items = self.items(handle)
         if len(items) != 1:
             raise step.error(f"needs a handle to exactly one op, but has {len(items)}")
-        return require(items[0], kind, step)
+        only: Kind = require(items[0], kind, step)
+        return only
 
     def bind(self, handle: ir.Value, items: Sequence[Item]) -> None:
         for item in items:

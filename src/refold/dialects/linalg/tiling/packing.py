@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import refold.extend as ir
 from refold.dialects import arith, scf
 from refold.dialects.affine.index_arithmetic import evaluate, least
-from refold.dialects.linalg.bounds import upper_bound
+from refold.dialects.common.index_bounds import upper_bound
 from refold.dialects.linalg.packing import Pack, UnPack
 from refold.dialects.linalg.sizes import empty_tensor, index_value, sizes_of
 from refold.dialects.linalg.tiling.parts import computed_on, part_of
@@ -46,7 +46,7 @@ class _PackTiling(ir.Tiling):
             if dim in factors:
                 offset, size = (evaluate(builder, lambda n, by: n * by, n, factor) for n in (offset, size))
             if op.padding_value is not None:
-                size = least(builder, lambda k, n, at: (k, n - at), size, whole, offset)
+                size = least(builder, lambda a, b: (a, b), size, evaluate(builder, lambda n, at: n - at, whole, offset))
             offsets.append(offset)
             sizes.append(size)
         source = part_of(builder, op.source, ir.Tile(offsets, sizes))

@@ -15,7 +15,7 @@ from refold.dialects.linalg.transforms.specialization import specialize
 from refold.dialects.linalg.transforms.tile_fusion import fuse_into, fuse_producers, fuse_slice
 from refold.dialects.linalg.transforms.tiling import Tiled, tile, tile_among_threads, tile_in_parallel
 from refold.dialects.linalg.transforms.unit_dims import drop_unit_dims
-from refold.dialects.linalg.transforms.vectorization import vectorization_fault, vectorize
+from refold.dialects.linalg.transforms.vectorization import vectorization_fault, vectorize, vectorize_all
 
 __all__ = [
     "Img2Col",
@@ -45,4 +45,5 @@ __all__ = [
     "tile_reduction",
     "vectorization_fault",
     "vectorize",
+    "vectorize_all",
 ]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import refold.extend as ir
 from refold.dialects import arith, bufferization, complex, tensor
 from refold.dialects.affine.index_arithmetic import evaluate
+from refold.dialects.common.index_bounds import size_bound
 from refold.dialects.linalg.accumulation import accumulation, padding_fault
 from refold.dialects.linalg.base import element_of, shape_of
-from refold.dialects.linalg.bounds import size_bound
 from refold.dialects.linalg.sizes import result_sizes, size_of
 from refold.dialects.linalg.structured import Structured
 from refold.dialects.linalg.table import Copy

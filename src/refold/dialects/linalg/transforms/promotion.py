@@ -5,8 +5,8 @@ from math import prod
 
 import refold.extend as ir
 from refold.dialects import arith, memref
+from refold.dialects.common.index_bounds import upper_bound
 from refold.dialects.linalg.base import element_of
-from refold.dialects.linalg.bounds import upper_bound
 from refold.dialects.linalg.sizes import index_value
 from refold.dialects.linalg.structured import Structured
 from refold.dialects.linalg.table import Copy, Fill

@@ -33,7 +33,7 @@ def _fuse(
     if iterations is None or model.obstacle([n for n, at in enumerate(iterations.offsets) if at != 0]):
         return None
     outputs = list(model.initial_outputs(rw))
-    outputs[result.index] = destination or _carried_as(part, producer, result.index) or outputs[result.index]
+    outputs[result.index] = destination or outputs[result.index]
     op, parts = model.compute_tile(rw, iterations, outputs)
     value = cast_to(rw, parts[result.index], part.whole.replace(shape=part.static_sizes))
     if part.part.rank != part.whole.rank:
@@ -43,18 +43,19 @@ def _fuse(
     return op
 
 
-def _carried_as(part: tensor.ExtractSlice, producer: ir.Operation, number: int) -> ir.Value | None:
+def _carried_as(part: tensor.ExtractSlice) -> ir.Value | None:
     """The argument that starts as the producer's destination, if the loops write this part of it and no other.
 
     Computing the tile there saves a buffer.
     """
+    producer = part.source.defining_op
     loops: list[scf.For | scf.Forall] = []
     while isinstance(outer := (loops[0] if loops else part).parent_op, scf.For | scf.Forall):
         loops.insert(0, outer)
     loops = [loop for loop in loops if not loop.contains(producer)]
     if not loops or not isinstance(producer, Structured):
         return None
-    own, innermost = producer.destinations[number], loops[-1]
+    own, innermost = producer.destinations[part.source.index], loops[-1]
     is_overwritten = producer.overwrites(own) and not producer.reads(own)
     for argument in (carried.argument for carried in innermost.carried_values()):
         initial = _initial_use(argument, loops)
@@ -173,7 +174,7 @@ def _fuse_and_yield(
         use for use in result.uses if not loop.contains(use.owner) and dominance.properly_dominates(loop, use.owner)
     ]
     if not (later and isinstance(loop, scf.Forall) and isinstance(producer, Generic) and covers(loop, part)):
-        return fuse_slice(part, rw), loop
+        return _fuse(part, result, _carried_as(part), rw), loop
     op = fuse_slice(part, rw)
     if not isinstance(op, Generic):
         return op, loop

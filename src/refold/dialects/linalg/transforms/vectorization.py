@@ -9,6 +9,7 @@ from refold.dialects.linalg.base import element_of
 from refold.dialects.linalg.sizes import index_value, size_of
 from refold.dialects.linalg.structured import Index, Structured
 from refold.dialects.linalg.transforms.tiling import start_before
+from refold.dialects.vector.transforms import plain_transfers, raising
 
 _SCALARS = ir.IntegerType, ir.FloatType, ir.IndexType
 
@@ -56,6 +57,26 @@ def vectorize(
         raise op.error(f"cannot be vectorized: {fault}")
     start_before(op, rw)
     rw.replace(op, _Vectorizer(op, rw, sizes or op.static_loop_sizes, scalable, masked).run())
+
+
+@ir.pattern
+def structured_op_on_vectors(op: Structured, rw: ir.Rewriter) -> None:
+    if fault := vectorization_fault(op):
+        return rw.decline(fault)
+    return vectorize(op, rw)
+
+
+def vectorize_all(
+    root: ir.Operation, listener: ir.Listener | None = None, *, contractions: bool = True, plain_maps: bool = True
+) -> None:
+    """Vectorize the structured ops in `root` that allow it without masks, and fold slices into their transfers.
+
+    Sums of products become `contractions`. With `plain_maps`, transposes and broadcasts are ops of their own.
+    """
+    patterns = [structured_op_on_vectors, *plain_transfers.WITHOUT_SLICES]
+    patterns += [*raising.PATTERNS * contractions, *plain_transfers.WITHOUT_PERMUTATIONS * plain_maps]
+    source = ir.with_canonical_patterns(patterns, vector.TransferRead, vector.TransferWrite)
+    ir.apply_greedily(root, source, top_down=False, region_simplify="aggressive", listener=listener)
 
 
 class _Vectorizer:

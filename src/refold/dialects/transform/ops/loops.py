@@ -20,6 +20,7 @@ step(
     IN_PLACE,
     factor=(POSITIVE,),
 )
+step("loop.coalesce", "Replaces a perfect nest of loops with one loop.", "!target -> transformed")
 step("loop.promote_if_one_iteration", "Replaces each loop that runs once with its body.", "!target", IN_PLACE)
 step(
     "loop.hoist_loop_invariant_subsets",

@@ -71,7 +71,6 @@ step(
 step("structured.generalize", "Spells out each named op as a `linalg.generic`.", _REPLACES)
 step("structured.specialize", "Replaces each `linalg.generic` with the named op that it spells out.", _REPLACES)
 step("structured.scalarize", "Tiles the loops of dynamic size by 1.", "!target -> result")
-step("structured.convert_to_loops", "Lowers ops on buffers to `scf.for`.", "!target -> result")
 step(
     "structured.interchange",
     "Reorders the loops of each `linalg.generic`.",

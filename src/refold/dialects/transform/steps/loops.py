@@ -3,6 +3,8 @@
 from refold.dialects import affine, scf
 from refold.dialects.affine import transforms as affine_loops
 from refold.dialects.scf import transforms as scf_loops
+from refold.dialects.scf.transforms.coalescing import coalesce, coalescible_nest
+from refold.dialects.scf.transforms.subset_hoisting import hoist_subsets
 from refold.dialects.transform.declaration import Step
 from refold.dialects.transform.running import Made, Schedule, on_each
 
@@ -33,6 +35,19 @@ def _unroll(loop: scf.For | affine.For, step: Step, schedule: Schedule) -> None:
 @on_each("loop.unroll_and_jam", affine.For)
 def _unroll_and_jam(loop: affine.For, step: Step, schedule: Schedule) -> None:
     affine_loops.unroll_and_jam(loop, step.factor, schedule.rewriter)
+
+
+@on_each("loop.hoist_loop_invariant_subsets", scf.For)
+def _hoist_subsets(loop: scf.For, step: Step, schedule: Schedule) -> None:
+    hoist_subsets(loop, schedule.rewriter)
+
+
+@on_each("loop.coalesce", scf.For)
+def _coalesce(loop: scf.For, step: Step, schedule: Schedule) -> Made:
+    nest = coalescible_nest(loop)
+    if len(nest) < 2:
+        raise loop.error("cannot be coalesced: it does not start a perfect nest")
+    return [coalesce(nest, schedule.rewriter)]
 
 
 @on_each("loop.promote_if_one_iteration", scf.For)

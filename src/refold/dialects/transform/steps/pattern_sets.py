@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 import refold.extend as ir
 from refold.dialects import affine, linalg, memref, scf, tensor
 from refold.dialects.linalg.transforms import operands, unit_dims
+from refold.dialects.tensor.slice_motion import slice_before_reshape, slice_of_slice
 from refold.dialects.transform.running import ScheduleError
+from refold.dialects.vector.transforms import plain_transfers, raising
 
 _PREFIX = "transform.apply_patterns."
 
@@ -19,6 +21,13 @@ _CANONICAL: dict[str, tuple[type, ...]] = {
 }
 _SETS: dict[str, Sequence[ir.Pattern]] = {
     "linalg.erase_unnecessary_inputs": [operands.drop_needless_operands],
+    "tensor.fold_tensor_subset_ops_into_vector_transfers": plain_transfers.WITHOUT_SLICES,
+    "tensor.bubble_up_extract_slice": [slice_before_reshape],
+    "tensor.merge_consecutive_insert_extract_slice": [slice_of_slice],
+    "tensor.fold_tensor_subset_ops": [*plain_transfers.WITHOUT_SLICES, slice_of_slice],
+    "vector.lower_masked_transfers": [plain_transfers.mask_as_operand],
+    "vector.transfer_permutation_patterns": plain_transfers.WITHOUT_PERMUTATIONS,
+    "vector.reduction_to_contract": raising.PATTERNS,
     "tensor.fold_tensor_empty": [unit_dims.part_of_empty],
 }
 

@@ -8,6 +8,7 @@ from refold.dialects.linalg import Generic, Structured, transforms
 from refold.dialects.linalg.base import element_of
 from refold.dialects.transform.declaration import Step
 from refold.dialects.transform.running import Item, Lists, Made, Schedule, on_each, runs
+from refold.dialects.vector.transforms.hoisting import hoist_transfers
 from refold.extend import MixedIndex
 
 
@@ -90,7 +91,7 @@ def _fuse(op: ir.Operation, step: Step, schedule: Schedule) -> Made:
 
 @runs("structured.fuse_into_containing_op")
 def _fuse_into_containing_op(step: Step, schedule: Schedule) -> Lists:
-    pending, fused = list(dict.fromkeys(schedule.ops(step.producer_op))), []
+    pending, fused = list(dict.fromkeys(schedule.ops(step.producer_op))), list[ir.Operation]()
     container = schedule.one(step.containing_op, ir.Operation, step)
     while pending:
         used = [op for op in pending if any(container.contains(u) for result in op.results for u in result.users)]
@@ -200,3 +201,20 @@ def _vectorize(op: Structured, step: Step, schedule: Schedule) -> None:
     sizes = _constants(step, _sizes(step, schedule, op, step.static_vector_sizes, step.vector_sizes))
     masked = not step.assume_dynamic_dims_match_vec_sizes
     transforms.vectorize(op, schedule.rewriter, sizes, step.scalable_sizes, masked)
+
+
+@on_each("structured.vectorize_children_and_apply_patterns")
+def _vectorize_children(op: ir.Operation, step: Step, schedule: Schedule) -> Made:
+    transforms.vectorize_all(
+        op,
+        schedule.listener,
+        contractions=not step.disable_multi_reduction_to_contract_patterns,
+        plain_maps=not step.disable_transfer_permutation_map_lowering_patterns,
+    )
+    return [op]
+
+
+@on_each("structured.hoist_redundant_vector_transfers")
+def _hoist_transfers(op: ir.Operation, step: Step, schedule: Schedule) -> Made:
+    hoist_transfers(op, schedule.rewriter, assume_in_bounds=not step.verify_non_zero_trip)
+    return [op]

@@ -4,7 +4,6 @@ from math import inf
 
 import refold.extend as ir
 from refold.dialects import affine, memref, tensor
-from refold.dialects.linalg.base import shape_of
 from refold.extend import MixedIndex
 
 _Interval = tuple[float, float]
@@ -15,6 +14,11 @@ _DEEPEST_SEARCH = 12
 def upper_bound(index: MixedIndex) -> int | None:
     """A number that `index` never exceeds, as far as affine ops, loops and slices tell."""
     return _finite(_interval(index, _DEEPEST_SEARCH)[1])
+
+
+def lower_bound(index: MixedIndex) -> int | None:
+    """A number that `index` is never below."""
+    return _finite(_interval(index, _DEEPEST_SEARCH)[0])
 
 
 def size_bound(value: ir.Value, dim: int) -> int | None:
@@ -66,7 +70,7 @@ def _of_expr(expr: ir.AffineExpr, inputs: dict[ir.AffineExpr, _Interval]) -> _In
 
 
 def _size_interval(value: ir.Value, dim: int, depth: int) -> _Interval:
-    shape, op = shape_of(value.type), value.defining_op
+    shape, op = getattr(value.type, "shape", ()), value.defining_op
     if not depth or not 0 <= dim < len(shape):
         return 0, inf
     if shape[dim] != ir.DYNAMIC:

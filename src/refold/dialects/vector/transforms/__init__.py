@@ -1,0 +1,1 @@
+"""Transformations of vector ops: functions, and patterns that are not canonical."""
