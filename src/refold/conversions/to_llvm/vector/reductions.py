@@ -1,11 +1,11 @@
 """Lowering the vector ops that combine elements. Each function takes the mask around its op, if there is one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf, nan, prod
 from typing import NamedTuple
 
 import refold.extend as ir
-from refold.conversions.to_llvm.elementwise import declines_floats, flags_of
+from refold.conversions.to_llvm.elementwise import declines_floats, flags_of, from_lanes
 from refold.conversions.to_llvm.emitter import Emitter, width_of
 from refold.conversions.to_llvm.vector.rows import (
     MOST_ELEMENTS,
@@ -15,6 +15,7 @@ from refold.conversions.to_llvm.vector.rows import (
     from_elements,
     from_rows,
     positions,
+    row_like,
     splat,
 )
 from refold.dialects import llvm, vector
@@ -82,38 +83,74 @@ def lower_reduction(op: vector.Reduction, emit: Emitter, mask: ir.Value | None) 
     return [result if start is None else _combine(emit, op.kind, start, result)]
 
 
+class _Lines:
+    """The values of an operand along the lanes of the result, at each point of the other loops."""
+
+    def __init__(self, emit: Emitter, value: ir.Value, loops: Sequence[int], lanes: tuple[int, ir.Type] | None) -> None:
+        """`loops` index the operand. `lanes` has the loop along the result's rows and their type, if it has any."""
+        self.emit, self.rows, self.loops, self.lanes = emit, Rows.of(emit, value), list(loops), lanes
+        self._known: dict[Position, ir.Value] = {}
+
+    def at(self, point: Position) -> ir.Value:
+        own = tuple(point[loop] for loop in self.loops)
+        if own not in self._known:
+            self._known[own] = self._line(own)
+        return self._known[own]
+
+    def _line(self, own: Position) -> ir.Value:
+        if self.lanes is None:
+            return self.rows.element(own)
+        loop, row_type = self.lanes
+        if loop not in self.loops:
+            return splat(self.emit, self.rows.element(own), row_type)
+        if (dim := self.loops.index(loop)) == len(own) - 1:
+            return self.rows.row(own[:-1])
+        elements = [self.rows.element((*own[:dim], n, *own[dim + 1 :])) for n in range(self.rows.shape[dim])]
+        return from_lanes(self.emit, row_like(row_type, elements[0].type), elements)
+
+
 def _accumulate(
     op: vector.Contract | vector.MultiReduction,
     emit: Emitter,
     mask: ir.Value | None,
     space: Position,
     kept: list[int],
-    term: Callable[[Position], ir.Value],
+    operands: Sequence[tuple[ir.Value, Sequence[int]]],
+    term: Callable[..., ir.Value],
 ) -> list[ir.Value] | None:
-    """Combine the term at each point of `space` into the element of the accumulator at the dimensions `kept`."""
-    if prod(space) > MOST_ELEMENTS:
+    """Combine the term at each point of `space` into the accumulator at the dimensions `kept`, a row at a time.
+
+    `term` takes a value of each operand, which comes with its loops. Each element gets its terms in written order.
+    """
+    lanes = (kept[-1], emit.row_type(op.type)) if kept else None
+    points = tuple(1 if loop in kept[-1:] else size for loop, size in enumerate(space))
+    if prod(points) > MOST_ELEMENTS:
         return emit.decline(f"it has more than {MOST_ELEMENTS} terms")
-    start, wanted = Rows.of(emit, op.acc), None if mask is None else Rows.of(emit, mask)
-    totals = {at: start.element(at) for at in positions(start.shape)}
-    for point in positions(space):
-        at = tuple(point[dim] for dim in kept)
-        total = _combine(emit, op.kind, totals[at], term(point))
-        totals[at] = total if wanted is None else emit(llvm.Select(wanted.element(point), total, totals[at]))
-    return [from_elements(emit, op.type, totals.__getitem__)]
+    start = _Lines(emit, op.acc, kept, lanes)
+    wanted = None if mask is None else _Lines(emit, mask, range(len(space)), lanes)
+    sources = [_Lines(emit, value, loops, lanes) for value, loops in operands]
+    totals: dict[Position, ir.Value] = {}
+    for point in positions(points):
+        at = tuple(point[dim] for dim in kept[:-1])
+        old = totals.get(at) or start.at(point)
+        new = _combine(emit, op.kind, old, term(*(source.at(point) for source in sources)))
+        totals[at] = new if wanted is None else emit(llvm.Select(wanted.at(point), new, old))
+    return [from_rows(emit, op.type, totals.__getitem__) if kept else from_elements(emit, op.type, totals.__getitem__)]
 
 
 def lower_multi_reduction(op: vector.MultiReduction, emit: Emitter, mask: ir.Value | None) -> list[ir.Value] | None:
     if _declines_kind(emit, op.kind, op.type) or declines_unrolling(emit, op):
         return None
-    source = Rows.of(emit, op.source)
-    kept = [dim for dim in range(len(source.shape)) if dim not in op.reduction_dims]
-    return _accumulate(op, emit, mask, source.shape, kept, source.element)
+    shape = op.source.type.shape
+    kept = [dim for dim in range(len(shape)) if dim not in op.reduction_dims]
+    return _accumulate(op, emit, mask, shape, kept, [(op.source, range(len(shape)))], lambda term: term)
 
 
 def _promoted(emit: Emitter, value: ir.Value, type_: ir.Type) -> ir.Value:
-    if isinstance(type_, ir.FloatType) and value.type is not type_:
-        return emit(llvm.FPExt(value, type_))
-    return emit.resize(value, type_, signed=True)
+    wide = ir.with_element_type(value.type, type_)
+    if value.type is wide:
+        return value
+    return emit((llvm.FPExt if isinstance(type_, ir.FloatType) else llvm.SExt)(value, wide))
 
 
 def lower_contraction(op: vector.Contract, emit: Emitter, mask: ir.Value | None) -> list[ir.Value] | None:
@@ -123,17 +160,15 @@ def lower_contraction(op: vector.Contract, emit: Emitter, mask: ir.Value | None)
     for given in (ir.element_type(emit.row_type(operand.type)) for operand in (op.lhs, op.rhs)):
         if given is not element and (type(given) is not type(element) or width_of(given) >= width_of(element)):
             return emit.decline(f"'{given}' cannot be promoted to '{element}'")
-    factors = Rows.of(emit, op.lhs), Rows.of(emit, op.rhs)
     *read, kept = ([dim for dim in map_.dim_positions if dim is not None] for map_ in op.indexing_maps)
-    sizes = {
-        dim: size for dims, rows in zip(read, factors, strict=True) for dim, size in zip(dims, rows.shape, strict=True)
-    }
+    factors = list(zip((op.lhs, op.rhs), read, strict=True))
+    sizes = {dim: size for value, dims in factors for dim, size in zip(dims, value.type.shape, strict=True)}
 
-    def term(point: Position) -> ir.Value:
-        lhs, rhs = (rows.element(tuple(point[dim] for dim in dims)) for dims, rows in zip(read, factors, strict=True))
+    def term(lhs: ir.Value, rhs: ir.Value) -> ir.Value:
         return _combine(emit, CombiningKind.mul, _promoted(emit, lhs, element), _promoted(emit, rhs, element))
 
-    return _accumulate(op, emit, mask, tuple(sizes.get(dim, 1) for dim in range(len(op.iterator_types))), kept, term)
+    space = tuple(sizes.get(dim, 1) for dim in range(len(op.iterator_types)))
+    return _accumulate(op, emit, mask, space, kept, factors, term)
 
 
 def lower_outer_product(op: vector.OuterProduct, emit: Emitter, mask: ir.Value | None) -> list[ir.Value] | None:

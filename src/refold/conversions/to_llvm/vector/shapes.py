@@ -133,11 +133,24 @@ def lower_shape_cast(op: vector.ShapeCast, emit: Emitter) -> ir.Value | None:
     return rearranged(emit, type_, lambda at: (source, origins[at]))
 
 
+def _transposed_square(emit: Emitter, rows: list[ir.Value]) -> list[ir.Value]:
+    """Each round exchanges one bit of an element's row with that bit of its column, by two shuffles for two rows."""
+    side = len(rows)
+    for bit in (1 << power for power in range(side.bit_length() - 1)):
+        low = tuple(side + lane - bit if lane & bit else lane for lane in range(side))
+        high = tuple(lane + bit for lane in low)
+        rows = [emit(llvm.ShuffleVector(rows[n & ~bit], rows[n | bit], high if n & bit else low)) for n in range(side)]
+    return rows
+
+
 @conversion.lower()
 def lower_transpose(op: vector.Transpose, emit: Emitter) -> ir.Value | None:
     if declines_unrolling(emit, op):
         return None
     source = Rows.of(emit, op.vector)
+    if op.permutation == (1, 0) and (side := source.shape[0]) == source.shape[1] and side.bit_count() == 1:
+        rows = _transposed_square(emit, [source.row((number,)) for number in range(side)])
+        return source.like(lambda at: rows[at[0]])
     inverse = sorted(range(len(op.permutation)), key=op.permutation.__getitem__)
     return rearranged(emit, op.result.type, lambda at: (source, tuple(at[dim] for dim in inverse)))
 
