@@ -213,6 +213,8 @@ if TYPE_CHECKING:
     from refold.execution.interpreter import Frame
     from refold.execution.running import interpret
     from refold.execution.runtime_values import POISON
+    from refold.importers.irdl import load_irdl
+    from refold.importers.loading import load_dialect
     from refold.ir.affine.expressions import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
     from refold.ir.affine.maps import AffineMap, IntegerSet
     from refold.ir.builtin.arrays import from_numpy, to_numpy
@@ -254,6 +256,8 @@ _LAZY = {
     "Conversion": "refold.passes.conversion",
     "Converted": "refold.rewriting.conversion.values",
     "TypeConverter": "refold.rewriting.conversion.types",
+    "load_dialect": "refold.importers.loading",
+    "load_irdl": "refold.importers.irdl",
     "load_plugin": "refold.plugins",
     "prove": "refold.checking.prove.proofs",
     "check_terminates": "refold.checking.prove.termination",
@@ -490,6 +494,8 @@ __all__ = [
     "is_trivially_dead",
     "jit",
     "lit",
+    "load_dialect",
+    "load_irdl",
     "load_plugin",
     "materialize",
     "opt",

@@ -172,7 +172,7 @@ def default_schedule(module: ir.Operation) -> None:
     """
     from refold.targets.schedule import apply  # a module without tensors need not wait for it
 
-    apply(module)
+    apply(module, lambda weights: jit(weights, opt_level=1, schedule=apply).weights())
 
 
 def _compile(

@@ -5,16 +5,22 @@ from refold.dialects import func, linalg, tensor
 from refold.targets.machine import Processor
 from refold.targets.schedule.fusion import fuse
 from refold.targets.schedule.kernels import Kernels
+from refold.targets.schedule.preparation import Evaluate, prepare_weights
 from refold.targets.schedule.reading import is_copy, reads_each_once
 
 
-def apply(module: ir.Operation) -> None:
-    """Fuse elementwise ops, and replace each op that is left with a kernel, if there is one for it."""
+def apply(module: ir.Operation, evaluate: Evaluate | None = None) -> None:
+    """Fuse elementwise ops, and replace each op that is left with a kernel, if there is one for it.
+
+    With `evaluate`, what depends only on constants is computed now.
+    """
     fuse(module)
     ir.Pipeline("cse").run(module)
     kernels = Kernels(module, Processor.of_host())
     for function in module.regions[0].ops:
-        if isinstance(function, func.Func):
+        if isinstance(function, func.Func) and not function.is_declaration:
+            if evaluate is not None:
+                prepare_weights(function, evaluate)
             _replace_computations(function, kernels)
             _replace_copies(function, kernels)
 

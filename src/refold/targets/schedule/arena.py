@@ -21,6 +21,13 @@ class _Temporary(NamedTuple):
     last: int
 
 
+def _only_accesses(op: ir.Operation) -> bool:
+    """Whether it reads or writes its buffers, and passes their addresses nowhere."""
+    if any(isinstance(type_, ir.BaseMemRefType) for type_ in op.result_types):
+        return False
+    return isinstance(op, ir.DestinationStyle) or (not op.regions and bool(ir.own_effects(op)))
+
+
 def _temporary(op: ir.Operation, numbers: dict[ir.Operation, int]) -> _Temporary | None:
     """`numbers` has each op in the block, and each op inside one with the number of that one."""
     if not isinstance(op, memref.Alloc) or op.uses or op.alignment != pool.ALIGNMENT:
@@ -37,13 +44,8 @@ def _temporary(op: ir.Operation, numbers: dict[ir.Operation, int]) -> _Temporary
             last = max(last, numbers[user])
             if isinstance(user, ir.ViewLike) and len(user.results) == 1:
                 pending += user.results
-            elif (
-                user.regions
-                or not ir.own_effects(user)
-                or any(isinstance(t, ir.BaseMemRefType) for t in user.result_types)
-            ):
-                if not isinstance(user, ir.DestinationStyle):  # the address may get anywhere
-                    return None
+            elif not _only_accesses(user):
+                return None
     size = -(-type_.element_count * byte_size(type_.element_type) // pool.ALIGNMENT) * pool.ALIGNMENT
     is_plain = len(releases) == 1 and releases[0].parent is op.parent and size >= _FEWEST_BYTES
     return _Temporary(op, releases[0], size, numbers[op], last) if is_plain else None

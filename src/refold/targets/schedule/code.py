@@ -182,8 +182,8 @@ class Code:
         return self(llvm.Add(first, llvm.Mul(self.lane_numbers(lanes), step)))
 
     def first_lanes(self, count: Int, lanes: int) -> ir.Value:
-        """A mask, for a count that is not negative."""
-        limit = self.spread(self(llvm.Trunc(self.integer(self.least(count, lanes)), ir.i32)), lanes)
+        """A mask, for a count from 0 to `lanes`."""
+        limit = self.spread(self(llvm.Trunc(self.integer(count), ir.i32)), lanes)
         return self(arith.CmpI(arith.CmpIPredicate.slt, self.lane_numbers(lanes, ir.i32), limit))
 
     def address(self, base: ir.Value, element: ir.Type, distance: Int) -> ir.Value:

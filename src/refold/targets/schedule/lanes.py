@@ -12,6 +12,8 @@ from refold.targets.schedule.code import Code, Int, Values, lanes_of, stored_typ
 from refold.targets.schedule.nests import CARRIED, Apply, Count, Given, Lookup, Nest, Read
 from refold.targets.schedule.sizes import Linear, divides
 
+SHORT_STRIDES = 2, 3, 4
+
 
 class Point:
     """A place in a kernel where some loops have indices. What is the same in all lanes stays a scalar."""
@@ -24,6 +26,8 @@ class Point:
         """The loop along which the lanes lie."""
         self.lanes: int | None = None
         self.mask: ir.Value | None = None
+        self.remaining: Int = 0
+        """The number of lanes that are on."""
 
     def at(self, indices: Mapping[int, Int], values: Mapping[int, ir.Value] | None = None) -> Self:
         """A point further in, where these steps have these values."""
@@ -34,9 +38,10 @@ class Point:
     def along(self, loop: int, start: Int, lanes: int) -> Self:
         """A point further in that has lanes. `start` is a multiple of their number."""
         inner, size = self.at({loop: start}), self.nest.sizes[loop]
-        inner.loop, inner.lanes = loop, lanes
+        inner.loop, inner.lanes, inner.remaining = loop, lanes, lanes
         if not divides(lanes, size):
-            inner.mask = self.code.first_lanes(self.code.subtract(self.code.size(size), start), lanes)
+            inner.remaining = self.code.least(self.code.subtract(self.code.size(size), start), lanes)
+            inner.mask = self.code.first_lanes(inner.remaining, lanes)
         return inner
 
     def hoist(self, roots: Iterable[int]) -> None:
@@ -65,6 +70,8 @@ class Point:
                 return code.from_stored(counted, ir.index)
             case Read() if step.limits:
                 return self._guarded_read(step, step.type)
+            case Read() if self.lanes and self.loop is not None and step.at.strides[self.loop] in SHORT_STRIDES:
+                return self._spaced_read(step, step.type, self.lanes)
             case Read():
                 lanes = None if self._stride(step.at) == 0 else self.lanes
                 address = self._address(code.operand(step.buffer), step.type, step.at)
@@ -84,6 +91,16 @@ class Point:
             return first
         return self.code.address(first, element, self.code.ramp(0, stride, self.lanes))
 
+    def _spaced_read(self, step: Read, element: ir.Type, lanes: int) -> ir.Value:
+        """Reading the gaps too is faster than a gather. Nothing after the last lane is read."""
+        code, stride = self.code, self._stride(step.at)
+        assert isinstance(stride, int)
+        first = code.address(code.operand(step.buffer), element, code.position(step.at, self.indices))
+        span = code.add(code.multiply(self.remaining, stride), 1 - stride)
+        width = lanes << (stride - 1).bit_length()
+        whole = code.load(first, element, width, code.first_lanes(span, width))
+        return code(vector.Shuffle(whole, whole, tuple(range(0, lanes * stride, stride))))
+
     def _guarded_read(self, step: Read, element: ir.Type) -> ir.Value:
         code, lanes = self.code, self.lanes or 1
         *counts, filler = (self[operand] for operand in step.operands)
@@ -99,20 +116,18 @@ class Point:
         return value if self.lanes else code(vector.Extract.of(value, [0]))
 
     def _lookup(self, step: Lookup, element: ir.Type) -> ir.Value:
-        code, lanes = self.code, None
+        code = self.code
         address = code.address(code.operand(step.buffer), element, code.size(step.layout.offset))
+        varying = [operand for operand in step.operands if lanes_of(self[operand])]
         for operand, stride in zip(step.operands, step.layout.strides, strict=True):
             source = self.nest.steps[operand]
-            if isinstance(source, Count) and stride == 1 and self._stride(source.at) == 1 and not lanes:
-                if all(not lanes_of(self[other]) for other in step.operands if other != operand):
-                    address, lanes = code.address(address, element, code.position(source.at, self.indices)), self.lanes
-                    continue
-            index = code.to_stored(self[operand])
-            if lanes := lanes_of(index) or lanes:
-                index = code.spread(index, lanes) if lanes_of(address) else index
-            scale = code.spread(code.integer(code.size(stride)), lanes_of(index))
-            address = code.address(address, element, code(llvm.Mul(index, scale)))
-        return code.load(address, element, lanes, self.mask if lanes else None)
+            if varying == [operand] and isinstance(source, Count) and stride == 1 == self._stride(source.at):
+                distance = code.position(source.at, self.indices)  # the lanes are neighbours
+            else:
+                index = code.to_stored(self[operand])
+                distance = code(llvm.Mul(index, code.spread(code.integer(code.size(stride)), lanes_of(index))))
+            address = code.address(address, element, distance)
+        return code.load(address, element, self.lanes, self.mask) if varying else code.load(address, element, None)
 
     def apply(self, step: Apply, operands: Values) -> ir.Value:
         """The op of `step`, on vectors if any operand is one."""

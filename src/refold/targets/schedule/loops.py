@@ -5,9 +5,9 @@ from math import inf
 import refold.extend as ir
 from refold.dialects import arith, vector
 from refold.targets.machine import Processor
-from refold.targets.schedule.code import Code, Int, Values, lanes_of
-from refold.targets.schedule.lanes import Point
-from refold.targets.schedule.nests import CARRIED, Accumulator, Apply, Nest
+from refold.targets.schedule.code import Code, Int, Values, lanes_of, stored_type
+from refold.targets.schedule.lanes import SHORT_STRIDES, Point
+from refold.targets.schedule.nests import CARRIED, Accumulator, Apply, Nest, Read
 from refold.targets.schedule.sizes import estimate
 
 CHUNK = 1024
@@ -43,13 +43,18 @@ def _may_reorder(nest: Nest, accumulator: Accumulator) -> bool:
 
 def vector_loop(nest: Nest, processor: Processor) -> tuple[int, int] | None:
     """The loop and the number of lanes that take the fewest instructions for a point, if they beat scalars."""
-    native, accesses = processor.lanes(4), nest.accesses
+    native, reads = processor.lanes(4), [step.at for step in nest.steps if isinstance(step, Read)]
     is_free = all(_may_reorder(nest, accumulator) for accumulator in nest.accumulators)
     best, least = None, inf
     for loop in range(len(nest.sizes) if is_free else nest.parallel):
         size = estimate(nest.sizes[loop])
         lanes = min(native, 1 << (size - 1).bit_length())
-        cost = len(nest.steps) + sum(2 * lanes for at in accesses if at.strides[loop] not in (0, 1))
+        gathers = [
+            2 if at.strides[loop] in SHORT_STRIDES else 2 * lanes for at in reads if at.strides[loop] not in (0, 1)
+        ]
+        cost = (
+            len(nest.steps) + sum(gathers) + sum(3 * lanes for _, at in nest.writes if at.strides[loop] not in (0, 1))
+        )
         cost_of_point = cost * -(-size // lanes) / size
         if loop >= nest.parallel:
             cost_of_point += native / nest.points(nest.reductions)
@@ -104,6 +109,50 @@ def _accumulate_across(point: Point, loop: int, lanes: int) -> Point:
     return point.at({}, totals)
 
 
+def _crossing_reads(nest: Nest, loop: int, lanes: int) -> tuple[int, list[int]] | None:
+    """Another loop, and the reads whose elements are neighbours along that one but far apart along `loop`."""
+    for other in range(0 if nest.accumulators or lanes < 4 else nest.parallel):
+        reads = [
+            number
+            for number, step in enumerate(nest.steps)
+            if isinstance(step, Read)
+            and step.at.strides[other] == 1
+            and step.at.strides[loop] not in (0, 1, *SHORT_STRIDES)
+        ]
+        if reads and 2 * estimate(nest.sizes[other]) >= lanes:
+            return other, reads
+    return None
+
+
+def _write_squares(code: Code, nest: Nest, loop: int, lanes: int, across: int, reads: list[int]) -> None:
+    """Go through two loops in squares. `reads` are loaded along `across`, and transposed in registers."""
+    outer = [other for other in range(nest.parallel) if other not in (loop, across)]
+    width, height = (code.size(nest.sizes[each]) for each in (loop, across))
+    counts = [code.divide_up(height, lanes), code.divide_up(width, CHUNK)]
+    with code.tasks([*(code.size(nest.sizes[other]) for other in outer), *counts]) as (*indices, band, chunk):
+        point = Point(code, nest).at(dict(zip(outer, indices, strict=True)))
+        top, start = code.multiply(band, lanes), code.multiply(chunk, CHUNK)
+        with code.loop(start, code.least(code.add(start, CHUNK), width), lanes) as left:
+            base, squares = point.along(across, top, lanes), {}
+            # Columns beyond the end repeat the last.
+            columns = [base.at({loop: code.least(code.add(left, n), code.add(width, -1))}) for n in range(lanes)]
+            for read in reads:
+                element = ir.element_type(columns[0][read].type)
+                square = code(arith.Constant.of(0, ir.VectorType((lanes, lanes), element)))
+                for n, column in enumerate(columns):
+                    square = code(vector.Insert.of(column[read], square, [n]))
+                square = code(vector.Transpose(square, (1, 0), square.type))
+                squares[read] = room, _ = code.scratch(stored_type(element), lanes * lanes), element
+                for n in range(lanes):
+                    code.store(code(vector.Extract.of(square, [n])), code.address(room, element, n * lanes))
+            with code.loop(0, base.remaining) as row:
+                loaded = {
+                    read: code.load(code.address(room, element, code.multiply(row, lanes)), element, lanes)
+                    for read, (room, element) in squares.items()
+                }
+                point.at({across: code.add(top, row)}, loaded).along(loop, left, lanes).finish()
+
+
 def write_loops(code: Code, nest: Nest, processor: Processor) -> None:
     loop, lanes = vector_loop(nest, processor) or (-1, 0)
     outer = [other for other in range(nest.parallel) if other != loop]
@@ -112,6 +161,9 @@ def write_loops(code: Code, nest: Nest, processor: Processor) -> None:
         with code.tasks(sizes) as indices:
             point = Point(code, nest).at(dict(zip(outer, indices, strict=True)))
             (_accumulate_across(point, loop, lanes) if lanes else _accumulate(point)).finish()
+        return
+    if crossing := _crossing_reads(nest, loop, lanes):
+        _write_squares(code, nest, loop, lanes, *crossing)
         return
     size, chunk = code.size(nest.sizes[loop]), lanes if nest.points(nest.reductions) > CHUNK // 4 else CHUNK
     with code.tasks([*sizes, chunks := code.divide_up(size, chunk)]) as indices:

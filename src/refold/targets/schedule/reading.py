@@ -1,6 +1,7 @@
 """Reading ops on tensors as nests. Reshapes, slices, transposes and broadcasts become the strides of a read."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import refold.extend as ir
@@ -96,7 +97,7 @@ def _view(value: ir.Value, sizes: Sequence[Size]) -> tuple[ir.Value, Linear]:
     if isinstance(op, tensor.CollapseShape) and is_static:
         base, at = _view(op.src, shape)
         groups = [[dim for dim in group if shape[dim] != 1] for group in op.reassociation]
-        if all(at.strides[a] == at.strides[b] * shape[b] for g in groups for a, b in zip(g, g[1:], strict=False)):
+        if all(at.strides[a] == at.strides[b] * shape[b] for g in groups for a, b in pairwise(g)):
             return base, Linear(at.offset, tuple(at.strides[group[-1]] if group else 0 for group in groups))
     if isinstance(op, tensor.ExtractSlice) and is_static and len(op.uses) == 1:
         base, at = _view(op.source, shape)
