@@ -22,7 +22,9 @@ ROOT = Path(__file__).parent.parent
         "docs/declaring.md",
         "docs/extending.md",
         "docs/interfaces.md",
+        "docs/loops.md",
         "docs/rewriting.md",
+        "docs/transforms.md",
     ],
 )
 def test_examples_run(page, tmp_path):

@@ -12,6 +12,8 @@ from refold.dialects.transform.base import (
 )
 from refold.dialects.transform.declaration import Step
 from refold.dialects.transform.ops.control import NamedSequence, Yield
+from refold.dialects.transform.passes import apply_schedule
+from refold.dialects.transform.running import Schedule, Transformation
 
 __all__ = [
     "AffineMapParamType",
@@ -21,8 +23,11 @@ __all__ = [
     "NamedSequence",
     "OperationType",
     "ParamType",
+    "Schedule",
     "Step",
+    "Transformation",
     "TypeParamType",
     "Yield",
+    "apply_schedule",
     "dialect",
 ]

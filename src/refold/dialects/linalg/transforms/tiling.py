@@ -7,7 +7,10 @@ import refold.extend as ir
 from refold.dialects import arith, scf, tensor, vector
 from refold.dialects.affine.index_arithmetic import evaluate, greatest, least
 from refold.dialects.linalg.sizes import index_value
+from refold.dialects.linalg.structured import Structured
 from refold.extend import MixedIndex
+
+_ONE = ir.AffineConstant(1)
 
 
 class Tiled(NamedTuple):
@@ -156,12 +159,18 @@ def tile_in_parallel(op: ir.Operation, sizes: Sequence[MixedIndex], rw: ir.Rewri
 
 
 def tile_among_threads(op: ir.Operation, counts: Sequence[MixedIndex], rw: ir.Rewriter) -> Tiled:
-    """Replace `op` with an `scf.forall` that cuts each loop into so many tiles. The last ones may be empty."""
+    """Replace `op` with an `scf.forall` that cuts each loop into at most so many tiles of equal size."""
     model, cut = plan(op, counts, in_parallel=True)
     if not cut:
         return Tiled(op, [])
     start_before(op, rw)
-    whole, outputs = model.loop_sizes(rw), model.initial_outputs(rw)
+    whole = model.loop_sizes(rw)
+    if not (isinstance(op, Structured) and all(map_.is_projected_permutation(True) for map_ in op.indexing_maps)):
+        # The last threads may have no iterations, and for those only a plain index gives a valid slice.
+        pairs = zip(whole, ir.fold_constants(counts), strict=False)
+        sizes = [count and greatest(rw, lambda n, by: (n.ceildiv(by), _ONE), size, count) for size, count in pairs]
+        return tile_in_parallel(op, sizes, rw)
+    outputs = model.initial_outputs(rw)
 
     def share(threads: Sequence[ir.Value]) -> ir.Tile:
         offsets: list[MixedIndex] = [0] * len(whole)

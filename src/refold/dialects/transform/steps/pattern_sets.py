@@ -7,7 +7,7 @@ from refold.dialects import affine, linalg, memref, scf, tensor
 from refold.dialects.linalg.transforms import operands, unit_dims
 from refold.dialects.tensor.slice_motion import slice_before_reshape, slice_of_slice
 from refold.dialects.transform.running import ScheduleError
-from refold.dialects.vector.transforms import plain_transfers, raising
+from refold.dialects.vector.transforms import outer_products, plain_transfers, raising
 
 _PREFIX = "transform.apply_patterns."
 
@@ -27,6 +27,7 @@ _SETS: dict[str, Sequence[ir.Pattern]] = {
     "tensor.fold_tensor_subset_ops": [*plain_transfers.WITHOUT_SLICES, slice_of_slice],
     "vector.lower_masked_transfers": [plain_transfers.mask_as_operand],
     "vector.transfer_permutation_patterns": plain_transfers.WITHOUT_PERMUTATIONS,
+    "vector.lower_contraction outerproduct": [outer_products.contraction_as_outer_products],
     "vector.reduction_to_contract": raising.PATTERNS,
     "tensor.fold_tensor_empty": [unit_dims.part_of_empty],
 }
@@ -38,8 +39,10 @@ def patterns_of(names: Sequence[ir.Operation]) -> Callable[[ir.OpDefinition], li
     kinds: list[type] = []
     for op in names:
         name = op.name.removeprefix(_PREFIX)
+        if (strategy := getattr(op, "lowering_strategy", None)) is not None:
+            name += f" {strategy.name}"
         if name not in _SETS and name not in _CANONICAL:
-            raise ScheduleError(op.location, f"the patterns of '{op.name}' are not available")
+            raise ScheduleError(op.location, f"the patterns '{name}' are not available")
         patterns += _SETS.get(name, ())
         kinds += _CANONICAL.get(name, ())
     return ir.with_canonical_patterns(patterns, *kinds)
