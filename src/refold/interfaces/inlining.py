@@ -9,6 +9,7 @@ from refold.ir.core.operation import Block, Operation, Region
 from refold.ir.core.values import Value
 from refold.ir.declare.interface import Interface
 from refold.ir.declare.op import Op
+from refold.ir.editing.rewriter import Rewriter
 
 
 class InlinableFunction(Function):
@@ -16,6 +17,9 @@ class InlinableFunction(Function):
 
     def can_inline_at(self, call: Call) -> bool:
         return True
+
+    def prepare_inlining(self, call: Call, body: Region, rewriter: Rewriter) -> None:
+        """Called just before `body`, which is this function's or a copy of it, takes the place of `call`."""
 
     def branch(self, target: Block, values: Sequence[Value]) -> Operation | None:
         """A new terminator to stand for a return. Without one, only a body of a single block is inlined."""

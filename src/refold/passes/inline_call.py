@@ -70,6 +70,7 @@ def replace_call(call: Call, callee: InlinableFunction, body: Region, rewriter: 
     assert block is not None
     assert region is not None
     _add_call_site(body, call.location)
+    callee.prepare_inlining(call, body, rewriter)
     restricted = [op for op in body.walk() if isinstance(op, RestrictsInlining)]
     if body.has_one_block and returns:
         rewriter.inline_block(body.entry, call, call.call_arguments)

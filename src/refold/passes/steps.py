@@ -14,3 +14,8 @@ class PassStep(Origin):
     def __init__(self, function: Callable[..., object], *, relies_on_callers: bool = False) -> None:
         super().__init__(function.__name__.lstrip("_"), definition_site(function))
         self.relies_on_callers = relies_on_callers
+
+
+def relies_on_callers(origin: Origin) -> bool:
+    """Whether a step says so, or a pattern whose function has that attribute."""
+    return bool(getattr(getattr(origin, "function", origin), "relies_on_callers", False))

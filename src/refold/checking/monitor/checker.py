@@ -22,7 +22,7 @@ from refold.ir.queries.symbols import symbol_visibility
 from refold.ir.queries.verifier import is_valid
 from refold.passes.base import Pass
 from refold.passes.pipeline import Instrument
-from refold.passes.steps import PassStep
+from refold.passes.steps import PassStep, relies_on_callers
 from refold.rewriting.conversion.casts import CAST
 from refold.rewriting.conversion.driver import ConversionPattern
 from refold.rewriting.fold.single_op import folding_of
@@ -260,7 +260,7 @@ class RewriteChecker(Observer, Instrument):
     def _may_specialize(self, unit: _Unit, attempt: Attempt | None) -> bool:
         """A pass that sees all callers of a function may make it right for those alone."""
         sees_callers = bool(self._passes) and self._passes[-1][1] is not unit.op
-        may_rely = attempt is None or (isinstance(attempt.origin, PassStep) and attempt.origin.relies_on_callers)
+        may_rely = attempt is None or relies_on_callers(attempt.origin)
         return may_rely and sees_callers and symbol_visibility(unit.op) != "public"
 
     def _test(self, unit: _Unit, changes: Changes, origin: Origin, attempt: Attempt | None) -> Assurance:

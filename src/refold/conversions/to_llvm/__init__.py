@@ -12,6 +12,7 @@ import refold.extend as ir
 from refold.conversions.complex_to_standard import ComplexToStandard
 from refold.conversions.reconcile_casts import ReconcileCasts
 from refold.conversions.to_llvm.emitter import Lowerings
+from refold.conversions.to_llvm.func import uses_bare_pointers
 from refold.conversions.to_llvm.interfaces import ConvertsToLLVM, HasLLVMType, LowersToLLVM
 from refold.conversions.to_llvm.types import index_width
 from refold.ir.core.dialect import dialect_names, find_dialect
@@ -107,6 +108,14 @@ class FuncToLLVM(_WithIndexWidth, name="convert-func-to-llvm"):
     """Lower the func dialect to the llvm dialect."""
 
     source = "func"
+    use_bare_ptr_memref_call_conv: bool = False
+
+    def run(self, op: ir.Operation) -> None:
+        token = uses_bare_pointers.set(self.use_bare_ptr_memref_call_conv)
+        try:
+            super().run(op)
+        finally:
+            uses_bare_pointers.reset(token)
 
 
 class IndexToLLVM(_WithIndexWidth, name="convert-index-to-llvm"):

@@ -1,16 +1,28 @@
 """Lowering the func dialect, in MLIR's calling convention.
 
-A memref is passed as the fields of its descriptor, and several results are returned as one struct.
+A memref is passed as the fields of its descriptor, and several results are returned as one struct. With bare
+pointers, a memref of static shape and layout is passed and returned as its aligned pointer alone.
 """
 
 from collections.abc import Sequence
+from contextvars import ContextVar
+from itertools import chain
 
 import refold.extend as ir
 from refold.conversions.structural import unreached_blocks
 from refold.conversions.to_llvm.cf import lower_arguments
-from refold.conversions.to_llvm.descriptors import Unranked, field_positions, pack_unranked
+from refold.conversions.to_llvm.descriptors import (
+    ALIGNED,
+    ALLOCATED,
+    OFFSET,
+    SIZES,
+    STRIDES,
+    Unranked,
+    field_positions,
+    pack_unranked,
+)
 from refold.conversions.to_llvm.emitter import Emitter, Lowerings
-from refold.dialects import func, llvm
+from refold.dialects import func, llvm, memref
 from refold.dialects.llvm.types import member_type
 
 conversion = Lowerings(of=func.dialect)
@@ -22,9 +34,48 @@ _VARIADIC = "func.varargs"
 _Dictionaries = tuple[ir.DictionaryAttr, ...] | None
 _NO_ATTRIBUTES = ir.DictionaryAttr()
 
+uses_bare_pointers = ContextVar("bare pointers", default=False)
+
+
+def _is_bare(type_: ir.Type) -> bool:
+    return uses_bare_pointers.get() and isinstance(type_, ir.BaseMemRefType)
+
+
+def _require_static(op: ir.Operation, types: Sequence[ir.Type]) -> None:
+    for type_ in filter(_is_bare, types):
+        layout = type_.strides_and_offset() if isinstance(type_, ir.MemRefType) else None
+        if (
+            not isinstance(type_, ir.MemRefType)
+            or layout is None
+            or ir.DYNAMIC in (*type_.shape, *layout[0], layout[1])
+        ):
+            raise op.error(f"cannot pass '{type_}' as a bare pointer: that needs a static shape and layout")
+
+
+def _from_bare(emit: Emitter, value: ir.Value, type_: ir.Type) -> ir.Value:
+    if not _is_bare(type_) or not isinstance(type_, ir.MemRefType):
+        return value
+    strides, offset = type_.strides_and_offset() or ((), 0)
+    numbers: list[tuple[tuple[int, ...], int]] = [((OFFSET,), offset)]
+    for dim, (size, stride) in enumerate(zip(type_.shape, strides, strict=True)):
+        numbers += ((SIZES, dim), size), ((STRIDES, dim), stride)
+    constants = ((position, emit.index(number)) for position, number in numbers)
+    return emit.aggregate(emit.type(type_), chain([((ALLOCATED,), value), ((ALIGNED,), value)], constants))
+
+
+def _returned_bare(emit: Emitter, value: ir.Value) -> ir.Value:
+    """The allocated pointer, which the caller may free, unless the data may start elsewhere."""
+    source = ir.viewed_buffer(value).defining_op
+    is_plain = (
+        isinstance(source, memref.Alloc) and not source.alignment and ir.is_numeric(source.memref.type.element_type)
+    )
+    return emit.member(emit[value], ALLOCATED if is_plain else ALIGNED)
+
 
 def _positions(emit: Emitter, type_: ir.Type) -> list[tuple[int, ...]]:
     """A type of a user's that becomes a memref is passed as one."""
+    if _is_bare(type_):
+        return [(ALIGNED,)]
     converted = emit.new.type(type_)
     return field_positions(converted if isinstance(converted, ir.BaseMemRefType) else type_)
 
@@ -39,7 +90,7 @@ def _fields(emit: Emitter, value: ir.Value, type_: ir.Type) -> list[ir.Value]:
 
 
 def _result_type(emit: Emitter, results: Sequence[ir.Type]) -> ir.Type | None:
-    lowered = tuple(map(emit.type, results))
+    lowered = tuple(_field_types(emit, type_)[0] if _is_bare(type_) else emit.type(type_) for type_ in results)
     return llvm.StructType(lowered) if len(lowered) > 1 else lowered[0] if lowered else None
 
 
@@ -70,7 +121,12 @@ def _receive(emit: Emitter, entry: ir.Block) -> None:
         fields = [entry.add_argument(type_, argument.location) for type_ in _field_types(emit, argument.type)]
         if argument.has_uses():
             members = zip(_positions(emit, argument.type), fields, strict=True)
-            whole = emit.aggregate(emit.type(argument.type), members)
+            is_bare = _is_bare(argument.type)
+            whole = (
+                _from_bare(emit, fields[0], argument.type)
+                if is_bare
+                else emit.aggregate(emit.type(argument.type), members)
+            )
             emit.rewriter.replace_uses(argument, emit.new.cast(whole, argument.type))
     entry.erase_arguments(range(len(old)))
 
@@ -81,6 +137,7 @@ def lower_function(op: func.Func, emit: Emitter) -> list[ir.Value] | None:
     unreached = unreached_blocks(op)[1:]
     if emit.declines_types([*old.inputs, *old.results, *(t for block in unreached for t in block.argument_types)]):
         return None
+    _require_static(op, [*old.inputs, *old.results])
     attributes = dict(op.attributes)
     if C_INTERFACE in attributes and _is_variadic(op):
         raise op.error("cannot have a C interface, as it is variadic")
@@ -105,7 +162,7 @@ def lower_function(op: func.Func, emit: Emitter) -> list[ir.Value] | None:
         no_inline=op.no_inline,
     )
     rewriter.insert(function.set_attributes(attributes | ({} if linkage is None else {"linkage": linkage})))
-    if C_INTERFACE in attributes:
+    if C_INTERFACE in attributes and not uses_bare_pointers.get():
         with rewriter.keep_position():
             _add_c_interface(emit, op, function)
     return []
@@ -173,7 +230,10 @@ def _relocated(emit: Emitter, value: ir.Value, type_: ir.Type, *, to_heap: bool)
 def lower_return(op: func.Return, emit: Emitter) -> ir.Operation | None:
     if isinstance(op.parent_op, func.Func):
         return emit.decline("its function is not lowered")
-    values = [_relocated(emit, emit[value], value.type, to_heap=True) for value in op.values]
+    values = [
+        _returned_bare(emit, value) if _is_bare(value.type) else _relocated(emit, emit[value], value.type, to_heap=True)
+        for value in op.values
+    ]
     if len(values) > 1:
         type_ = llvm.StructType(tuple(value.type for value in values))
         values = [emit.aggregate(type_, [((number,), value) for number, value in enumerate(values)])]
@@ -182,6 +242,7 @@ def lower_return(op: func.Return, emit: Emitter) -> ir.Operation | None:
 
 @conversion.lower()
 def lower_call(op: func.Call | func.CallIndirect, emit: Emitter) -> list[ir.Value]:
+    _require_static(op, [*op.operand_types, *op.result_types])
     passed = [field for argument in op.arguments for field in _fields(emit, emit[argument], argument.type)]
     result = _result_type(emit, op.result_types)
     if isinstance(op, func.Call):
@@ -193,7 +254,8 @@ def lower_call(op: func.Call | func.CallIndirect, emit: Emitter) -> list[ir.Valu
     emit.rewriter.insert(call.set_attributes(op.attributes))
     count = len(op.results)
     values = [emit.member(call.results[0], number) for number in range(count)] if count > 1 else call.results
-    return [_relocated(emit, value, t, to_heap=False) for value, t in zip(values, op.result_types, strict=True)]
+    returned = zip(values, op.result_types, strict=True)
+    return [_relocated(emit, _from_bare(emit, value, type_), type_, to_heap=False) for value, type_ in returned]
 
 
 @conversion.lower()

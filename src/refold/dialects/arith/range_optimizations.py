@@ -8,11 +8,15 @@ class IntRangeOptimizations(ir.Pass, name="int-range-optimizations"):
     """Replace integers that can have but one value with constants, and drop remainders that change nothing."""
 
     def run(self, op: ir.Operation) -> None:
-        analysis, rw = ir.RangeAnalysis(op), ir.Rewriter()
-        for inner in op.walk()[1:]:
-            if not inner.definition.is_constant and inner.parent in analysis.live and rw.begin(_STEP, inner):
+        analysis = ir.RangeAnalysis(op)
+
+        def use_known_ranges(inner: ir.Operation, rw: ir.Rewriter) -> None:
+            if not inner.definition.is_constant:
                 use_ranges(inner, analysis, rw)
-                rw.end()
+
+        vars(use_known_ranges)["relies_on_callers"] = True
+        ir.apply_greedily(op, [ir.pattern(use_known_ranges)], top_down=False)
+        # Only now, as the ranges of one block's values would not hold in a merger of two.
         ir.apply_greedily(op, [], region_simplify="aggressive")
 
 
@@ -50,6 +54,3 @@ def _replace_if_constant(value: ir.Value, analysis: ir.RangeAnalysis, rw: ir.Rew
         constant = rw.insert(made).results[0]
         analysis.facts[constant] = known
         rw.replace_uses(value, constant)
-
-
-_STEP = ir.PassStep(use_ranges, relies_on_callers=True)

@@ -11,7 +11,14 @@ from refold.dialects.affine.composition import compose
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.parallel import Parallel
 from refold.dialects.affine.scopes import is_valid_symbol
-from refold.dialects.affine.transforms.bounds import require_box, runs_at_least, set_bounds, spans, trip_counts
+from refold.dialects.affine.transforms.bounds import (
+    constant_trip_count,
+    require_box,
+    runs_at_least,
+    set_bounds,
+    spans,
+    trip_counts,
+)
 from refold.dialects.common.loop_bodies import move_body
 
 
@@ -60,6 +67,8 @@ def coalesce(nest: Sequence[For], rw: ir.Rewriter) -> For:
     for loop in nest:
         if len(loop.lower_bound_map.results) > 1 or not all(map(is_valid_symbol, trip_counts(loop).operands)):
             raise loop.error("cannot be coalesced: that needs one lower bound, and a trip count made of symbols")
+        if constant_trip_count(loop) == 0:
+            raise loop.error("cannot be coalesced: it never runs")
     for loop in reversed(nest):
         normalize(loop, rw)
     rw.position_before(outer)

@@ -39,7 +39,7 @@ class ForToWhile(ir.Pass, name="scf-for-to-while"):
 
     def run(self, op: ir.Operation) -> None:
         _apply_to_each(op, For, for_to_while)
-        ir.apply_greedily(op, [], region_simplify="aggressive")
+        ir.apply_greedily(op, [], top_down=False, region_simplify="aggressive")
 
 
 class ForLoopPeeling(ir.Pass, name="scf-for-loop-peeling"):
@@ -52,7 +52,7 @@ class ForLoopPeeling(ir.Pass, name="scf-for-loop-peeling"):
     skip_partial: bool = True
 
     def run(self, op: ir.Operation) -> None:
-        ir.apply_greedily(op, [], region_simplify="aggressive")
+        ir.apply_greedily(op, [], top_down=False, region_simplify="aggressive")
         rw, step = ir.Rewriter(), ir.PassStep(peel_first if self.peel_front else peel)
         pending = _outermost_loops(op)
         while pending:
@@ -64,7 +64,7 @@ class ForLoopPeeling(ir.Pass, name="scf-for-loop-peeling"):
                 if self.peel_front or not self.skip_partial:
                     pending += _outermost_loops(peeled)
             pending += _outermost_loops(loop)
-        ir.apply_greedily(op, [], region_simplify="aggressive")
+        ir.apply_greedily(op, [], top_down=False, region_simplify="aggressive")
 
 
 def _outermost_loops(root: ir.Operation) -> list[For]:

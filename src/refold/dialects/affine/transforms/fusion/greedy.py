@@ -15,7 +15,8 @@ from refold.extend import MemoryAccess
 
 # These keep the time linear in the length of a block.
 _FARTHEST_NEST = 32
-_MOST_ACCESSES = 128
+_MOST_SIBLINGS = 3
+_MOST_ACCESSES = 48
 
 
 class _Fuser:
@@ -92,7 +93,12 @@ class _Fuser:
         return any(isinstance(op, For) and op is not host and source.is_before(op) for op in users)
 
     def fuse_siblings(self, host: For) -> None:
-        for other in [*reversed(list(_neighbours(host, _next))), *_neighbours(host, _previous)]:
+        def sharing(step: Callable[[ir.Operation], ir.Operation | None]) -> list[For]:
+            nests = (nest for nest in _neighbours(host, step) if not read.isdisjoint(self.buffers(nest, writes=False)))
+            return list(islice(nests, _MOST_SIBLINGS))
+
+        read = set(self.buffers(host, writes=False))
+        for other in [*reversed(sharing(_next)), *sharing(_previous)]:
             written = self.buffers(other, writes=True)
             reads = [each.buffer for each in self.accesses(other) if not each.writes]
             shared = [buffer for buffer in self.buffers(host, writes=False) if reads.count(buffer) == 1]

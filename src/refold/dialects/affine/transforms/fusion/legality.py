@@ -1,6 +1,7 @@
 """Whether a fusion keeps the meaning: each read sees the write that it saw, and what is used later ends the same."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import refold.extend as ir
@@ -78,14 +79,24 @@ class _Program:
         padded = [*time, *[0] * (self.length - len(time)), int(writes)]
         self.times.append(f"{instance} -> [{', '.join(map(str, padded))}]")
 
-    def relation(self, parts: Sequence[str]) -> Any:
-        return ir.isl().UnionMap(self.names.around("; ".join(parts)))
+    def relations(self) -> tuple[str, str, str]:
+        reads, writes, times = (self.names.around("; ".join(parts)) for parts in (self.reads, self.writes, self.times))
+        return reads, writes, times
 
-    def last_writes(self) -> Any:
-        """From each read to the write whose value it gets."""
-        question = ir.isl().UnionAccessInfo.from_sink(self.relation(self.reads))
-        question = question.set_must_source(self.relation(self.writes)).set_schedule_map(self.relation(self.times))
-        return question.compute_flow().get_must_dependence().reverse()
+
+@lru_cache(maxsize=64)
+def _last_writes(relations: tuple[str, str, str]) -> Any:
+    """From each read to the write whose value it gets."""
+    reads, writes, times = map(ir.isl().UnionMap, relations)
+    question = ir.isl().UnionAccessInfo.from_sink(reads).set_must_source(writes).set_schedule_map(times)
+    return question.compute_flow().get_must_dependence().reverse()
+
+
+@lru_cache(maxsize=1024)
+def _have_same_flow(old: tuple[str, str, str], new: tuple[str, str, str], origins: str) -> bool:
+    """`origins` takes each statement of the new program to the one of the old that it stands for."""
+    origin = ir.isl().UnionMap(origins)
+    return bool(_last_writes(new).apply_range(origin).is_equal(origin.apply_range(_last_writes(old))))
 
 
 def keeps_values(fusion: Fusion, memory: Memory, fresh: Collection[ir.Value], dead: Collection[ir.Value]) -> bool:
@@ -131,5 +142,4 @@ def keeps_values(fusion: Fusion, memory: Memory, fresh: Collection[ir.Value], de
             origins.append(f"{name}[{axes}] -> {name}[{axes}]")
             for program in old, new:
                 program.add(f"{name}[{axes}]", shared, [stage], stage == _START)
-    origin = new.relation(origins)
-    return bool(new.last_writes().apply_range(origin).is_equal(origin.apply_range(old.last_writes())))
+    return _have_same_flow(old.relations(), new.relations(), names.around("; ".join(origins)))

@@ -53,7 +53,8 @@ def box_of(slice_: Slice, sliced: Sequence[MemoryAccess], hosted: Sequence[Memor
     depth = len(slice_.hosts)
     cases = [(slice_.domain_of(each) + each.element, each.counters) for each in sliced]
     cases += [(each.domain + each.element, each.counters[depth:]) for each in hosted]
-    extents = extents_of(slice_.hosts, cases, [Formula(axis) for axis in ir.variables("e", len(sliced[0].element))])
+    rank = len(sliced[0].element)
+    extents = extents_of(slice_.hosts, cases, [Formula(axis) for axis in ir.variables("e", rank)], rank)
     known = [extent for extent in extents or () if extent is not None and extent.size is not None]
     return known if extents is not None and len(known) == len(extents) else None
 

@@ -1,13 +1,17 @@
 """Which iterations of a source nest belong to each iteration of a host nest."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.scopes import is_valid_symbol, loop_of
 from refold.extend import Formula, MemoryAccess
+
+Case: TypeAlias = tuple[Sequence[Formula], Sequence[ir.Value]]
+"""Conditions, and the counters in them beyond those of the host."""
 
 
 class Extent(NamedTuple):
@@ -50,43 +54,36 @@ def domain_within(access: MemoryAccess, counters: Sequence[ir.Value]) -> tuple[F
     return tuple(formula for formula in access.domain if deeper.isdisjoint(formula.values))
 
 
-def relation(
-    names: ir.Parameters,
-    hosts: Sequence[ir.Value],
-    cases: Sequence[tuple[Sequence[Formula], Sequence[ir.Value]]],
-    target: str,
-) -> str:
-    """From `hosts` to `target`. Each case has conditions, and the further counters in them: `i0`... count on."""
-    inputs, parts = ir.variables("i", len(hosts)), []
-    for formulas, counters in cases:
-        hidden = [*ir.variables("i", len(hosts) + len(counters))[len(hosts) :], *ir.variables("e", _rank(formulas) + 1)]
-        parts.append(f"(exists ({', '.join(hidden)} : {names.conjunction(formulas, [*hosts, *counters])}))")
-    return f"[{', '.join(inputs)}] -> [{target}] : {' or '.join(parts)}"
-
-
-def _rank(formulas: Sequence[Formula]) -> int:
-    return sum(f"e{axis} " in "".join(formula.text for formula in formulas) for axis in range(len(formulas)))
-
-
 def extents_of(
-    hosts: tuple[ir.Value, ...],
-    cases: Sequence[tuple[Sequence[Formula], Sequence[ir.Value]]],
-    axes: Sequence[Formula],
+    hosts: tuple[ir.Value, ...], cases: Sequence[Case], axes: Sequence[Formula], rank: int
 ) -> list[Extent | None] | None:
     """For each of `axes`, a term, its range at each value of `hosts`. None if there are no points at all."""
-    names, outputs = ir.Parameters(), ir.variables("o", len(axes))
+    names, outputs, parts = ir.Parameters(), ir.variables("o", len(axes)), []
     equations = [Formula(f"{output} = {axis.text}", axis.values) for output, axis in zip(outputs, axes, strict=True)]
-    text = relation(names, hosts, [([*formulas, *equations], more) for formulas, more in cases], ", ".join(outputs))
-    points = ir.isl().Map(names.around(text)).coalesce()
-    if points.is_empty():
+    for formulas, counters in cases:
+        hidden = ir.variables("i", len(hosts) + len(counters))[len(hosts) :] + ir.variables("e", rank + 1)
+        parts.append(
+            f"(exists ({', '.join(hidden)} : {names.conjunction([*formulas, *equations], [*hosts, *counters])}))"
+        )
+    inputs = ir.variables("i", len(hosts))
+    ranges = _ranges(names.around(f"[{', '.join(inputs)}] -> [{', '.join(outputs)}] : {' or '.join(parts)}"))
+    if ranges is None:
         return None
-    return [_extent(points, axis, hosts, list(names.names)) for axis in range(len(axes))]
+    extents = [each and Extent(AppliedMap(each[0], [*hosts, *names.names]).canonical(), each[1]) for each in ranges]
+    return [extent if extent and all(map(is_valid_symbol, extent.ends.symbols)) else None for extent in extents]
 
 
-def _extent(points: Any, axis: int, hosts: Sequence[ir.Value], parameters: Sequence[ir.Value]) -> Extent | None:
+@lru_cache(maxsize=1024)
+def _ranges(relation: str) -> list[tuple[ir.AffineMap, int | None] | None] | None:
+    points = ir.isl().Map(relation).coalesce()
+    return None if points.is_empty() else [_range(points, axis) for axis in range(points.dim(ir.isl().dim_type.out))]
+
+
+def _range(points: Any, axis: int) -> tuple[ir.AffineMap, int | None] | None:
+    """The ends of an output, and their greatest distance plus one."""
     library = ir.isl()
-    outputs = library.dim_type.out
-    line = points.project_out(outputs, axis + 1, points.dim(outputs) - axis - 1).project_out(outputs, 0, axis)
+    kinds = library.dim_type
+    line = points.project_out(kinds.out, axis + 1, points.dim(kinds.out) - axis - 1).project_out(kinds.out, 0, axis)
     try:
         first, last = _one_piece(line.dim_min(0)), _one_piece(line.dim_max(0))
     except library.Error:  # it is unbounded
@@ -94,13 +91,9 @@ def _extent(points: Any, axis: int, hosts: Sequence[ir.Value], parameters: Seque
     if first is None or last is None:
         return None
     widest = library.PwAff.from_aff(last.sub(first)).intersect_domain(line.domain()).max_val()
-    named = [parameters[int(first.get_dim_name(library.dim_type.param, at)[1:])] for at in range(len(parameters))]
-    last = first if widest.is_zero() else last
-    ends = ir.AffineMap(len(hosts), len(named), (ir.expr_of_isl(first), ir.expr_of_isl(last)))
-    applied = AppliedMap(ends, [*hosts, *named]).canonical()
-    if not all(map(is_valid_symbol, applied.symbols)):
-        return None
-    return Extent(applied, widest.to_python() + 1 if widest.is_int() else None)
+    ends = ir.expr_of_isl(first), ir.expr_of_isl(first if widest.is_zero() else last)
+    size = widest.to_python() + 1 if widest.is_int() else None
+    return ir.AffineMap(points.dim(kinds.in_), points.dim(kinds.param), ends), size
 
 
 def _one_piece(function: Any) -> Any:
@@ -118,7 +111,9 @@ def slice_for(pairs: Sequence[tuple[MemoryAccess, MemoryAccess]], depth: int, mo
         (source.domain + source.element + host.domain + host.element, host.counters[depth:] + source.counters)
         for source, host in pairs
     ]
-    extents = extents_of(hosts, cases, [Formula("{0}", [counter]) for counter in sliced])
+    extents = extents_of(
+        hosts, cases, [Formula("{0}", [counter]) for counter in sliced], max(len(source.element) for source, _ in pairs)
+    )
     if extents is None:
         return None
     known = {

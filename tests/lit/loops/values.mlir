@@ -1,0 +1,36 @@
+// RUN: refold-opt %s --int-range-optimizations --check-rewrites | FileCheck %s --check-prefix=RANGE
+// RUN: refold-opt %s --remove-dead-values --check-rewrites | FileCheck %s --check-prefix=DEAD
+// RUN: refold-opt %s --control-flow-sink | FileCheck %s --check-prefix=SINK
+
+// RANGE-LABEL: func private @is_small
+// RANGE: return %true
+// DEAD-LABEL: func private @is_small(%arg0: i8) -> i1
+func.func private @is_small(%x: i8, %ignored: i8) -> (i1, i8) {
+  %c16 = arith.constant 16 : i8
+  %small = arith.cmpi ult, %x, %c16 : i8
+  return %small, %ignored : i1, i8
+}
+
+// DEAD-LABEL: @caller
+// DEAD-NOT: arith.muli
+// DEAD: return
+func.func @caller(%x: i8) -> i1 {
+  %c15 = arith.constant 15 : i8
+  %low = arith.andi %x, %c15 : i8
+  %square = arith.muli %x, %x : i8
+  %r:2 = call @is_small(%low, %square) : (i8, i8) -> (i1, i8)
+  return %r#0 : i1
+}
+
+// SINK-LABEL: @one_branch
+// SINK-NEXT: scf.if
+// SINK-NEXT: arith.muli
+func.func @one_branch(%c: i1, %x: i32) -> i32 {
+  %square = arith.muli %x, %x : i32
+  %r = scf.if %c -> i32 {
+    scf.yield %square : i32
+  } else {
+    scf.yield %x : i32
+  }
+  return %r : i32
+}
