@@ -32,6 +32,8 @@ class Branch(Op, Interface, traits=[Terminator]):
     def verify(self) -> None:
         for index, successor in enumerate(self.successors):
             passed, arguments = self.successor_operands(index), successor.arguments
+            if not passed and not arguments:
+                continue
             if len(passed) != len(arguments):
                 raise self.error(
                     f"branch has {len(passed)} operands for successor #{index}, but target block has {len(arguments)}"

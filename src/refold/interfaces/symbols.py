@@ -81,13 +81,15 @@ class Function(Symbol):
                 continue
             if len(dictionaries) != len(types):
                 raise self.error(f"expects {len(types)} {noun} attribute dictionaries, but got {len(dictionaries)}")
-            if any("." not in key for dictionary in dictionaries for key in dictionary.mapping):
+            if any("." not in key for dictionary in set(dictionaries) for key in dictionary.mapping):
                 raise self.error(f"{noun}s may only have dialect attributes")
-        for dictionary in getattr(self.attribute("arg_attrs"), "elements", ()):
-            for key, value in dictionary.entries:
-                dialect = find_dialect(key.partition(".")[0])
-                if dialect is not None and (model := HasArgumentAttributes.model_of(dialect)) is not None:
-                    model.verify_argument_attribute(self, key, value)
+        entries = [entry for each in getattr(self.attribute("arg_attrs"), "elements", ()) for entry in each.entries]
+        for prefix in dict.fromkeys(key.partition(".")[0] for key, _ in entries):
+            dialect = find_dialect(prefix)
+            if dialect is not None and (model := HasArgumentAttributes.model_of(dialect)) is not None:
+                for key, value in entries:
+                    if key.startswith(f"{prefix}."):
+                        model.verify_argument_attribute(self, key, value)
         if self.is_declaration or self.regions[0].entry.argument_types == signature.inputs:
             return
         arguments = self.regions[0].arguments

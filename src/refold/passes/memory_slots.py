@@ -82,13 +82,12 @@ class AllocatorQueue(Listener):
                 rw.end()
 
     def _add(self, round_: int, ops: Sequence[Operation]) -> None:
-        for number, op in enumerate(ops):
-            if len(op.results) == 1 and (allocator := SlotAllocator.model_of(op)) is not None:
+        for number, allocator in enumerate(SlotAllocator.models_among(ops)):
+            if len(allocator.op.results) == 1:
                 heapq.heappush(self._pending, (round_, (*self._place, number), allocator))
 
     def modified(self, op: Operation) -> None:
         for place, allocator in self._waiting.pop(op, ()):
             heapq.heappush(self._pending, (self._round + (place < self._place), place, allocator))
 
-    def erasing(self, op: Operation) -> None:
-        self.modified(op)
+    erasing = modified

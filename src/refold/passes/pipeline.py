@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import Any, Literal
 
 from refold.ir.core.operation import Operation
 from refold.ir.definitions.definition import find_definition
 from refold.ir.editing.listeners import Observer, observing
 from refold.ir.queries.verifier import verify
-from refold.ir.support import strictness
+from refold.ir.support import registry, strictness
 from refold.ir.support.loading import load
 from refold.ir.support.stack import on_deep_stack
 from refold.passes.base import Pass
@@ -17,6 +18,8 @@ from refold.passes.pipeline_syntax import Nested, PipelineError, parse_steps
 from refold.rewriting.fold.constant_pool import erases_constant_locations
 
 ConstantLocations = Literal["fuse", "erase"]
+
+_KEEPING_VALIDITY = "canonicalize", "cse", "mem2reg", "sroa", "symbol-dce"
 
 
 class Instrument:
@@ -95,20 +98,25 @@ class _Run:
         self.instruments = instruments
 
     def steps(self, steps: Sequence[Pass[Any] | Nested], op: Operation) -> None:
-        for step in steps:
+        for step, following in zip_longest(steps, steps[1:]):
             if isinstance(step, Pass) and isinstance(op, step.anchor):
-                self.one(step, op)
+                self.one(step, op, self.verify_each and not self._shares_verification(step, following))
                 continue
             for inner in [inner for region in op.regions for inner in region.ops if _is_anchor(step, inner)]:
                 self.steps(step.steps if isinstance(step, Nested) else [step], inner)
 
-    def one(self, step: Pass[Any], op: Operation) -> None:
+    def _shares_verification(self, *steps: object) -> bool:
+        """Verifying costs as much as a simplifying pass, so a run of those is verified at its end."""
+        is_watched = bool(self.instruments) or registry.has_users_declarations
+        return not is_watched and all(vars(type(step)).get("pass_name") in _KEEPING_VALIDITY for step in steps)
+
+    def one(self, step: Pass[Any], op: Operation, verifies: bool) -> None:
         for instrument in self.instruments:
             instrument.before_pass(step, op)
         failed = True
         try:
             step.run(op)
-            if self.verify_each:
+            if verifies:
                 verify(op)
             failed = False
         finally:

@@ -194,8 +194,15 @@ class Call(FunctionCall, MemoryAccess, WithFastMath, name=dialect / "call", trai
         if name is None:
             return
         callee = symbols.lookup(self, name)
-        if type(callee) is Func and callee.function_type is called and self.location is not ir.UNKNOWN_LOCATION:
-            return
+        if type(callee) is not Func or callee.function_type is not called:
+            self._check_callee(callee)
+        is_located = self.location is not ir.UNKNOWN_LOCATION
+        if not is_located and isinstance(callee, Func) and _has_subprogram(callee) and not callee.body.is_empty:
+            caller = enclosing_function(self)
+            if caller is not None and _has_subprogram(caller):
+                raise self.error("inlinable function call in a function with a DISubprogram must have a debug location")
+
+    def _check_callee(self, callee: ir.Operation | None) -> None:
         match callee:
             case Func(function_type=signature) | IFunc(i_func_type=signature) | Alias(alias_type=signature):
                 if not isinstance(signature, FunctionType):
@@ -207,10 +214,6 @@ class Call(FunctionCall, MemoryAccess, WithFastMath, name=dialect / "call", trai
         if signature.is_variadic and self.var_callee_type is None:
             raise self.error("missing var_callee_type attribute for vararg call")
         self.check_against(signature)
-        if self.location is ir.UNKNOWN_LOCATION and isinstance(callee, Func) and not callee.body.is_empty:
-            caller = enclosing_function(self)
-            if caller is not None and _has_subprogram(caller) and _has_subprogram(callee):
-                raise self.error("inlinable function call in a function with a DISubprogram must have a debug location")
 
     @classmethod
     def parse(cls, p: ir.Parser) -> Self:

@@ -149,6 +149,8 @@ class GEP(
         _ = self.pointee_type
 
     def fold(self) -> ir.Folded:
+        if len(self.uses) == 1:
+            return self.base if self.raw_constant_indices == (0,) and self.base.type is self.type else None
         indices = self.indices
         known = [_known(index) for index in indices]
         if known == [0] and self.base.type is self.type:

@@ -188,7 +188,7 @@ class Func(
 
     @property
     def signature(self) -> ir.FunctionType:
-        return ir.FunctionType(self.function_type.inputs, self.function_type.results)
+        return self.function_type.as_builtin
 
     def can_inline_at(self, call: ir.Call) -> bool:
         from refold.dialects.llvm.inlining import can_inline

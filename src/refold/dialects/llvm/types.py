@@ -135,6 +135,10 @@ class FunctionType(LLVMType, name=dialect / "func"):
         return () if self.result is void else (self.result,)
 
     @cached_property
+    def as_builtin(self) -> ir.FunctionType:
+        return ir.FunctionType(self.inputs, self.results)
+
+    @cached_property
     def is_compatible(self) -> bool:
         return all(map(is_compatible, (self.result, *self.inputs)))
 

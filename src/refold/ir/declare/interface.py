@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -53,6 +53,13 @@ class Interface:
                 model.op = subject
                 return model
         return None
+
+    @classmethod
+    def models_among(cls, ops: Sequence[Operation]) -> list[Self]:
+        """The implementations for those of `ops` that have one. This is far quicker than `model_of` on each."""
+        kinds = {op.definition: op for op in ops}
+        possible = {kind for kind, op in kinds.items() if _entries(cls, op)}
+        return [model for op in ops if op.definition in possible and (model := cls.model_of(op)) is not None]
 
     @classmethod
     def is_inherited_by(cls, subject_class: type) -> bool:

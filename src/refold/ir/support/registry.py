@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 _undo: list[list[Callable[[], object]]] = []  # for each open scope
 changes = 0
 """How often anything has been declared or withdrawn. A cache of answers holds while this stays the same."""
+has_users_declarations = False
 
 
 class Site:
@@ -49,8 +50,9 @@ def _is_machinery(frame: FrameType) -> bool:
 
 def record_change(undo: Callable[[], object] | None = None) -> None:
     """Count a change. `undo` withdraws a user's when its scope ends."""
-    global changes
+    global changes, has_users_declarations
     changes += 1
+    has_users_declarations = has_users_declarations or undo is not None
     if undo is not None and _undo:
         _undo[-1].append(undo)
 
