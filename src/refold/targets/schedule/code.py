@@ -192,7 +192,13 @@ class Code:
             return base
         index = self.integer(distance)
         return self(
-            llvm.GEP(base, [index], (llvm.DYNAMIC_INDEX,), stored_type(element), widened(llvm.ptr, lanes_of(index)))
+            llvm.GEP(
+                base,
+                [index],
+                (llvm.DYNAMIC_INDEX,),
+                stored_type(element),
+                widened(llvm.ptr, lanes_of(index) or lanes_of(base)),
+            )
         )
 
     def from_stored(self, value: ir.Value, element: ir.Type) -> ir.Value:
