@@ -89,6 +89,7 @@ class Comparison:
         self.signature = functions[0].signature
         self.witness = Source(0, {})  # the input that was tried last
         self.tried = 0
+        self._solver_steps_left: int | None = None
         self.obstacle = ""  # why the last input that was of no use was not
 
     def verdict(self, tries_inputs: bool = True) -> tuple[Status, str]:
@@ -228,13 +229,14 @@ class Comparison:
             raise LimitReachedError("it takes too many steps")
         outcome = Outcome(runs[0], runs[1], scene)
         limits |= dict.fromkeys(["globals that have their initial values"] * any(r.has_mutable_globals for r in runs))
-        solver = Solver(outcome.formulas, int(self.effort * _SOLVER_STEPS))
+        solver = Solver(outcome.formulas, int(self.effort * _SOLVER_STEPS), self._solver_steps_left)
         self._rule_out(outcome, solver, limits)
         if solver.find(outcome.cut) != "never":
             unsupported = [reason for reason in outcome.cut_reasons if reason.startswith("not ")]
             if unsupported or not callable(solver.find(outcome.is_defined)):
                 raise UnsupportedError((unsupported or outcome.cut_reasons)[0].removeprefix("not "))
             limits |= dict.fromkeys(outcome.cut_reasons)
+        self._solver_steps_left = solver.steps_left
         return outcome
 
     def _rule_out(self, outcome: Outcome, solver: Solver, limits: dict[str, None]) -> None:

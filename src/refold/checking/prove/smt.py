@@ -226,8 +226,13 @@ class Encoding:
         return Symbolic(bits, _any([argument.poison for argument in arguments]))
 
 
-def solve(formula: Formula, steps: int) -> tuple[Any, Any]:
-    solver = z3.Solver()
+def steps_of(solver: Any) -> int:
+    """All that z3 has spent so far."""
+    return int(getattr(solver.statistics(), "rlimit_count", 0))
+
+
+def solve(formula: Formula, steps: int, solver: Any = None) -> tuple[Any, Any]:
+    solver = z3.Solver() if solver is None else solver
     solver.set(rlimit=max(steps, 1), timeout=5000 + steps // _STEPS_IN_A_SLOW_MILLISECOND)
     solver.add(formula)
     result = solver.check()

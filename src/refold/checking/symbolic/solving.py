@@ -11,7 +11,7 @@ from typing import Any, Literal
 import z3
 
 from refold.checking.prove.claims import InexpressibleError
-from refold.checking.prove.smt import OPERATORS, solve
+from refold.checking.prove.smt import OPERATORS, solve, steps_of
 from refold.checking.symbolic.formulas import Formula, Formulas, cone
 
 Model = Callable[[Formula], int]
@@ -21,6 +21,7 @@ Answer = Model | Literal["never", "timed out"]
 _PATTERNS = 48
 _LOCAL_DEPTHS = 2, 4, 8
 _LOCAL_STEPS = 150_000
+_STEPS_OF_A_CALL = 10_000
 _FOLDS = {"and": and_, "or": or_, "xor": xor, "product": mul}
 _EXACT = {"power", "leading_zeros", "trailing_zeros", "count_ones", "classify"}  # the others with a term round floats
 
@@ -103,10 +104,11 @@ def evaluator(value_of: Callable[[Formula], int]) -> Model:
 
 
 class Solver:
-    """`steps` limits each call of z3, so that a busy machine gives the same answers."""
+    """`steps` limits each call of z3, so that a busy machine gives the same answers. All take `steps_left` at most."""
 
-    def __init__(self, formulas: Formulas, steps: int) -> None:
+    def __init__(self, formulas: Formulas, steps: int, steps_left: int | None = None) -> None:
         self.formulas, self.steps = formulas, steps
+        self.steps_left = 3 * steps if steps_left is None else steps_left
         self._patterns = [evaluator(lambda variable, n=n: _pattern(variable, n)) for n in range(_PATTERNS)]  # type: ignore[misc]
 
     def find(self, condition: Formula) -> Answer:
@@ -127,7 +129,12 @@ class Solver:
     def _ask(self, condition: Formula, encoding: _Encoding, steps: int) -> Answer:
         if condition is self.formulas.false:
             return "never"
-        result, model = solve(encoding[condition] == 1, steps)
+        if self.steps_left <= 0:
+            return "timed out"
+        solver, steps = z3.Solver(), min(steps, self.steps_left)
+        before = steps_of(solver)
+        result, model = solve(encoding[condition] == 1, steps, solver)
+        self.steps_left -= _STEPS_OF_A_CALL + (steps if result == z3.unknown else (steps_of(solver) - before) % 2**32)
         return encoding.model(model) if result == z3.sat else "never" if result == z3.unsat else "timed out"
 
     def _narrowed(self, condition: Formula) -> Iterator[Formula]:
@@ -143,16 +150,15 @@ class Solver:
         """Two programs differ in a few places. So parts that agree on all patterns are proved equal, inputs first."""
         new: dict[Formula, Formula] = {}
         first_with: dict[tuple[int, ...], Formula] = {}
-        budget = 2 * self.steps // _LOCAL_STEPS
+        floor = self.steps_left // 2
         for part in self.formulas.rebuilt([condition], new):
             values = [pattern(part) for pattern in self._patterns]
             is_fixed = len(set(values)) == 1
             twin = self.formulas.constant(values[0], part.width) if is_fixed else None
             twin = twin or first_with.setdefault((part.width, *values), new[part])
-            if twin is not new[part] and new[part].args and part is not condition and budget > 0:
+            if twin is not new[part] and new[part].args and part is not condition and self.steps_left > floor:
                 answer = self._differ_locally(twin, new[part])
                 new[part] = twin if answer == "never" else new[part]
-                budget -= answer == "timed out"
         return new[condition]
 
     def _differ_locally(self, *pair: Formula) -> Answer:
