@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 
 from refold.interfaces.symbols import Call, Function
+from refold.ir.core.base import Type
 from refold.ir.core.operation import Block, Operation, Region
 from refold.ir.core.values import Value
 from refold.ir.declare.interface import Interface
@@ -24,6 +26,18 @@ class InlinableFunction(Function):
     def branch(self, target: Block, values: Sequence[Value]) -> Operation | None:
         """A new terminator to stand for a return. Without one, only a body of a single block is inlined."""
         return None
+
+
+class CastingCall(Call):
+    """A call whose types may differ from its callee's. Inlining puts casts between them."""
+
+    def can_cast(self, source: Type, target: Type) -> bool:
+        return True
+
+    @abstractmethod
+    def cast(self, value: Value, target: Type) -> Operation:
+        """A new op whose one result is `value` in the type `target`."""
+        raise NotImplementedError
 
 
 class RestrictsInlining(Op, Interface):

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Final
 
-from refold.interfaces.inlining import InlinableFunction, RestrictsInlining
+from refold.interfaces.inlining import CastingCall, InlinableFunction, RestrictsInlining
 from refold.interfaces.symbols import Call
+from refold.ir.core.base import Type
 from refold.ir.core.locations import UNKNOWN_LOCATION, CallSiteLoc, Location
 from refold.ir.core.operation import Block, Operation, Region
 from refold.ir.core.values import Value
@@ -43,8 +44,7 @@ class Callee:
             return False
         if region is None or host is None or not host.definition.is_registered:
             return False
-        passed = tuple(value.type for value in call.call_arguments)
-        if passed != body.entry.argument_types or not self.result_types <= {call.result_types}:
+        if not self.has_types_for(call):
             return False
         if not (body.has_one_block and self.result_types) and not self._can_branch_in(host):
             return False
@@ -55,9 +55,31 @@ class Callee:
         arguments: dict[Value, Value] = dict(zip(body.arguments, call.call_arguments, strict=True))
         return all(op.can_inline_into(region, arguments) for op in self.restricted)
 
+    def has_types_for(self, call: Call) -> bool:
+        passed = tuple(value.type for value in call.call_arguments)
+        pairs = [(passed, self.body.entry.argument_types), *((given, call.result_types) for given in self.result_types)]
+        return all(sources == targets or _can_cast(call, sources, targets) for sources, targets in pairs)
+
     def _can_branch_in(self, host: Operation) -> bool:
         takes_blocks = not host.definition.has_single_blocks and not host.definition.has_graph_regions
         return takes_blocks and self.function.branch(Block(), ()) is not None
+
+
+def _can_cast(call: Call, sources: Sequence[Type], targets: Sequence[Type]) -> bool:
+    if not isinstance(call, CastingCall) or len(sources) != len(targets):
+        return False
+    return all(a is b or call.can_cast(a, b) for a, b in zip(sources, targets, strict=True))
+
+
+def _cast(call: Call, values: Sequence[Value], types: Sequence[Type], before: Operation, rw: Rewriter) -> list[Value]:
+    if not isinstance(call, CastingCall):
+        return list(values)
+    with rw.keep_position():
+        rw.position_before(before)
+        return [
+            value if value.type is type_ else rw.insert(call.cast(value, type_).at(call.location)).results[0]
+            for value, type_ in zip(values, types, strict=True)
+        ]
 
 
 def _returns(body: Region) -> list[Operation]:
@@ -72,18 +94,19 @@ def replace_call(call: Call, callee: InlinableFunction, body: Region, rewriter: 
     _add_call_site(body, call.location)
     callee.prepare_inlining(call, body, rewriter)
     restricted = [op for op in body.walk() if isinstance(op, RestrictsInlining)]
+    arguments = _cast(call, call.call_arguments, body.entry.argument_types, call, rewriter)
     if body.has_one_block and returns:
-        rewriter.inline_block(body.entry, call, call.call_arguments)
-        results: Sequence[Value] = returns[0].operands
+        rewriter.inline_block(body.entry, call, arguments)
+        results = _cast(call, returns[0].operands, call.result_types, call, rewriter)
         rewriter.erase(returns[0])
     else:
         head = _split_off_head(call, block, region, rewriter)
         results = [block.add_argument(type_, call.location) for type_ in call.result_types]
         for end in returns:
-            branch = callee.branch(block, end.operands)
+            branch = callee.branch(block, _cast(call, end.operands, call.result_types, end, rewriter))
             assert branch is not None
             rewriter.replace(end, branch)
-        rewriter.inline_block(body.entry, head, call.call_arguments)
+        rewriter.inline_block(body.entry, head, arguments)
         rewriter.inline_region(body, region, block)
     rewriter.replace(call, results)
     for op in restricted:

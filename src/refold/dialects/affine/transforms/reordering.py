@@ -10,6 +10,7 @@ from refold.dialects.affine.building import new_loop
 from refold.dialects.affine.composition import compose
 from refold.dialects.affine.control import If, Yield
 from refold.dialects.affine.loop import For
+from refold.dialects.affine.memory import Store
 from refold.dialects.affine.transforms.accesses import Nest
 from refold.dialects.affine.transforms.bounds import constant_trip_count, require_box, set_bounds, trip_count_divisor
 from refold.dialects.common.loop_bodies import move_body
@@ -23,8 +24,21 @@ def _require_order(nest: Sequence[For], reversal: str, action: str, aliasing: ir
         return
     aliasing = aliasing or ir.Aliasing(nest[0])
     condition = f"{ir.comes_before(ir.variables('i', len(nest)), ir.variables('j', len(nest)))} and {reversal}"
-    if dependence := ir.find_dependence(Nest(nest[0]).accesses(aliasing), aliasing, lambda *_: condition):
+
+    def is_reversed(source: ir.MemoryAccess, target: ir.MemoryAccess) -> str:
+        return "false" if _store_the_same(source.op, target.op, nest[0]) else condition
+
+    if dependence := ir.find_dependence(Nest(nest[0]).accesses(aliasing), aliasing, is_reversed):
         raise dependence.forbids(nest[0], action)
+
+
+def _store_the_same(first: ir.Operation, second: ir.Operation, loop: For) -> bool:
+    """Whether both put one value, which `loop` does not change, in one buffer. Then their order does not matter."""
+    if not isinstance(first, Store) or not isinstance(second, Store):
+        return False
+    return first.operands[:2] == second.operands[:2] and not any(
+        loop.region.contains(v.region) for v in first.operands[:2]
+    )
 
 
 def interchange(
@@ -58,7 +72,7 @@ def tile(nest: Sequence[For], sizes: Sequence[int], rw: ir.Rewriter, aliasing: i
         0 < size * loop.step < 1 << 62 for size, loop in zip(sizes, nest, strict=True)
     ):
         raise nest[0].error(f"cannot be tiled by {list(sizes)}: each loop needs a size from 1 to 2**62 over its step")
-    if overtaken := _overtaking(sizes):
+    if overtaken := _overtaking(nest, sizes):
         _require_order(nest, overtaken, "tiled", aliasing)
     location, pairs = nest[0].location, list(zip(nest, sizes, strict=True))
     loops = [new_loop(loop.lower_bound, loop.upper_bound, loop.step * size, location) for loop, size in pairs]
@@ -75,11 +89,22 @@ def tile(nest: Sequence[For], sizes: Sequence[int], rw: ir.Rewriter, aliasing: i
     return loops
 
 
-def _overtaking(sizes: Sequence[int]) -> str:
-    """When a later iteration may be in an earlier tile. Leading tiles of one iteration keep their order."""
-    kept = next((depth for depth, size in enumerate(sizes) if size > 1), len(sizes))
-    backward = " or ".join(f"j{depth} < i{depth}" for depth in range(kept + 1, len(sizes)))
-    return backward and f"{ir.all_equal(ir.variables('i', kept), ir.variables('j', kept))} and ({backward})"
+def _overtaking(nest: Sequence[For], sizes: Sequence[int]) -> str:
+    """When a later iteration may be in an earlier tile: a counter goes back, after one has moved within its tile."""
+
+    def same_tile(depth: int) -> str:
+        start, width = nest[depth].lower_bound_map.single_constant, sizes[depth] * nest[depth].step
+        if start is None:
+            return f"-{width} < j{depth} - i{depth} < {width}"
+        return f"floor((i{depth} - ({start}))/{width}) = floor((j{depth} - ({start}))/{width})"
+
+    def goes_back(depth: int) -> str:
+        is_exact = nest[depth].lower_bound_map.single_constant is not None
+        return f"j{depth} < i{depth}" + f" and not ({same_tile(depth)})" * is_exact
+
+    depths = [depth for depth in range(len(nest)) if any(size > 1 for size in sizes[:depth])]
+    cases = [f"({' and '.join([*map(same_tile, range(depth)), goes_back(depth)])})" for depth in depths]
+    return f"({' or '.join(cases)})" if cases else ""
 
 
 def _end_of_tile(loop: For, size: int, start: AppliedMap) -> AppliedMap:

@@ -13,6 +13,7 @@ _Family: TypeAlias = tuple[ir.Value, Hashable]
 """A buffer, with the type and the subscripts of an access but for their constant terms."""
 _Table: TypeAlias = dict[_Family, dict[tuple[int, ...], Read | Write]]
 _MOST_COMPARISONS = 32
+_MOST_FAMILIES = 128
 
 
 def _address(op: Read | Write) -> tuple[_Family, tuple[int, ...]]:
@@ -44,6 +45,8 @@ class _Replacer:
 
     def forget(self, table: _Table, op: ir.Operation, matters: Callable[[ir.MemoryAccess], bool]) -> None:
         """Drop the entries whose elements an access in `op` may touch."""
+        while len(table) > _MOST_FAMILIES:
+            del table[next(iter(table))]
         for access in [each for inner in op.walk() for each in self.accesses.get(inner, ()) if matters(each)]:
             own = self.addresses.get(access.op) if access.element and access.op is op else None
             for family, entries in list(table.items()):

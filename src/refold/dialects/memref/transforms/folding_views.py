@@ -70,12 +70,13 @@ def _has_same_lanes(op: ir.Operation, view: _View) -> bool:
     if isinstance(result.element_type, ir.VectorType):
         return True
     strided = source.layout.strides_and_offset(source.shape) if source.layout else ((1,), 0)
-    if type_.rank > min(source.rank, result.rank) or strided is None or strided[0][-1:] not in ((), (1,)):
+    if strided is None or strided[0][-1:] not in ((), (1,)):
         return False
-    if isinstance(view, memref.CollapseShape) and type_.rank == 1:  # the rows of a group follow one another
+    if type_.rank == 1 and (isinstance(view, memref.CollapseShape) or not result.rank):  # it goes on through memory
         return True
     return all(
-        (size == 1 and not type_.is_scalable) or _dim_in_source(view, result.rank - back) == source.rank - back
+        (size == 1 and not type_.is_scalable)
+        or (back <= result.rank and _dim_in_source(view, result.rank - back) == source.rank - back)
         for back, size in enumerate(reversed(type_.shape), 1)
     )
 
@@ -129,4 +130,4 @@ class FoldMemRefAliasOps(ir.Pass, name="fold-memref-alias-ops"):
 
     def run(self, op: ir.Operation) -> None:
         patterns = fold_view_into_element_access, fold_view_into_vector_access, fold_view_into_transfer
-        ir.apply_greedily(op, [*patterns, fold_subview_of_subview])
+        ir.apply_greedily(op, [*patterns, fold_subview_of_subview], top_down=False, region_simplify="aggressive")
