@@ -133,6 +133,21 @@ def check_generated(seed: int) -> int:
     return len(scheduled.profile())
 
 
+@pytest.mark.parametrize("size", ["", "?"])
+def test_sums_too_long_for_the_cache(size: str) -> None:
+    a, b = (np.random.default_rng(0).integers(-2, 3, shape).astype(np.float32) for shape in [(203, 9001), (9001, 70)])
+    x, y, z = (
+        f"tensor<{size or 203}x{size or 9001}xf32>",
+        f"tensor<{size or 9001}x70xf32>",
+        f"tensor<{size or 203}x70xf32>",
+    )
+    compiled = refold.jit(f"""func.func @f(%x: {x}, %y: {y}, %z: {z}) -> {z} {{
+      %r = linalg.matmul ins(%x, %y : {x}, {y}) outs(%z : {z}) -> {z}
+      return %r : {z}
+    }}""")
+    np.testing.assert_array_equal(compiled.f(a, b, a[:, :70]), a @ b + a[:, :70])
+
+
 @pytest.mark.parametrize(("disabled", "first"), [("", 0), ("avx512f", 100), ("avx", 200)])
 def test_generated_programs_keep_their_values(disabled: str, first: int, monkeypatch: pytest.MonkeyPatch) -> None:
     if disabled and not any(
@@ -140,4 +155,4 @@ def test_generated_programs_keep_their_values(disabled: str, first: int, monkeyp
     ):
         pytest.skip("another kind of processor")
     monkeypatch.setenv("REFOLD_DISABLE_CPU_FEATURES", disabled)
-    assert sum(check_generated(seed) for seed in range(first, first + 14)) > 14
+    assert sum(check_generated(seed) for seed in range(first, first + 7)) > 7

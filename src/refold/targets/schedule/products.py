@@ -6,7 +6,7 @@ multiplies one row of a panel by a few elements of the other factor, which are r
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import refold.extend as ir
 from refold.dialects import arith
@@ -21,6 +21,7 @@ from refold.targets.schedule.sizes import Linear, estimate, product
 _SUMS_OF_PRODUCTS = {"arith.addf": "arith.mulf", "arith.addi": "arith.muli"}
 _MOST_ROWS = 12  # each takes a register for its address
 _IN_FLIGHT = 8  # multiply-adds that a core works on at once
+_DEEP_BLOCK = 32  # tiles whose unfinished sums wait on the stack
 _LINE = 64  # bytes
 
 
@@ -80,7 +81,12 @@ class Product:
 def as_products(nest: Nest) -> Iterator[Product]:
     """The ways to see a nest as a product."""
     found = combiner(nest, nest.accumulators[0]) if len(nest.accumulators) == 1 else None
-    if found is None or not isinstance(term := nest.steps[found[1]], Apply) or term.type is ir.i1:
+    if (
+        not nest.reductions
+        or found is None
+        or not isinstance(term := nest.steps[found[1]], Apply)
+        or term.type is ir.i1
+    ):
         return
     if term.definition.name != _SUMS_OF_PRODUCTS.get(found[0].definition.name):
         return
@@ -110,25 +116,39 @@ def choose_tile(product_: Product, processor: Processor) -> Tile:
     """The one that covers the result in the fewest cycles."""
     nest, size = product_.nest, byte_size(product_.sum_type)
     height, width = nest.points(product_.rows), estimate(nest.sizes[nest.parallel - 1])
-    lanes, depth = processor.lanes(size), nest.points(nest.reductions)
+    lanes = processor.lanes(size)
 
     def cost(tile: Tile) -> float:
         step = max(tile.rows * tile.vectors, _IN_FLIGHT) + (tile.rows + 2 * tile.vectors) / 4
-        misses = 4 * tile.vectors if depth * tile.width * size > processor.cache_bytes * 0.6 else 0
-        return -(-height // tile.rows) * -(-width // tile.width) * (step + misses)
+        return -(-height // tile.rows) * -(-width // tile.width) * step
 
     tiles = [Tile(rows, vectors, lanes) for rows in range(1, _MOST_ROWS + 1) for vectors in range(1, 5)]
     return min((tile for tile in tiles if (tile.rows + 1) * tile.vectors < processor.registers), key=cost)
 
 
-def _sums(point: Point, product_: Product, tile: Tile, rows: list[Point], panel: ir.Value, ahead: Int) -> Values:
-    """The tile's vectors, row by row. On the way, the lines from `ahead` bytes after the panel's start are fetched."""
-    code, nest, type_ = point.code, product_.nest, product_.sum_type
+class _Slab(NamedTuple):
+    """The rows of a panel for `length` iterations of the first reduction loop, from `start` on."""
+
+    address: ir.Value
+    start: Int
+    length: Int
+
+
+def _sums(
+    code: Code, product_: Product, tile: Tile, rows: list[Point], slab: _Slab, ahead: Int, sums: Values
+) -> Values:
+    """Add to the tile's vectors, row by row. On the way, fetch the lines from `ahead` bytes after the slab's start."""
+    nest, type_, panel = product_.nest, product_.sum_type, slab.address
     scalar, packed = product_.read(product_.scalar), product_.read(product_.packed)
     assert scalar.type is not None
     assert packed.type is not None
     scalar_type, packed_type = scalar.type, packed.type
-    starts = [code.address(code.operand(scalar.buffer), scalar_type, code.position(scalar.at, r.indices)) for r in rows]
+    starts = [
+        code.address(
+            code.operand(scalar.buffer), scalar_type, code.position(scalar.at, {**r.indices, nest.parallel: slab.start})
+        )
+        for r in rows
+    ]
     depths = Linear.dense(nest.sizes, nest.reductions)
 
     def factor(step: int, loaded: ir.Value) -> ir.Value:
@@ -159,9 +179,8 @@ def _sums(point: Point, product_: Product, tile: Tile, rows: list[Point], panel:
                 )
         return new
 
-    zero = code.constant(-0.0 if isinstance(type_, ir.FloatType) else 0, type_, tile.lanes)
     return code.fold(
-        [(code.size(nest.sizes[loop]), 1) for loop in nest.reductions], [zero] * tile.rows * tile.vectors, body
+        [(slab.length, 1), *((code.size(size), 1) for size in nest.sizes[nest.parallel + 1 :])], sums, body
     )
 
 
@@ -187,42 +206,65 @@ def _finish_row(row: Point, product_: Product, tile: Tile, column: Int, sums: ir
         point.at({}, {accumulator.current: total}).finish()
 
 
+def _blocking(product_: Product, tile: Tile, processor: Processor) -> tuple[int, int | None]:
+    """The rows that stay in the cache while the panels pass by; and the length of a slab, if a panel does not fit."""
+    nest, size, room = product_.nest, byte_size(product_.sum_type), processor.cache_bytes // 3
+    depth, length = nest.points(nest.reductions), nest.sizes[nest.parallel]
+    slabs = -(-depth * tile.width * size // room)
+    is_deep = not isinstance(length, int) or (slabs > 1 and nest.points(product_.rows) > tile.rows)
+    fitting = _DEEP_BLOCK if is_deep else max(8, room // (tile.rows * (depth + tile.width) * size))
+    if isinstance(height := product(nest.sizes[loop] for loop in product_.rows), int):
+        tiles = -(-height // tile.rows)
+        fitting = -(-tiles // -(-tiles // fitting))  # blocks of equal size
+    if not isinstance(length, int):
+        return fitting * tile.rows, max(1, room // (nest.points(nest.reductions[1:]) * tile.width * size))
+    return fitting * tile.rows, -(-length // slabs) if is_deep else None
+
+
 def write_product(code: Code, product_: Product, tile: Tile, processor: Processor) -> None:
     """The packed factor is read from its panels: its stride along the columns is that from one panel to the next."""
     nest, type_, packed = product_.nest, product_.sum_type, product_.read(product_.packed)
     assert packed.type is not None
+    element, line = packed.type, tile.width * byte_size(packed.type)
     sizes, last = [code.size(size) for size in nest.sizes], nest.parallel - 1
     heights = [sizes[loop] for loop in product_.rows]
-    height, depth = code.product(heights), code.size(product(nest.sizes[nest.parallel :]))
-
-    # A block of rows stays in the cache while all the panels pass by.
-    tiles = -(-nest.points(product_.rows) // tile.rows)
-    fitting = max(
-        8, processor.cache_bytes // 3 // (tile.rows * (nest.points(nest.reductions) + tile.width) * byte_size(type_))
-    )
-    block = -(-tiles // -(-tiles // fitting)) * tile.rows if isinstance(height, int) else fitting * tile.rows
-    spilled = code.scratch(type_, tile.rows * tile.width)
+    height, length, (block, step) = code.product(heights), sizes[nest.parallel], _blocking(product_, tile, processor)
+    spilled = code.scratch(type_, (block if step else tile.rows) * tile.width)
+    zero = code.constant(-0.0 if isinstance(type_, ir.FloatType) else 0, type_, tile.lanes)
     counts = [code.divide_up(height, block), code.divide_up(sizes[last], tile.width)]
-    with code.tasks([*(sizes[loop] for loop in product_.outer), *counts]) as (*outer, block_number, panel_number):
+    with code.tasks([*(sizes[loop] for loop in product_.outer), *counts]) as (*outer, block_number, panel):
         point = Point(code, nest).at(dict(zip(product_.outer, outer, strict=True)))
-        position = code.position(packed.at, {**point.indices, last: panel_number})
-        panel, top = (
-            code.address(code.operand(packed.buffer), packed.type, position),
-            code.multiply(block_number, block),
-        )
+        top = code.multiply(block_number, block)
+        bottom = code.least(code.add(top, block), height)
 
         def row(number: Int) -> Point:
             return point.at(dict(zip(product_.rows, code.split(number, heights), strict=True)))
 
-        with code.loop(top, code.least(code.add(top, block), height), tile.rows) as first:
-            # Rows beyond the end repeat the last, and are not written.
+        def multiply(first: Int, start: Int, count: Int, sums: ir.Value) -> None:
+            """The tile from row `first` on, by one slab. Rows beyond the end repeat the last, and are not written."""
             rows = [row(code.least(code.add(first, n), code.add(height, -1))) for n in range(tile.rows)]
-            line, earlier = tile.width * byte_size(packed.type), code.divide(code.subtract(first, top), tile.rows)
-            ahead = code.multiply(
-                depth, code.add(line, code.least(code.multiply(earlier, _fetched(product_, tile)), line))
-            )
-            for number, vector in enumerate(_sums(point, product_, tile, rows, panel, ahead)):
-                code.store(vector, code.address(spilled, type_, number * tile.lanes))
-            with code.loop(0, code.least(tile.rows, code.subtract(height, first))) as n:
+            position = code.position(packed.at, {**point.indices, last: panel, nest.parallel: start})
+            slab = _Slab(code.address(code.operand(packed.buffer), element, position), start, count)
+            fetched = code.multiply(code.divide(code.subtract(first, top), tile.rows), _fetched(product_, tile))
+            ahead = code.product([count, *sizes[nest.parallel + 1 :], code.add(line, code.least(fetched, line))])
+            places = [code.address(sums, type_, n * tile.lanes) for n in range(tile.rows * tile.vectors)]
+            earlier = [code.load(place, type_, tile.lanes) if step else zero for place in places]
+            for place, vector in zip(places, _sums(code, product_, tile, rows, slab, ahead, earlier), strict=True):
+                code.store(vector, place)
+
+        def finish(first: Int, count: Int) -> None:
+            with code.loop(0, count) as n:
                 sums = code.address(spilled, type_, code.multiply(n, tile.width))
-                _finish_row(row(code.add(first, n)), product_, tile, code.multiply(panel_number, tile.width), sums)
+                _finish_row(row(code.add(first, n)), product_, tile, code.multiply(panel, tile.width), sums)
+
+        if step is None:
+            with code.loop(top, bottom, tile.rows) as first:
+                multiply(first, 0, length, spilled)
+                finish(first, code.least(tile.rows, code.subtract(height, first)))
+            return
+        with code.loop(0, block * tile.width, tile.lanes) as place:
+            code.store(zero, code.address(spilled, type_, place))
+        with code.loop(0, length, step) as start, code.loop(top, bottom, tile.rows) as first:
+            sums = code.address(spilled, type_, code.multiply(code.subtract(first, top), tile.width))
+            multiply(first, start, code.least(step, code.subtract(length, start)), sums)
+        finish(top, code.subtract(bottom, top))
