@@ -1,7 +1,5 @@
 """Loops, sequential and parallel."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple

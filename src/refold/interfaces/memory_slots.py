@@ -1,7 +1,5 @@
 """Memory slots: what --mem2reg and --sroa need to know about ops."""
 
-from __future__ import annotations
-
 import enum
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
