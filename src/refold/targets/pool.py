@@ -214,7 +214,7 @@ class Calls:
             for name, type_ in _FUNCTIONS.items():
                 builder.insert(llvm.Func(name, type_))
         self._words += 2
-        return llvm.GEP.of(llvm.AddressOf(_STATE), ir.i64, [self._words])
+        return llvm.GEP.of(llvm.AddressOf(_STATE).res, ir.i64, [self._words])
 
     def launch(self, kernel: str, table: ir.Value, is_parallel: bool) -> llvm.Call:
         operands = [llvm.AddressOf(_STATE), self._new_words(), llvm.AddressOf(kernel)]

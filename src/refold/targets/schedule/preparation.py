@@ -30,10 +30,7 @@ def _computes(op: ir.Operation) -> bool:
     if not isinstance(op, linalg.Generic | tensor.Pad | tensor.Concat) or is_copy(op) or not op.results:
         return False
     for inner in op.walk():
-        is_scalar = inner.definition.dialect.name in ("arith", "math", "linalg") or inner.name in (
-            "cf.assert",
-            "tensor.yield",
-        )
+        is_scalar = inner.name.startswith(("arith.", "math.", "linalg.")) or inner.name in ("cf.assert", "tensor.yield")
         if inner is not op and (not is_scalar or isinstance(inner, DIVISIONS)):
             return False
     is_stored = all(element in SCALARS and element is not ir.i1 for element in map(ir.element_type, op.result_types))
@@ -81,5 +78,6 @@ def prepare_weights(function: func.Func, evaluate: Evaluate) -> None:
     for op in computed:
         rw.position_before(op)
         rw.location = op.location
-        data = [ir.DenseResourceAttr(t, ir.Resource("prepared", next(pending).tobytes())) for t in op.result_types]
+        types = [type_ for type_ in op.result_types if isinstance(type_, ir.ShapedType)]
+        data = [ir.DenseResourceAttr(type_, ir.Resource("prepared", next(pending).tobytes())) for type_ in types]
         rw.replace(op, [arith.Constant(each) for each in data])
