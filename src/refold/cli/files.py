@@ -4,7 +4,7 @@ import codecs
 import os
 import stat
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from refold.cli.reporting import UsageError
 from refold.ir.core.diagnostics import DiagnosticError
@@ -76,3 +76,17 @@ def write_text(path: str, pieces: Iterable[str | bytes]) -> None:
         write_pieces(sys.stdout.buffer, pieces)
     else:
         write_file(path, pieces)
+
+
+def load_dialect_files(
+    tables: Iterable[str], include_dirs: Sequence[str], tblgen: str | None, irdl: str | None
+) -> None:
+    """Before any plugin, which may extend these dialects."""
+    for path in tables:
+        from refold.importers.loading import load_dialect
+
+        load_dialect(path, include_dirs, tblgen=tblgen)
+    if irdl:
+        from refold.importers.irdl import load_irdl
+
+        load_irdl(read_module(irdl))

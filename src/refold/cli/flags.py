@@ -27,6 +27,10 @@ FLAGS = {
     "allow-unregistered-dialect": Flag("Pass ops, types and attributes of unknown dialects through"),
     "split-input-file": Flag("Treat each part between marker lines as a file of its own", str, None, "// -----"),
     "load-plugin": Flag("Import a .py file or a module that adds dialects, rules or passes", tuple[str, ...], ()),
+    "load-dialect": Flag("Declare the dialect of a TableGen file, or of its JSON dump", tuple[str, ...], ()),
+    "I": Flag("Look for TableGen's includes in this directory", tuple[str, ...], ()),
+    "tblgen": Flag("The llvm-tblgen to run, if not the one on PATH", str, None),
+    "irdl-file": Flag("Declare the dialects that this file defines in IRDL", str, None),
     "verify-diagnostics": Flag(
         "Check diagnostics against the expected-error comments; =only-expected lets others pass",
         Literal["all", "only-expected"],
@@ -92,6 +96,7 @@ FLAGS = {
     "version": Flag("Show the version, and whether the core is compiled"),
 }
 _SYNONYMS = {"h": "help", "p": "pass-pipeline", "help-hidden": "help", "help-list": "help", "help-list-hidden": "help"}
+_SHORT = {"o": "-o FILE", "I": "-I DIR"}
 _OUTPUTS = ("o", "trace-html", "mlir-pass-pipeline-crash-reproducer", "mlir-generate-reproducer")
 _SWITCH_VALUES = {"": True, "true": True, "1": True, "false": False, "0": False}
 
@@ -132,10 +137,13 @@ class CommandLine:
     def check_outputs(self) -> None:
         """Only -o may replace the input, and no two flags may write one file."""
         outputs = {"-o" if name == "o" else f"--{name}": self[name] for name in _OUTPUTS if self[name]}
-        refuse_overwriting(outputs, [*self.argument_files, *self["load-plugin"]])
+        dialects = [*self["load-dialect"], *filter(None, [self["irdl-file"]])]
+        refuse_overwriting(outputs, [*self.argument_files, *self["load-plugin"], *dialects])
         refuse_overwriting({flag: path for flag, path in outputs.items() if flag != "-o"}, [self.input])
 
     def _read_flag(self, argument: str, remaining: Iterator[str]) -> None:
+        if argument.startswith("-I") and argument[2:3] not in ("", "="):
+            argument = f"-I={argument[2:]}"
         name, equals, text = argument.removeprefix("-").removeprefix("-").partition("=")
         name = _SYNONYMS.get(name, name)
         if (flag := FLAGS.get(name)) is None:
@@ -185,7 +193,7 @@ def _words_in(path: str) -> list[str]:
 def help_text() -> str:
     lines = ["usage: refold-opt [options] [passes] [input file, or - for standard input]", "", "Options:"]
     for name, flag in FLAGS.items():
-        spelling = "-o FILE" if name == "o" else f"--{name}" + ("" if flag.kind is bool or flag.implied else "=VALUE")
+        spelling = _SHORT.get(name) or f"--{name}" + ("" if flag.kind is bool or flag.implied else "=VALUE")
         lines.append(f"  {spelling:36} {flag.help}")
     lines.append(f"  {'@FILE':36} Read more arguments from this file")
     lines += ["", 'Passes run in the order given, and take options as in --canonicalize="top-down=false".', ""]

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from refold.catalog import VERSION
-from refold.cli.files import write_text
+from refold.cli.files import load_dialect_files, write_text
 from refold.cli.flags import CommandLine, help_text, passes_text
 from refold.cli.job import Job
 from refold.cli.reporting import reported
@@ -17,6 +17,7 @@ from refold.plugins import load_installed_plugins, load_plugin
 
 def _run(arguments: Sequence[str]) -> int:
     command = CommandLine(arguments)
+    load_dialect_files(command["load-dialect"], command["I"], command["tblgen"], command["irdl-file"])
     load_installed_plugins()
     for plugin in command["load-plugin"]:
         load_plugin(plugin)

@@ -133,7 +133,7 @@ _PASSES = """
 """
 
 _FLAGS = """
-    irdl-file load-dialect-plugin load-pass-plugin log-actions-to log-mlir-actions-filter mlir-debug-counter
+    load-dialect-plugin load-pass-plugin log-actions-to log-mlir-actions-filter mlir-debug-counter
     mlir-enable-debugger-hook mlir-print-debug-counter mlir-print-stacktrace-on-diagnostic remark-format
     remark-policy remarks-filter remarks-filter-analyse remarks-filter-failed remarks-filter-missed
     remarks-filter-passed remarks-output-file

@@ -1,0 +1,1 @@
+"""Dialects that are defined elsewhere: in TableGen, or in IRDL."""

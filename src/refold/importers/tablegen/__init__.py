@@ -1,0 +1,1 @@
+"""Translating the records of a TableGen file into the Python source of its dialect."""
