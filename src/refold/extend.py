@@ -36,13 +36,14 @@ _NAMES = {
     "interfaces.destinations": "DestinationStyle",
     "interfaces.index_lists": """DynamicIndexList MixedIndex ParenthesizedIndexList constant_index fold_constants
         is_valid_size is_valid_stride merge_indices same_index split_indices static_part verify_index_list""",
-    "interfaces.inlining": "InlinableFunction RestrictsInlining",
+    "interfaces.inlining": "CastingCall InlinableFunction RestrictsInlining",
     "interfaces.loops": "Bounds Carried InParallel Loop ParallelCombining",
     "interfaces.lowering": "LoweredByPasses",
     "interfaces.memory_slots": "PartUse Slot SlotAccess SlotAllocator SlotUser",
     "interfaces.ranges": "HasRanges IntRange",
     "interfaces.reshapes": """Collapse Expand Reassociation Reshape collapsed_shape compose_reassociations groups_of
         has_identity_layout reassociation_for_collapse""",
+    "interfaces.shapes": "InfersShapes",
     "interfaces.simplification": "ConditionallySpeculatable PartlyConstant",
     "interfaces.slices": "Slice WINDOW_SYNTAX Window rank_reduction rank_reduction_fault without_positions",
     "interfaces.symbols": "Call Function HasArgumentAttributes Symbol",

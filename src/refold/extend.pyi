@@ -95,6 +95,7 @@ from refold.interfaces.index_lists import same_index as same_index
 from refold.interfaces.index_lists import split_indices as split_indices
 from refold.interfaces.index_lists import static_part as static_part
 from refold.interfaces.index_lists import verify_index_list as verify_index_list
+from refold.interfaces.inlining import CastingCall as CastingCall
 from refold.interfaces.inlining import InlinableFunction as InlinableFunction
 from refold.interfaces.inlining import RestrictsInlining as RestrictsInlining
 from refold.interfaces.loops import Bounds as Bounds
@@ -119,6 +120,7 @@ from refold.interfaces.reshapes import compose_reassociations as compose_reassoc
 from refold.interfaces.reshapes import groups_of as groups_of
 from refold.interfaces.reshapes import has_identity_layout as has_identity_layout
 from refold.interfaces.reshapes import reassociation_for_collapse as reassociation_for_collapse
+from refold.interfaces.shapes import InfersShapes as InfersShapes
 from refold.interfaces.simplification import ConditionallySpeculatable as ConditionallySpeculatable
 from refold.interfaces.simplification import PartlyConstant as PartlyConstant
 from refold.interfaces.slices import Slice as Slice

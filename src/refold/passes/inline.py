@@ -15,6 +15,7 @@ from refold.analysis.call_graph import (
 )
 from refold.interfaces.inlining import InlinableFunction
 from refold.interfaces.symbols import Call, Function
+from refold.ir.core.diagnostics import emit
 from refold.ir.core.operation import Operation, Region
 from refold.ir.editing.cloning import clone_region
 from refold.ir.editing.rewriter import Rewriter
@@ -44,6 +45,7 @@ class Inline(Pass, name="inline"):
     op_pipelines: str = ""
     max_iterations: int = 4
     inlining_threshold: int = -1
+    remarks: bool = False
 
     def __init__(self, **options: object) -> None:
         super().__init__(**options)
@@ -57,6 +59,13 @@ class Inline(Pass, name="inline"):
     def run(self, op: Operation) -> None:
         require_symbol_table(op, self.pass_name)
         _Inliner(self, op).run()
+        if self.remarks:
+            tables = SymbolTables()
+            graph = CallGraph(op, tables)
+            cycles = {function: group for group in graph.components() for function in group}
+            for call in op.walk():
+                if isinstance(call, Call):
+                    emit("remark", call.location, f"not inlined: {_obstacle(call, tables, graph, cycles)}")
 
     def simplify(self, function: Function) -> None:
         self.pipelines.get(function.name, self.fallback).run(
@@ -68,6 +77,25 @@ class Inline(Pass, name="inline"):
         if self.inlining_threshold <= 0:
             return self.inlining_threshold < 0
         return callee_size * 100 // max(caller_size, 1) <= self.inlining_threshold
+
+
+def _obstacle(call: Call, tables: SymbolTables, graph: CallGraph, cycles: dict[Function, list[Function]]) -> str:
+    """Why a call is left."""
+    function = callee_of(call, tables)
+    if function is None or function.is_declaration:
+        return "the callee's body is not known"
+    if not isinstance(function, InlinableFunction):
+        return f"'{function.name}' is not an InlinableFunction"
+    if function in graph.edges.get(function, ()) or len(cycles.get(function, ())) > 1:
+        return "the callee is recursive"
+    callee = Callee(function)
+    if not function.can_inline_at(call):
+        return "the call or the callee forbids it"
+    if not callee.has_types_for(call):
+        return "its types differ from the callee's, and it has no cast between them"
+    if not callee.fits_at(call):
+        return "the callee's body would not be valid here"
+    return "a limit on size or on iterations was reached"
 
 
 class _Site(NamedTuple):
