@@ -122,7 +122,10 @@ def choose_tile(product_: Product, processor: Processor) -> Tile:
         step = max(tile.rows * tile.vectors, _IN_FLIGHT) + (tile.rows + 2 * tile.vectors) / 4
         return -(-height // tile.rows) * -(-width // tile.width) * step
 
-    tiles = [Tile(rows, vectors, lanes) for rows in range(1, _MOST_ROWS + 1) for vectors in range(1, 5)]
+    # Short inner loops are started so often that their addresses must all stay in registers too.
+    is_choppy = len(nest.reductions) > 1 and estimate(nest.sizes[-1]) < _IN_FLIGHT
+    most_rows = _MOST_ROWS // 2 if is_choppy else _MOST_ROWS
+    tiles = [Tile(rows, vectors, lanes) for rows in range(1, most_rows + 1) for vectors in range(1, 5)]
     return min((tile for tile in tiles if (tile.rows + 1) * tile.vectors < processor.registers), key=cost)
 
 
