@@ -99,9 +99,10 @@ def tile_in_parallel(op, rng, rw):
 
 def fuse_into(op, rng, rw):
     producers = [value.defining_op for value in op.operands if value.defining_op]
-    for loop in tile_in_parallel(op, rng, rw).loops:
+    tiled = tile_in_parallel(op, rng, rw)
+    for loop in tiled.loops:
         for producer in producers:
-            loop = transforms.fuse_into(producer, loop, rw).container
+            loop = transforms.fuse_into(producer, loop, rw, tiled.writes_once and rng.random() < 0.5).container
 
 
 def tile_and_pad(op, rng, rw):

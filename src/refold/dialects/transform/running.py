@@ -65,6 +65,8 @@ class Schedule:
         self.root = root
         self.listener = _Successors()
         self.rewriter = ir.Rewriter(self.listener)
+        self.complete_loops: set[ir.Operation] = set()
+        """The parallel loops that tiling has made, and that write each element of their results once."""
         self._items: dict[ir.Value, Sequence[Item]] = {}
         self._consumers: dict[ir.Value, ir.Operation] = {}
         self._symbols = ir.SymbolTables()

@@ -9,7 +9,7 @@ from refold.dialects.affine.index_arithmetic import evaluate
 from refold.dialects.common.index_bounds import size_bound
 from refold.dialects.linalg.accumulation import accumulation, padding_fault
 from refold.dialects.linalg.base import element_of, shape_of
-from refold.dialects.linalg.sizes import result_sizes, size_of
+from refold.dialects.linalg.sizes import index_value, result_sizes, sizes_of
 from refold.dialects.linalg.structured import Structured
 from refold.dialects.linalg.table import Copy
 from refold.dialects.linalg.tiling.parts import copy_on, part_of
@@ -124,9 +124,13 @@ def pad(
             continue
         filler = rw.value(constant_of(padding[number], element_of(value.type)))
         high: list[MixedIndex] = [0] * len(shape)
-        for dim, size in changed.items():
-            multiple = multiples.get(op.indexing_maps[number].dim_positions[dim] or 0, 1)
-            high[dim] = _amount(rw, size_of(rw, value, dim), size, multiple)
+        for dim, (size, loop) in enumerate(
+            zip(sizes_of(rw, value), op.indexing_maps[number].dim_positions, strict=True)
+        ):
+            if dim in changed:
+                high[dim] = _amount(rw, size, changed[dim], 1 if loop is None else multiples[loop])
+            elif shape[dim] == ir.DYNAMIC:
+                high[dim] = index_value(rw, 0)
         new_shape = [changed.get(dim, size) for dim, size in enumerate(shape)]
         pads.append(padded(rw, value, [0] * len(shape), high, filler, new_shape))
         pads[-1].nofold = number in nofold

@@ -108,7 +108,6 @@ def fuse_producers(
         return []
     fused, producers = [], []
     pending = deque(_slices_for(tiled.op))
-    covers_once = tiled.is_parallel and _writes_everything(tiled.op)
     while pending:
         part = pending.popleft()
         if part.is_erased or not tiled.loops[0].contains(part):
@@ -117,7 +116,7 @@ def fuse_producers(
             part = earlier
         initial = _initial_use(part.source, tiled.loops)
         producer = (part.source if initial is None else initial.value).defining_op
-        if producer is None or not where(producer) or (initial is not None and not covers_once):
+        if producer is None or not where(producer) or (initial is not None and not tiled.writes_once):
             continue
         op = fuse_slice(part, rw) if initial is None else _fuse_into_output(part, initial, rw)
         if op is not None:
@@ -130,11 +129,6 @@ def fuse_producers(
     return fused
 
 
-def _writes_everything(op: ir.Operation) -> bool:
-    maps = op.indexing_maps[len(op.inputs) :] if isinstance(op, Structured) else ()
-    return all(map_.is_projected_permutation() for map_ in maps)
-
-
 class Fused(NamedTuple):
     """What now computes the producer's results inside, and the op that holds it, which may be a new one."""
 
@@ -142,10 +136,11 @@ class Fused(NamedTuple):
     container: ir.Operation
 
 
-def fuse_into(producer: ir.Operation, container: ir.Operation, rw: ir.Rewriter) -> Fused:
+def fuse_into(producer: ir.Operation, container: ir.Operation, rw: ir.Rewriter, writes_once: bool = False) -> Fused:
     """Compute in `container` what it uses of `producer`: a tile for each slice, and else a copy.
 
     An `scf.forall` whose tiles make up a whole result of the producer also gives that to the users after it.
+    `writes_once` is that of the `Tiled` that made the loop, and tells what its bounds may no longer show.
     """
     if producer.definition.is_registered and not ir.is_effect_free(producer):
         raise producer.error("cannot be fused: it has effects")
@@ -157,7 +152,7 @@ def fuse_into(producer: ir.Operation, container: ir.Operation, rw: ir.Rewriter) 
             op, container = _fuse_and_yield(part, container, rw)
             if op is not None:
                 break
-        op = op or _fuse_shared_output(uses, container, rw)
+        op = op or _fuse_shared_output(uses, container, rw, writes_once)
         if op is None and not inner:
             break
         fused.append(op or _copy_before(inner[0], producer, rw))
@@ -201,15 +196,20 @@ def _copy_before(use: ir.Use, producer: ir.Operation, rw: ir.Rewriter) -> ir.Ope
     return copy
 
 
-def _fuse_shared_output(uses: Sequence[ir.Use], loop: ir.Operation, rw: ir.Rewriter) -> ir.Operation | None:
-    """For a producer of what an `scf.forall` starts from. The loop keeps that for the parts that it leaves alone."""
+def _fuse_shared_output(
+    uses: Sequence[ir.Use], loop: ir.Operation, rw: ir.Rewriter, writes_once: bool
+) -> ir.Operation | None:
+    """For a producer of what an `scf.forall` starts from. A loop that may leave parts alone still starts from it."""
     for initial, argument, _, _ in loop.carried_values() if isinstance(loop, scf.Forall) else ():
         parts = [user for user in argument.users if isinstance(user, tensor.ExtractSlice)]
         producer = initial.value.defining_op
         if initial in uses and len(parts) == 1 and isinstance(producer, ir.DestinationStyle):
             assert isinstance(loop, scf.Forall)
             updates = [user for user in argument.users if user is not parts[0]]
-            is_tile = all(isinstance(u, tensor.ParallelInsertSlice) and u.is_same_slice(parts[0]) for u in updates)
-            if updates and is_tile and covers(loop, parts[0]):
+            is_tile = all(
+                isinstance(u, tensor.ParallelInsertSlice) and are_same(u.window, parts[0].window) for u in updates
+            )
+            if updates and is_tile and (writes_once or covers(loop, parts[0])):
                 return _fuse_into_output(parts[0], initial, rw)
+            return _fuse(parts[0], initial.value, None, rw)
     return None

@@ -18,8 +18,8 @@ class Tiled(NamedTuple):
 
     op: ir.Operation
     loops: Sequence[scf.For | scf.Forall]
-    is_parallel: bool = True
-    """Whether each element of the results is written by one tile."""
+    writes_once: bool = False
+    """Whether each element of the results is written by exactly one tile."""
 
 
 class Update(NamedTuple):
@@ -86,7 +86,12 @@ def tile(
     tiled = loop_nest(rw, whole, {n: cut[n] for n in nesting}, outputs[: len(op.results)], _body(model, rw, outputs))
     parallel = model.parallel_loops()
     rw.replace(op, tiled.loops[0].results)
-    return tiled._replace(is_parallel=all(parallel[loop] for loop in cut))
+    return tiled._replace(writes_once=all(parallel[loop] for loop in cut) and _writes_everything(tiled.op))
+
+
+def _writes_everything(op: ir.Operation) -> bool:
+    maps = op.indexing_maps[len(op.inputs) :] if isinstance(op, Structured) else ()
+    return all(map_.is_projected_permutation() for map_ in maps)
 
 
 def loop_nest(
@@ -202,4 +207,4 @@ def _forall(
     for (part, at), output in zip(updates, loop.output_args, strict=True):
         rw.insert(tensor.ParallelInsertSlice.of(part, output, at.window))
     rw.replace(model.op, loop.results)
-    return Tiled(op, [loop])
+    return Tiled(op, [loop], _writes_everything(op))

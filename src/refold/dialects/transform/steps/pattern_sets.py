@@ -11,6 +11,7 @@ from refold.dialects.vector.transforms import outer_products, plain_transfers, r
 
 _PREFIX = "transform.apply_patterns."
 
+
 _CANONICAL: dict[str, tuple[type, ...]] = {
     "canonicalization": (ir.Operation,),
     "scf.for_loop_canonicalization": (affine.Min, affine.Max, tensor.Dim, memref.Dim),
@@ -41,6 +42,8 @@ def patterns_of(names: Sequence[ir.Operation]) -> Callable[[ir.OpDefinition], li
         name = op.name.removeprefix(_PREFIX)
         if (strategy := getattr(op, "lowering_strategy", None)) is not None:
             name += f" {strategy.name}"
+        if getattr(op, "fold_single_use_only", False):
+            name += " fold_single_use_only"
         if name not in _SETS and name not in _CANONICAL:
             raise ScheduleError(op.location, f"the patterns '{name}' are not available")
         patterns += _SETS.get(name, ())

@@ -63,6 +63,7 @@ def _tile_using_forall(op: ir.Operation, step: Step, schedule: Schedule) -> Made
     tiled = transforms.tile_among_threads(op, counts, rw) if counts else transforms.tile_in_parallel(op, sizes, rw)
     for loop in tiled.loops:
         loop.set_attribute("mapping", step.mapping)
+    schedule.complete_loops.update(tiled.loops if tiled.writes_once else ())
     return [tiled.op, tiled.loops]
 
 
@@ -97,7 +98,8 @@ def _fuse_into_containing_op(step: Step, schedule: Schedule) -> Lists:
         used = [op for op in pending if any(container.contains(u) for result in op.results for u in result.users)]
         pending.remove(producer := (used or pending)[0])
         with schedule.changing(step, producer):
-            tiles, container = transforms.fuse_into(producer, container, schedule.rewriter)
+            writes_once = container in schedule.complete_loops
+            tiles, container = transforms.fuse_into(producer, container, schedule.rewriter, writes_once)
         fused += tiles
     schedule.bind(step.containing_op, [container])
     return [fused, [container]]

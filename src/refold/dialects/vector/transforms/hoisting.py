@@ -92,8 +92,9 @@ def _carrying(loop: _Loop, initial: ir.Value, updated: ir.Value, rw: ir.Rewriter
     fields = {field.name: field.read(loop) for field in definition.positional_fields}
     inits, results = definition.operand_fields[-1].name, definition.result_fields[0].name
     fields |= {inits: [*fields[inits], initial], results: [*loop.result_types, initial.type]}
+    fields[definition.region_fields[0].name] = region
     rw.position_before(loop)
-    wider: ir.Operation = definition.cls(**fields | {definition.region_fields[0].name: region})
+    wider = definition.cls(**fields)
     body = rw.insert(wider.set_attributes(loop.attributes).at(loop.location)).regions[0].entry
     body.terminator.set_operands([*body.terminator.operands, updated])
     rw.replace_uses(initial, body.add_argument(initial.type, loop.location), lambda use: use.owner is not wider)
