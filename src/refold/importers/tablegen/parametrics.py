@@ -79,10 +79,14 @@ class Parametrics:
         self._enum_records = records.of_class("EnumInfo") or records.of_class("EnumAttrInfo")
         self._enums: dict[Record, Enumeration] = {}
         self._classes: dict[Record, OwnClass | None] = {}
+        self._translated: dict[object, str] = {}
         self._found: dict[str, Record | None] = {}
 
     def translate(self, cpp: str, variables: Mapping[str, str]) -> str:
-        return Translator(cpp, variables, self.find).python()
+        key = (cpp, *variables.items())
+        if key not in self._translated:
+            self._translated[key] = Translator(cpp, variables, self.find).python()
+        return self._translated[key]
 
     def _lookup(self, cpp_name: str) -> Record | None:
         """The definition that C++ inside the dialect's namespace means by a name."""

@@ -27,12 +27,15 @@ class Record:
     def __init__(self, records: Records, fields: dict[str, Any]) -> None:
         self._records = records
         self._fields = fields
+        self._resolved: dict[str, Any] = {}
         self.name: str = fields["!name"]
         self.is_anonymous: bool = fields["!anonymous"]
         self.classes: list[str] = fields["!superclasses"]
 
     def __getitem__(self, field: str) -> Any:
-        return self._records.resolve(self._fields.get(field))
+        if field not in self._resolved:
+            self._resolved[field] = self._records.resolve(self._fields.get(field))
+        return self._resolved[field]
 
     def is_a(self, *classes: str) -> bool:
         return any(name in self.classes for name in classes)

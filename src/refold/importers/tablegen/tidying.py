@@ -2,6 +2,7 @@
 
 import ast
 import textwrap
+from functools import lru_cache
 
 _OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.Eq: ast.NotEq, ast.Is: ast.IsNot, ast.In: ast.NotIn}
 _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
@@ -61,6 +62,7 @@ def _lines(node: ast.expr, is_inner: bool, width: int) -> str:
     return f"(\n{body}\n)"
 
 
+@lru_cache(256)  # many ops share a constraint
 def tidied(expression: str) -> str:
     """The same expression, simplified, and on several lines if it is long."""
     return _lines(_Tidier().visit(ast.parse(expression, mode="eval").body), False, _WIDTH)
