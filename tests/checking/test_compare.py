@@ -279,3 +279,17 @@ def test_the_checker_finds_what_no_trial_reaches():
 
     with pytest.raises(ir.DiagnosticError, match=r"drop_store .* changes the meaning"):
         ir.Pipeline(Dropping()).run(ir.parse(BRANCHING), instruments=[RewriteChecker(None)])
+
+
+def test_unknown_places_in_a_large_buffer_end_at_the_limit():
+    text = """func.func @f(%a: index, %b: index) {
+      %m = memref.alloc() : memref<100x100xf32>
+      affine.for %i = 0 to 10 {
+        %v = affine.load %m[%i + %a, %i + %b] : memref<100x100xf32>
+        affine.store %v, %m[%i + %b, %i + %a] : memref<100x100xf32>
+      }
+      return
+    }"""
+    (verdict,) = ir.compare(text, ir.opt(text, "lower-affine"), effort=1)
+    assert verdict.status == "tested"
+    assert "steps" in verdict.reason

@@ -23,7 +23,7 @@ from refold.semantics.operators import signed
 class SymbolicInterpreter(Interpreter):
     def __init__(self, paths: Paths, **settings: Any) -> None:
         super().__init__(**settings)
-        self.paths = paths
+        self.paths, paths.spend = paths, self.spend
         self.block_order = cache(BlockOrder)
 
     def new_frame(self) -> Frame:

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from refold.checking.symbolic.formulas import Formula, Formulas
 from refold.checking.symbolic.values import Symbolic, alike, poison_of, range_of, value_of
-from refold.execution.faults import AbortError, LimitReachedError, UndefinedBehaviorError, UnsupportedError
+from refold.execution.faults import AbortError, UndefinedBehaviorError, UnsupportedError
 from refold.execution.memory import Buffer, MemRef
 from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue
 
 _MOST_ENUMERATED = 256
-_MOST_WAYS = 1024
+_OUTCOMES_IN_A_STEP, _CELLS_IN_A_STEP = 8, 1000
 WORLD_WIDTH = 64
 
 Guard = tuple[Formula, ...]
@@ -69,6 +69,7 @@ class Paths:
         self.undefined = self.aborted = self.cut = formulas.false
         self.cut_reasons: dict[str, None] = {}
         self.fork = _Fork(None)
+        self.spend: Callable[[int], object] = lambda steps: None  # splitting counts towards the run's limit
 
     def watch(self, buffer: Buffer) -> None:
         self.buffers[buffer] = None
@@ -95,6 +96,7 @@ class Paths:
 
     def _pick(self, conditions: Sequence[Formula]) -> int:
         """One of the conditions, of which just one holds."""
+        self.spend(len(conditions) // _OUTCOMES_IN_A_STEP)
         fork = self.fork
         fork.start = fork.start or self.way(None)
         if fork.position == len(fork.script):
@@ -141,6 +143,7 @@ class Paths:
 
     def way(self, result: Any) -> Way:
         memory = {buffer: (list(buffer.cells), buffer.is_live) for buffer in self.buffers}
+        self.spend(sum(len(buffer.cells) for buffer in memory) // _CELLS_IN_A_STEP)
         return Way(self.guard, memory, self.world, result)
 
     def resume(self, way: Way) -> None:
@@ -156,7 +159,7 @@ class Paths:
         outer, ranges, ways = self.fork, self.ranges, []
         fork = self.fork = _Fork(self.way(None) if may_write_first else None)
         try:
-            for _ in range(_MOST_WAYS):
+            while True:
                 try:
                     result = work()
                     if not fork.script:
@@ -169,7 +172,6 @@ class Paths:
                 self.resume(fork.start)
                 self.ranges, fork.script = ranges, fork.pending.pop()
                 fork.position, fork.rounds, fork.has_run_region = 0, 0, False
-            raise LimitReachedError(f"an op can go more than {_MOST_WAYS} ways")
         finally:
             self.fork, self.ranges = outer, ranges
 
