@@ -136,7 +136,7 @@ def test_reproducer_keeps_strict_semantics(tmp_path):
         assert refold_opt(reproducer, "--run-reproducer", f"--load-plugin={plugin}") == first
 
 
-@pytest.mark.parametrize("name", ["buffer-deallocation-pipeline", "sparsifier", "test-lower-to-llvm", "load-pass-plugin"])
+@pytest.mark.parametrize("name", ["convert-gpu-to-nvvm", "sparsifier", "test-lower-to-llvm", "load-pass-plugin"])
 def test_hint_for_what_only_upstream_has(name):
     assert "of mlir-opt that refold lacks" in refold_opt(f"--{name}")[2]
 

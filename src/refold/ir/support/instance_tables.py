@@ -10,6 +10,7 @@ from typing import Any, Final, final
 from refold.ir.support.parameter_numbers import converted, exact_key, holds_float, number_class
 
 _creating: Final = RLock()
+_remove_if_dead: Final[Callable[[Any, object], None]] = _remove_dead_weakref  # a constant outlives the module at exit
 _allocate: Final[Callable[[Any], Any]] = object.__new__
 
 
@@ -22,7 +23,7 @@ class _Forget:
         self.key = key
 
     def __call__(self, _: object) -> None:
-        _remove_dead_weakref(self.references, self.key)  # another thread may have made a new instance by now
+        _remove_if_dead(self.references, self.key)  # another thread may have made a new instance by now
 
 
 @final
