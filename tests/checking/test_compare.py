@@ -293,3 +293,16 @@ def test_unknown_places_in_a_large_buffer_end_at_the_limit():
     (verdict,) = ir.compare(text, ir.opt(text, "lower-affine"), effort=1)
     assert verdict.status == "tested"
     assert "steps" in verdict.reason
+
+
+def test_results_whose_shape_depends_on_an_argument_are_not_proved_on_one_shape():
+    text = """func.func @f(%c: i1, %x: i32) -> tensor<?xi32> {
+      %one = tensor.splat %x : tensor<1xi32>
+      %two = tensor.splat %x : tensor<2xi32>
+      %a = tensor.cast %one : tensor<1xi32> to tensor<?xi32>
+      %b = tensor.cast %two : tensor<2xi32> to tensor<?xi32>
+      %r = scf.if %c -> tensor<?xi32> { scf.yield %a : tensor<?xi32> } else { scf.yield %b : tensor<?xi32> }
+      return %r : tensor<?xi32>
+    }"""
+    assert ir.compare(text, ir.opt(text, "convert-scf-to-cf"))[0].status == "tested"
+    assert ir.compare(text, text.replace("tensor<2x", "tensor<3x"))[0].status == "refuted"

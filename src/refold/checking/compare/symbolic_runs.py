@@ -73,6 +73,7 @@ class SymbolicRun(Runner):
         )
         self.interpreter.write = lambda text: self._act(f"prints {text}", [])
         self.shown: dict[tuple[object, object], tuple[RuntimeValue, Type]] = {}
+        self._layout: list[tuple[tuple[object, object], Type]] | None = None  # of `shown`, on every way
         self.replies: list[tuple[Formula, Formula]] = []  # where each is given, and its bits
         self.has_mutable_globals = self.writes_arguments = False
 
@@ -110,13 +111,16 @@ class SymbolicRun(Runner):
             )
             arguments = self.unknowns.arguments(self.signature.inputs)
             with suppress(DeadEnd):
-                self.shown = paths.run(lambda: self._shown(arguments), may_write_first=True) or {}
+                values = paths.run(lambda: self._shown(arguments), may_write_first=True)
+                self.shown = {
+                    key: (value, type_) for (key, type_), value in zip(self._layout or (), values, strict=True)
+                }
         finally:
             symbolic_buffers.reset(token)
         if interpreter.made_arbitrary_choice and not paths.may_pick:
             raise UnsupportedError("it has values that are not defined, as frozen poison is")
 
-    def _shown(self, arguments: list[RuntimeValue]) -> dict[tuple[object, object], tuple[RuntimeValue, Type]]:
+    def _shown(self, arguments: list[RuntimeValue]) -> list[RuntimeValue]:
         initial = [(value.buffer, list(value.buffer.cells)) for value in arguments if isinstance(value, MemRef)]
         results = self.convention.call(self.interpreter, arguments)
         self.writes_arguments |= any(repr(buffer.cells) != repr(cells) for buffer, cells in initial)
@@ -124,7 +128,12 @@ class SymbolicRun(Runner):
             *zip(count(), results, self.signature.results),
             *held_memory(self.interpreter, arguments, self.signature.inputs),
         ]
-        return {(name, key): entry for name, value, type_ in held for key, entry in self._scalars(value, type_).items()}
+        shown = {(name, key): each for name, value, type_ in held for key, each in self._scalars(value, type_).items()}
+        layout = [(key, type_) for key, (_, type_) in shown.items()]
+        if self._layout is not None and self._layout != layout:
+            raise UnsupportedError("results whose shapes depend on the values of its arguments")
+        self._layout = layout
+        return [value for value, _ in shown.values()]
 
     def _scalars(self, value: RuntimeValue, type_: Type) -> dict[object, tuple[RuntimeValue, Type]]:
         if isinstance(value, Either):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from math import prod
 from operator import and_, attrgetter, or_, xor
 from typing import Any
@@ -95,6 +95,7 @@ class Formulas:
 
     def __init__(self) -> None:
         self._made: dict[object, Formula] = {}
+        self.extract = cache(self._extract)  # it goes down through parts, which may be shared
         self.false, self.true = self.constant(0, 1), self.constant(1, 1)
 
     def __len__(self) -> int:
@@ -248,7 +249,7 @@ class Formulas:
         scaled = self.sum(zip(difference.args, [factor * scale for factor in factors], strict=True), width)
         return self._make("eq", 1, (scaled, self.constant(-constant * scale, width)))
 
-    def extract(self, whole: Formula, start: int, width: int) -> Formula:
+    def _extract(self, whole: Formula, start: int, width: int) -> Formula:
         """`width` bits, from bit `start` up."""
         operator, args = whole.operator, whole.args
         if width == whole.width:

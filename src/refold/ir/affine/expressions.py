@@ -1,7 +1,7 @@
 """Affine and semi-affine expressions over dimensions and symbols.
 
 The operators simplify as they build, and the form that they choose is the one that gets printed.
-A sum of many terms is a deep tree, so nothing here recurses along one.
+A sum of many terms is a deep tree, so nothing here recurses along a large one.
 """
 
 from __future__ import annotations
@@ -18,6 +18,8 @@ from refold.ir.core.interned import Interned
 T = TypeVar("T")
 
 _INT64_LIMIT: Final = 1 << 63
+_FEW_NODES: Final = 32
+_remembered = lru_cache(maxsize=1024)  # simplifying builds the same parts again and again
 
 
 class AffineKind(StrEnum):
@@ -120,6 +122,8 @@ class AffineExpr(Interned):
     ) -> T:
         """Compute a value for each subexpression from those for its operands. Calls may share them in `known`."""
         values = {} if known is None else known
+        if self.node_count <= _FEW_NODES:
+            return _reduced(self, leaf, binary, values)
         pending = [self]
         while pending:
             expr = pending.pop()
@@ -233,6 +237,8 @@ class AffineBinary(AffineExpr):
 
     @cached_property
     def _inputs(self) -> tuple[AffineExpr, ...]:
+        if self.node_count <= _FEW_NODES:
+            return tuple(dict.fromkeys(self.lhs.inputs() + self.rhs.inputs()))
         return tuple([part for part in self.walk() if isinstance(part, (AffineDim, AffineSymbol))])
 
     def verify(self) -> None:
@@ -247,6 +253,21 @@ class AffineBinary(AffineExpr):
             has_division=(kind is not ADD and kind is not MUL) or lhs.has_division or rhs.has_division,
             node_count=min(lhs.node_count + rhs.node_count + 1, _INT64_LIMIT),
         )
+
+
+def _reduced(
+    expr: AffineExpr,
+    leaf: Callable[[AffineExpr], T],
+    binary: Callable[[AffineBinary, T, T], T],
+    values: dict[AffineExpr, T],
+) -> T:
+    if expr not in values:
+        if type(expr) is AffineBinary:
+            lhs, rhs = _reduced(expr.lhs, leaf, binary, values), _reduced(expr.rhs, leaf, binary, values)
+            values[expr] = binary(expr, lhs, rhs)
+        else:
+            values[expr] = leaf(expr)
+    return values[expr]
 
 
 def fits_int64(value: int) -> bool:
@@ -349,12 +370,14 @@ def _fold(kind: AffineKind, lhs: AffineConstant, rhs: AffineConstant) -> AffineE
 # Sums and products
 
 
+@_remembered
 def _add(lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
     if lhs is _ZERO:
         return rhs
     return _simpler_sum(lhs, rhs) or _commutative(ADD, lhs, rhs)
 
 
+@_remembered
 def _multiply(lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
     if lhs is _ONE:
         return rhs
@@ -449,6 +472,7 @@ def _divide(kind: AffineKind, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
     return AffineBinary(kind, lhs, rhs)
 
 
+@_remembered
 def _floordiv(lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
     """A sum is divided term by term while one side of it divides exactly."""
     divisor = affine_constant_value(rhs)
@@ -464,6 +488,7 @@ def _floordiv(lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
     return quotient
 
 
+@_remembered
 def _mod(lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr:
     if not isinstance(rhs, AffineConstant) or rhs.value < 1:
         return AffineBinary(MOD, lhs, rhs)

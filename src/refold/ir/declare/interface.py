@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, ClassVar, Self, TypeVar
 
 from refold.ir.core.dialect import Dialect
@@ -108,8 +108,13 @@ def implements(
 
 def missing_methods(cls: type) -> list[str]:
     """The abstract methods of its interfaces that a class has not defined."""
-    names = {name: None for base in _interfaces_in(cls) for name, member in vars(base).items() if _is_abstract(member)}
+    names = {name: None for base in _interfaces_in(cls) for name in _abstract_methods(base)}
     return [name for name in names if _is_abstract(getattr(cls, name))]
+
+
+@lru_cache(maxsize=256)
+def _abstract_methods(interface: type) -> list[str]:
+    return [name for name, member in vars(interface).items() if _is_abstract(member)]
 
 
 def _is_abstract(member: object) -> bool:

@@ -34,7 +34,7 @@ class Site:
     def of_caller(cls) -> Site:
         """The nearest line of a user's code, or of the body of a built-in module."""
         frame = sys._getframe(1)
-        while frame.f_back is not None and _is_machinery(frame):
+        while frame.f_code.co_name != "<module>" and frame.f_back is not None and _is_machinery(frame):
             frame = frame.f_back
         return cls(str(frame.f_globals.get("__name__")), frame.f_code.co_filename, frame.f_lineno)
 
@@ -45,7 +45,7 @@ class Site:
 
 def _is_machinery(frame: FrameType) -> bool:
     module = str(frame.f_globals.get("__name__"))
-    return frame.f_code.co_name != "<module>" and (module == "types" or module.startswith("refold."))
+    return module == "types" or module.startswith("refold.")
 
 
 def record_change(undo: Callable[[], object] | None = None) -> None:

@@ -98,6 +98,7 @@ class Rule(Pattern):
     def __init__(self, function: Any, benefit: int | None, commute: bool) -> None:
         super().__init__(function, benefit)
         self.commute = commute
+        self._unlocated: tuple[list[Parameter], list[Any], list[RuleMatcher]] | None = None
 
     def rewrites(self, arguments: list[Any]) -> list[Rewrite]:
         stated = self.function(*arguments)
@@ -118,16 +119,25 @@ class Rule(Pattern):
                 RuleMatcher(self, number, parameters, arguments, stated.source)
                 for number, stated in enumerate(self.rewrites(arguments))
             ]
+            self._unlocated = parameters, arguments, matchers
+            if not str(self.function.__module__).startswith("refold."):  # a user's mistakes show at once
+                self.locate_properties()
+        except (TypeError, ValueError) as error:
+            cause = None if users_traceback(error) is error.__traceback__ else error  # if the rule itself raised it
+            raise DiagnosticError(self.location, f"in rule {self.name}: {error}") from cause
+        return list(matchers)
+
+    def locate_properties(self) -> None:
+        """Find where each property goes by varying it. Most rules never match, so this waits until one does."""
+        if self._unlocated is not None:
+            parameters, arguments, matchers = self._unlocated
             for parameter in parameters:
                 if parameter.kind == PROPERTY:
                     varied = list(arguments)
                     varied[parameter.number] = parameter.choices[1]
                     for matcher, stated in zip(matchers, self.rewrites(varied), strict=True):
                         matcher.locate_property(parameter, stated.source)
-        except (TypeError, ValueError) as error:
-            cause = None if users_traceback(error) is error.__traceback__ else error  # if the rule itself raised it
-            raise DiagnosticError(self.location, f"in rule {self.name}: {error}") from cause
-        return list(matchers)
+            self._unlocated = None
 
 
 @final
@@ -289,6 +299,7 @@ class RuleMatcher(Matcher):
 
     def bound_parameters(self) -> list[Parameter]:
         """Those that the source has."""
+        self.rule.locate_properties()
         leaves = [value for op in self._ops for value in op.operands]
         known = {*self._places, *self._literal_slots}
         return [
@@ -335,6 +346,7 @@ class RuleMatcher(Matcher):
         return None if constants is None else Match(instance, values, ops, constants)
 
     def _arguments(self, values: list[Any], ops: list[Operation]) -> list[Any] | None:
+        self.rule.locate_properties()
         arguments = list(self._placeholders)
         for parameter in self.parameters:
             value, place = values[parameter.number], self._places.get(parameter.number)

@@ -53,7 +53,7 @@ class Printer(AttributePrinter):
         pieces = [self.aliases.resolve(piece) for piece in [before, *self._chunks, after]]
         if not self.options.local_scope:
             external = {tool: entries for tool, entries in external.items() if tool != DIALECT_VERSIONS}
-            pieces.append(resource_section(self.resources, external, self.options.elide_resources_above))
+            pieces.extend(resource_section(self.resources, external, self.options.elide_resources_above))
         return pieces
 
     def _flush(self) -> None:
