@@ -108,12 +108,13 @@ def implements(
 
 def missing_methods(cls: type) -> list[str]:
     """The abstract methods of its interfaces that a class has not defined."""
-    names = {name: None for base in _interfaces_in(cls) for name in _abstract_methods(base)}
+    interfaces: list[Any] = _interfaces_in(cls)
+    names = {name: None for base in interfaces for name in _abstract_methods(base)}
     return [name for name in names if _is_abstract(getattr(cls, name))]
 
 
 @lru_cache(maxsize=256)
-def _abstract_methods(interface: type) -> list[str]:
+def _abstract_methods(interface: Any) -> list[str]:
     return [name for name, member in vars(interface).items() if _is_abstract(member)]
 
 

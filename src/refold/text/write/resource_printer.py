@@ -6,7 +6,6 @@ from refold.ir.builtin.dense import Resource
 from refold.text.formats.literals import keyword_or_quoted, quoted
 from refold.text.write.options import ExternalResources
 
-
 Pieces = list[str]  # blobs are far too large to be joined
 
 
