@@ -42,7 +42,7 @@ _NAMES = {
     "interfaces.memory_slots": "PartUse Slot SlotAccess SlotAllocator SlotUser",
     "interfaces.ranges": "HasRanges IntRange",
     "interfaces.reshapes": """Collapse Expand Reassociation Reshape collapsed_shape compose_reassociations groups_of
-        has_identity_layout reassociation_for_collapse""",
+        reassociation_for_collapse""",
     "interfaces.shapes": "InfersShapes",
     "interfaces.simplification": "ConditionallySpeculatable PartlyConstant",
     "interfaces.slices": "Slice WINDOW_SYNTAX Window rank_reduction rank_reduction_fault without_positions",
@@ -62,7 +62,8 @@ _NAMES = {
     "ir.builtin.floats": "DOWNWARD F32 FloatFormat NEAREST_AWAY NEAREST_EVEN TOWARD_ZERO UPWARD",
     "ir.builtin.shaped": """BaseMemRefType DYNAMIC MemRefLayout MemRefType RankedTensorType ShapedType StridedLayoutAttr
         TensorType UnrankedMemRefType UnrankedTensorType VectorType compatible_shapes element_type row_major_strides
-        with_element_type""",
+        with_element_type
+        has_identity_layout""",
     "ir.builtin.types": """ComplexType FloatType FunctionType IndexType IntegerType NoneType OpaqueType Signedness
         TupleType bf16 f16 f32 f64 i1 i16 i32 i64 i8 index is_signless_integer""",
     "ir.core.base": "Attribute Type type_of",

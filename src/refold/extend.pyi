@@ -118,7 +118,6 @@ from refold.interfaces.reshapes import Reshape as Reshape
 from refold.interfaces.reshapes import collapsed_shape as collapsed_shape
 from refold.interfaces.reshapes import compose_reassociations as compose_reassociations
 from refold.interfaces.reshapes import groups_of as groups_of
-from refold.interfaces.reshapes import has_identity_layout as has_identity_layout
 from refold.interfaces.reshapes import reassociation_for_collapse as reassociation_for_collapse
 from refold.interfaces.shapes import InfersShapes as InfersShapes
 from refold.interfaces.simplification import ConditionallySpeculatable as ConditionallySpeculatable
@@ -205,6 +204,7 @@ from refold.ir.builtin.shaped import compatible_shapes as compatible_shapes
 from refold.ir.builtin.shaped import element_type as element_type
 from refold.ir.builtin.shaped import row_major_strides as row_major_strides
 from refold.ir.builtin.shaped import with_element_type as with_element_type
+from refold.ir.builtin.shaped import has_identity_layout as has_identity_layout
 from refold.ir.builtin.types import ComplexType as ComplexType
 from refold.ir.builtin.types import FloatType as FloatType
 from refold.ir.builtin.types import FunctionType as FunctionType

@@ -7,7 +7,7 @@ from typing import Annotated, Self, TypeAlias
 
 from refold.interfaces.index_lists import DynamicIndexList, MixedIndex, merge_indices, split_indices
 from refold.ir.builtin.dense import DenseElementsAttr
-from refold.ir.builtin.shaped import DYNAMIC, MemRefType, ShapedType, StridedLayoutAttr
+from refold.ir.builtin.shaped import DYNAMIC, MemRefType, ShapedType
 from refold.ir.core.base import Type
 from refold.ir.core.values import Value
 from refold.ir.declare.op import Expr, Folded, Operand, Operands, Result, ValueLike
@@ -19,11 +19,6 @@ from refold.ir.queries.constants import constant_attribute
 
 Reassociation: TypeAlias = tuple[tuple[int, ...], ...]
 """For each collapsed dimension, the run of expanded dimensions that it stands for."""
-
-
-def has_identity_layout(type_: Type) -> bool:
-    """As an affine map, `strided<[1]>` is the identity too."""
-    return not isinstance(type_, MemRefType) or type_.layout in (None, StridedLayoutAttr((1,)))
 
 
 def groups_of(lengths: Sequence[int]) -> Reassociation:

@@ -26,6 +26,8 @@ def cast_always_holds(source: ir.BaseMemRefType, target: ir.BaseMemRefType) -> b
     have, want = source.strides_and_offset(), target.strides_and_offset()
     if have is None or want is None:
         return False
+    if target.layout is None and source.layout is not None and ir.DYNAMIC in want[0]:
+        return False  # its strides are products of its sizes, which those of the source need not be
     pairs = zip((*have[0], have[1]), (*want[0], want[1]), strict=True)
     return not any(ours == ir.DYNAMIC != theirs for ours, theirs in pairs)
 

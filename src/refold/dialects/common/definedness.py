@@ -1,16 +1,18 @@
 """What shows, before a program runs, that an op on sizes and indices is defined."""
 
+from __future__ import annotations  # so that an input without slices does not import them
+
 from collections.abc import Iterable, Sequence
 
 import refold.extend as ir
-from refold.extend import DefinedIf, MixedIndex, Window, constant_index, strict_semantics
+from refold.extend import DefinedIf, strict_semantics
 
 
-def are_sizes(entries: Iterable[MixedIndex]) -> bool:
+def are_sizes(entries: Iterable[ir.MixedIndex]) -> bool:
     """Whether none can be negative."""
 
-    def is_size(entry: MixedIndex) -> bool:
-        if (known := constant_index(entry)) is not None:
+    def is_size(entry: ir.MixedIndex) -> bool:
+        if (known := ir.constant_index(entry)) is not None:
             return known >= 0
         query = entry.defining_op if isinstance(entry, ir.Value) else None
         return query is not None and query.name in ("tensor.dim", "memref.dim")
@@ -18,9 +20,9 @@ def are_sizes(entries: Iterable[MixedIndex]) -> bool:
     return all(map(is_size, entries))
 
 
-def is_within(window: Window, shape: Sequence[int]) -> bool:
+def is_within(window: ir.Window, shape: Sequence[int]) -> bool:
     for extent, *entries in zip(shape, *window, strict=True):
-        offset, size, stride = map(constant_index, entries)
+        offset, size, stride = map(ir.constant_index, entries)
         if offset is None or size is None or stride is None or size < 0:
             return False
         if size and not all(0 <= end < extent for end in (offset, offset + (size - 1) * stride)):

@@ -214,3 +214,8 @@ def compatible_shapes(first: Type, second: Type) -> bool:
     return first.rank == second.rank and all(
         a == b or DYNAMIC in (a, b) for a, b in zip(first.shape, second.shape, strict=True)
     )
+
+
+def has_identity_layout(type_: Type) -> bool:
+    """As an affine map, `strided<[1]>` is the identity too."""
+    return not isinstance(type_, MemRefType) or type_.layout in (None, StridedLayoutAttr((1,)))
