@@ -87,7 +87,6 @@ from refold.ir.core.locations import (
 )
 from refold.ir.core.operation import Block, Operation, Region
 from refold.ir.core.values import BlockArgument, Def, Use, Value
-from refold.ir.declare.from_data import declare
 from refold.ir.declare.interface import Interface, implements
 from refold.ir.declare.op import (
     Expr,
@@ -178,7 +177,6 @@ from refold.ir.queries.verifier import verify
 from refold.ir.support.loading import load
 from refold.ir.support.registry import registry_scope
 from refold.passes.base import Pass
-from refold.passes.driver import opt
 from refold.passes.pipeline import Instrument, Pipeline
 from refold.passes.pipeline_syntax import PipelineError
 from refold.rewriting.fold.constant_pool import OperationFolder
@@ -218,7 +216,9 @@ if TYPE_CHECKING:
     from refold.ir.affine.expressions import AffineBinary, AffineConstant, AffineDim, AffineExpr, AffineSymbol
     from refold.ir.affine.maps import AffineMap, IntegerSet
     from refold.ir.builtin.arrays import from_numpy, to_numpy
+    from refold.ir.declare.from_data import declare
     from refold.passes.conversion import Conversion
+    from refold.passes.driver import opt
     from refold.plugins import load_plugin
     from refold.rewriting.conversion.types import TypeConverter
     from refold.rewriting.conversion.values import Converted
@@ -229,6 +229,8 @@ __version__ = VERSION
 
 # Names from the layers that are built on this API, imported on first use.
 _LAZY = {
+    "declare": "refold.ir.declare.from_data",
+    "opt": "refold.passes.driver",
     "compare": "refold.checking.compare.modules",
     "Verdict": "refold.checking.compare.functions",
     "BackwardAnalysis": "refold.analysis.dataflow.backward",
