@@ -9,7 +9,6 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import FrameType
 from typing import Any, Generic, TypeVar
 
 from refold.ir.support.loading import load
@@ -34,18 +33,16 @@ class Site:
     def of_caller(cls) -> Site:
         """The nearest line of a user's code, or of the body of a built-in module."""
         frame = sys._getframe(1)
-        while frame.f_code.co_name != "<module>" and frame.f_back is not None and _is_machinery(frame):
+        while True:
+            module = str(frame.f_globals.get("__name__"))
+            is_machinery = module.startswith("refold.") or module == "types"
+            if not is_machinery or frame.f_code.co_name == "<module>" or frame.f_back is None:
+                return cls(module, frame.f_code.co_filename, frame.f_lineno)
             frame = frame.f_back
-        return cls(str(frame.f_globals.get("__name__")), frame.f_code.co_filename, frame.f_lineno)
 
     def is_rerun_of(self, earlier: Site) -> bool:
         """Whether the same code has run again. A notebook gives each version of a cell a file name of its own."""
         return self.module == earlier.module and (self.line == earlier.line or self.file != earlier.file)
-
-
-def _is_machinery(frame: FrameType) -> bool:
-    module = str(frame.f_globals.get("__name__"))
-    return module == "types" or module.startswith("refold.")
 
 
 def record_change(undo: Callable[[], object] | None = None) -> None:
