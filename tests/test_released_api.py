@@ -24,6 +24,8 @@ def fault_of(line):
         found = reduce(getattr, path.split("."), import_module(module))
     except (ImportError, AttributeError) as error:
         return str(error)
+    if isinstance(found, type) and type(found.__init__) is type(object.__init__) and not found.__text_signature__:
+        return None  # compiled without a signature, for which `inspect` gives that of a base
     try:
         today = inspect.signature(found).parameters if listed else None
     except ValueError:  # compiled

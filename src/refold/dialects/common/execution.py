@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import prod
+from operator import mul
 
 import refold.extend as ir
 from refold.extend import POISON, Array, Frame, MemRef, RuntimeValue, UndefinedBehaviorError, Window, positions, signed
@@ -124,3 +125,12 @@ def deliver(destinations: Sequence[ir.Value], contents: Sequence["ir.Bulk"], fra
         else:
             results.append(bulk.array())
     return results
+
+
+def note_alignment(base: ir.Value, start: Sequence[ir.Value], alignment: int | None, frame: Frame) -> None:
+    """A memref has no address. If the access is aligned only where its buffer is not, the run proves nothing."""
+    if alignment and isinstance(base.type, ir.BaseMemRefType):
+        memref, size = frame.memref(base), -(-ir.bit_width(base.type.element_type) // 8)
+        place = memref.offset + sum(map(mul, frame.integers(start), memref.strides))
+        if size > 0 and place * size % alignment:
+            frame.interpreter.made_arbitrary_choice = True

@@ -7,6 +7,7 @@ import refold.extend as ir
 from refold.dialects import memref
 from refold.dialects.arith.interpretation import combine
 from refold.dialects.common import execution
+from refold.dialects.common.execution import note_alignment
 from refold.extend import (
     CONSTANT,
     GLOBAL,
@@ -95,11 +96,13 @@ def get_global(op: memref.GetGlobal, frame: Frame) -> RuntimeValue:
 
 @interprets(memref.Load)
 def load(op: memref.Load, frame: Frame) -> RuntimeValue:
+    note_alignment(op.memref, op.indices, op.alignment, frame)
     return frame.memref(op.memref)[frame.integers(op.indices)]
 
 
 @interprets(memref.Store)
 def store(op: memref.Store, frame: Frame) -> None:
+    note_alignment(op.memref, op.indices, op.alignment, frame)
     frame.memref(op.memref)[frame.integers(op.indices)] = frame[op.value]
 
 

@@ -27,8 +27,22 @@ def _alignment(op: ir.Operation, row: ir.Type) -> int:
     return getattr(op, "alignment", None) or min(size & -size, 8)
 
 
+def _in_memory(emit: Emitter, address: ir.Value, row: ir.Type) -> ir.Type:
+    """LLVM packs the bits of a vector, while a memref pads each element."""
+    element, base = ir.element_type(row), getattr(emit.op, "base", None)
+    if isinstance(address.type, ir.VectorType) or not isinstance(element, ir.IntegerType) or row is element:
+        return row
+    if base is None or isinstance(base.type.element_type, ir.VectorType):
+        return row
+    padded = max(8, 1 << (element.width - 1).bit_length()) if element.width <= 128 else -(-element.width // 128) * 128
+    return row_like(row, ir.IntegerType(padded))
+
+
 def _read(emit: Emitter, address: ir.Value, type_: ir.Type, alignment: int, *mask_and_others: ir.Value) -> ir.Value:
     """`address` is that of the first lane, or a vector with one for each."""
+    if (stored := _in_memory(emit, address, type_)) is not type_:
+        others = [emit.resize(row, stored, signed=False) for row in mask_and_others[1:]]
+        return emit.resize(_read(emit, address, stored, alignment, *mask_and_others[:1], *others), type_, signed=False)
     if not mask_and_others:
         return emit(llvm.Load(address, type_, alignment=alignment, nontemporal=getattr(emit.op, "nontemporal", False)))
     name = "gather" if isinstance(address.type, ir.VectorType) else "load"
@@ -36,6 +50,8 @@ def _read(emit: Emitter, address: ir.Value, type_: ir.Type, alignment: int, *mas
 
 
 def _write(emit: Emitter, row: ir.Value, address: ir.Value, alignment: int, mask: ir.Value | None) -> None:
+    if (stored := _in_memory(emit, address, row.type)) is not row.type:
+        row = emit.resize(row, stored, signed=False)
     if mask is None:
         nontemporal = getattr(emit.op, "nontemporal", False)
         emit.rewriter.insert(llvm.Store(row, address, alignment=alignment, nontemporal=nontemporal))

@@ -5,7 +5,7 @@ from math import prod
 
 import refold.extend as ir
 from refold.dialects import vector
-from refold.dialects.common.execution import read_block, shifted, write_block
+from refold.dialects.common.execution import note_alignment, read_block, shifted, write_block
 from refold.dialects.vector.interpretation.elements import as_array
 from refold.dialects.vector.interpretation.masks import is_on, masks_of
 from refold.dialects.vector.memory import IndexedAccess, LoadUnderMask, StoreUnderMask
@@ -26,12 +26,14 @@ from refold.extend import (
 
 @interprets(vector.Load)
 def load(op: vector.Load, frame: Frame) -> RuntimeValue:
+    note_alignment(op.base, op.indices, op.alignment, frame)
     base, start = frame.memref(op.base), frame.integers(op.indices)
     return base[start] if op.base.type.element_type is op.type else read_block(base, start, frame.shape(op.result.type))
 
 
 @interprets(vector.Store)
 def store(op: vector.Store, frame: Frame) -> None:
+    note_alignment(op.base, op.indices, op.alignment, frame)
     base, start, value = frame.memref(op.base), frame.integers(op.indices), frame.array(op.value_to_store)
     if op.base.type.element_type is op.value_to_store.type:
         base[start] = value
@@ -49,6 +51,7 @@ def _masked_places(op: LoadUnderMask | StoreUnderMask, frame: Frame) -> Iterator
 
 @interprets(LoadUnderMask)
 def load_under_mask(op: LoadUnderMask, frame: Frame) -> Array:
+    note_alignment(op.base, op.indices, op.alignment, frame)
     base, result = frame.memref(op.base), frame.array(op.pass_thru).copy()
     for lane, place in _masked_places(op, frame):
         result[lane] = base[place]
@@ -57,6 +60,7 @@ def load_under_mask(op: LoadUnderMask, frame: Frame) -> Array:
 
 @interprets(StoreUnderMask)
 def store_under_mask(op: StoreUnderMask, frame: Frame) -> None:
+    note_alignment(op.base, op.indices, op.alignment, frame)
     base, value = frame.memref(op.base), frame.array(op.value_to_store)
     for lane, place in _masked_places(op, frame):
         base[place] = value[lane]
