@@ -1,6 +1,7 @@
 """Simplifying a map by what the loops around it say about its operands."""
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
@@ -21,6 +22,7 @@ _Interval = tuple[int | None, int | None]
 _UNKNOWN = KnownRange()
 _UNBOUNDED = None, None
 _ZERO = ir.AffineConstant(0)
+_settled = WeakKeyDictionary[ir.AffineMap, dict[ir.AffineExpr, KnownRange]]()  # rewriting comes back to each op
 
 
 class _Ranges:
@@ -126,9 +128,15 @@ def without_needless_divisions(applied: AppliedMap) -> AppliedMap:
     """Drop the divisions and remainders that the ranges and steps of induction variables decide."""
     if not applied.operands or not any(result.has_division for result in applied.map.results):
         return applied
-    rebuild = _Ranges(applied).rebuild
+    ranges = _Ranges(applied)
+    if _settled.get(applied.map) == ranges.known:
+        return applied
     done: dict[ir.AffineExpr, ir.AffineExpr] = {}
-    return applied.with_results([result.reduce(lambda leaf: leaf, rebuild, done) for result in applied.map.results])
+    results = tuple(result.reduce(lambda leaf: leaf, ranges.rebuild, done) for result in applied.map.results)
+    if results == applied.map.results:
+        _settled[applied.map] = ranges.known
+        return applied
+    return applied.with_results(results)
 
 
 def without_dominated_results(applied: AppliedMap, is_max: bool) -> AppliedMap:

@@ -100,10 +100,10 @@ def _is_passed_through(op: ir.Operation | None) -> bool:
 
 def _is_valid(root: ir.Value, scope: ir.Region | None, as_dim: bool) -> bool:
     if scope is None:
+        if root.defining_op is None:
+            return root.type is ir.index and (is_top_level(root) or (as_dim and loop_of(root) is not None))
         if _follows_from(root, as_dim, is_top_level):  # nearly always, which saves a walk up to the scope
             return True
-        if root.defining_op is None:
-            return False
         scope = affine_scope(root.defining_op)
     return _follows_from(root, as_dim, lambda value: _is_fixed_in(value, scope))
 
