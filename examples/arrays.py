@@ -71,7 +71,7 @@ class Call(ir.Expr, ir.CastingCall, name=arrays / "call"):
         return Cast(value, target)
 
 
-OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.MatMult: "@"}
+OPERATORS: dict[type[ast.operator], str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.MatMult: "@"}
 
 
 def translate(definition: ast.stmt, types: Sequence[ir.Type] | None) -> func.Func:
@@ -132,7 +132,11 @@ def lower_binary(op: Binary, rw: ir.Rewriter) -> None:
         rw.replace(op, linalg.NAMED_OPS["matmul"].build([op.x, op.y], [zeros]))
     else:
         scalar = {"+": arith.AddF, "-": arith.SubF, "*": arith.MulF}[op.operator]
-        rw.replace(op, linalg.Generic.build([op.x, op.y], [output], lambda _, x, y, old: scalar(x, y)))
+
+        def body(_: ir.Builder, x: ir.Value, y: ir.Value, old: ir.Value) -> ir.Expr:
+            return scalar(x, y)
+
+        rw.replace(op, linalg.Generic.build([op.x, op.y], [output], body))
 
 
 def run(source: str, entry: str, *arguments: Any) -> Any:
