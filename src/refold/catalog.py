@@ -33,6 +33,7 @@ DIALECTS = [
 
 WITH_OLD_NAMES = ["arith", "builtin", "cf", "func", "math", "memref", "scf", "shape", "tensor"]
 IN_FIRST_RELEASE = [*WITH_OLD_NAMES, "affine", "dlti", "index", "llvm", "ub", "vector"]
+NOT_IN_MLIR_OPT = ["chlo", "stablehlo", "tm_tensor"]
 
 PASSES = {
     "affine-loop-coalescing": "dialects.affine.transforms.passes",

@@ -99,6 +99,12 @@ class Job:
             yield self.timing
 
     def run(self) -> int:
+        if not self.command["allow-unregistered-dialect"] or self.bytecode:
+            return self._run()
+        with import_module("refold.cli.passing_through").as_mlir_opt_does(self.text, str(self.pipeline)):
+            return self._run()
+
+    def _run(self) -> int:
         pieces: list[str | bytes] = []
         try:
             marker = os.fsencode(self.command["split-input-file"] or "")
