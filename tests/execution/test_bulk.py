@@ -1,6 +1,8 @@
 """Whole arrays give the very bits, the poison and the undefined behaviour that single elements give."""
 
+import itertools
 import random
+import re
 
 import ml_dtypes
 import numpy as np
@@ -10,6 +12,8 @@ import refold
 import refold.extend as ir
 from refold.checking.prove.samples import edge_bits
 from refold.execution.lifting import run_on_scalars
+from refold.semantics.array_programs import fold_on_arrays
+from refold.semantics.meaning import evaluate_constants
 
 INTEGERS = ["i1", "i5", "i8", "i32", "i48", "i64", "i70"]
 FLOATS = ["f8E4M3FN", "f8E5M2", "f8E5M2FNUZ", "f4E2M1FN", "bf16", "f16", "f32", "f64", "f80"]
@@ -63,6 +67,34 @@ def test_semantics_agree(name):
                     ir.semantics_in_bulk(op, *[ir.Bulk.of(each, type_) for each in row])
         columns = [ir.Bulk.of_elements(column, [len(column)], type_) for column in zip(*defined, strict=True)]
         assert ir.semantics_in_bulk(op, *columns)[0].elements() == expected, str(op)
+
+
+@pytest.mark.parametrize("name", ["i1", "i5", "i64", "f8E4M3FN", "bf16", "f32", "f64"])
+def test_constants_fold_alike_on_arrays(name):
+    type_, chance = ir.parse_type(name), random.Random(name)
+    edges, shaped = [bits % (1 << type_.width) for bits in edge_bits(type_, chance)], f"tensor<8x{name}>"
+    lines = [re.sub(r"(: | to )(\w+)", r"\1tensor<8x\2>", line) for line in lines_for(name) if "f80" not in line]
+    body = "\n".join(f"%r{number} = {line}" for number, line in enumerate(lines))
+    function = ir.parse(f"func.func @f(%a: {shaped}, %b: {shaped}) {{\n{body}\nreturn }}").regions[0].ops[0]
+    for op, second in itertools.product(function.body.ops[:-1], [chance.choices(edges, k=8), [1]]):
+        pair = [
+            ir.DenseElementsAttr.from_bits(ir.parse_type(shaped), bits)
+            for bits in (edges[-1:] + chance.choices(edges, k=7), second)
+        ]
+        constants = [pair[operand.index] for operand in op.operands]
+        inputs = [each.stored_bits()[0] if each.is_splat else each for each in constants]
+        assert fold_on_arrays(ir.program_of(op), inputs, op.result_types) == evaluate_constants(op, constants), str(op)
+
+
+def test_large_constants_fold():
+    values = np.arange(5000, dtype="f4")
+    module = ir.parse(f"""func.func @f() -> tensor<5000xf32> {{
+      %a = arith.constant dense<"0x{values.tobytes().hex()}"> : tensor<5000xf32>
+      %b = arith.constant dense<-3.0> : tensor<5000xf32>
+      %r = arith.divf %a, %b : tensor<5000xf32>
+      return %r : tensor<5000xf32> }}""")
+    refold.Pipeline("canonicalize").run(module)
+    assert (values / -3).tobytes().hex().upper() in str(module)
 
 
 @pytest.mark.parametrize(

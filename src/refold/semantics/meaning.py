@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib import import_module
 from typing import Any, Final
 
 from refold.ir.builtin.attributes import FloatAttr, IntegerAttr
-from refold.ir.builtin.dense import MAX_WIDE_BITS, WIDEST_ORDINARY, DenseElementsAttr
+from refold.ir.builtin.dense import MAX_WIDE_BITS, WIDEST_ORDINARY, DenseElementsAttr, element_size, is_numeric
 from refold.ir.builtin.shaped import ShapedType, element_type
 from refold.ir.builtin.types import FloatType, IndexType, IntegerType, Signedness
 from refold.ir.core.base import Attribute, Type
@@ -19,6 +20,7 @@ from refold.semantics.terms import Term, term_for, term_width
 
 MAX_FOLDED_WIDTH: Final = 1 << 16
 """The widest integers that fold and run."""
+_MANY_ELEMENTS: Final = 1 << 12
 
 
 def bit_width(type_: Type) -> int:
@@ -86,8 +88,8 @@ def attribute_from_bits(type_: Type, bits: list[int]) -> Attribute | None:
         return FloatAttr(bits[0], type_)
     if not isinstance(type_, ShapedType):
         return IntegerAttr(bits[0], IntegerType(bit_width(type_), Signedness.UNSIGNED))
-    is_numeric = isinstance(type_.element_type, (IntegerType, IndexType, FloatType))
-    return DenseElementsAttr.from_bits(type_, bits) if type_.has_static_shape and is_numeric else None
+    is_scalar = isinstance(type_.element_type, (IntegerType, IndexType, FloatType))
+    return DenseElementsAttr.from_bits(type_, bits) if type_.has_static_shape and is_scalar else None
 
 
 def evaluate_numbers(op: Operation, inputs: list[int]) -> list[Attribute] | None:
@@ -99,11 +101,33 @@ def evaluate_numbers(op: Operation, inputs: list[int]) -> list[Attribute] | None
     return _attributes(op, [[bits] for bits in outcome.bits])
 
 
+def _arrays() -> Any:
+    return import_module("refold.semantics.array_programs")
+
+
+def _suits_arrays(op: Operation, operands: Sequence[Attribute]) -> bool:
+    """Whether there are enough elements to repay importing NumPy, and it can hold them."""
+    for type_ in op.result_types:
+        if not isinstance(type_, ShapedType) or not type_.has_static_shape or type_.element_count < _MANY_ELEMENTS:
+            return False
+    for operand in operands:
+        if not isinstance(operand, DenseElementsAttr) and scalar_bits(operand) is None:
+            return False
+    elements = [element_type(type_) for type_ in (*op.operand_types, *op.result_types)]
+    return all(
+        is_numeric(element) and element_size(element) in (1, 2, 4, 8) and bit_width(element) for element in elements
+    )
+
+
 def evaluate_constants(op: Operation, operands: Sequence[Attribute]) -> list[Attribute] | None:
     """The op's results for constant operands, by its `semantics`; None if it is not to be folded."""
     program = program_of(op)
     if program is None:
         return None
+    if _suits_arrays(op, operands):
+        inputs = [operand if (number := scalar_bits(operand)) is None else number for operand in operands]
+        folded: list[Attribute] | None = _arrays().fold_on_arrays(program, inputs, op.result_types)
+        return folded
     columns: list[list[int]] = []
     count = 1
     for operand in operands:

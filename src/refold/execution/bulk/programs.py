@@ -1,30 +1,18 @@
 """Running an op's `semantics` on whole arrays."""
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
 
 import numpy as np
 
-from refold.execution.bulk.operators import apply_operator
-from refold.execution.bulk.values import Bulk, Values, bits_dtype
+from refold.execution.bulk.values import Bulk, Values
 from refold.execution.faults import UndefinedBehaviorError, UnsupportedError
 from refold.ir.builtin.shaped import element_type
 from refold.ir.core.base import Type
 from refold.ir.core.operation import Operation
+from refold.semantics.array_programs import any_of as any_of
+from refold.semantics.array_programs import run_on_arrays
 from refold.semantics.meaning import program_of
-from refold.semantics.program import Program, in_dependency_order
-from refold.semantics.terms import Term, constant_bits
-
-
-@lru_cache(maxsize=1024)
-def _needed_terms(program: Program) -> list[Term]:
-    return in_dependency_order(program.results)
-
-
-def any_of(*masks: Values | None) -> Values | None:
-    """Where any of the masks is true. None stands for one that is nowhere true."""
-    given = [mask for mask in masks if mask is not None]
-    return np.asarray(reduce(np.logical_or, given)) if given else None
+from refold.semantics.program import Program
 
 
 def _undefined(operands: Sequence[Bulk], where: Values) -> UndefinedBehaviorError:
@@ -35,33 +23,11 @@ def _undefined(operands: Sequence[Bulk], where: Values) -> UndefinedBehaviorErro
 
 def run_program_in_bulk(program: Program, operands: Sequence[Bulk], types: Sequence[Type]) -> list[Bulk]:
     """The results, whose elements have `types`. Each has only the dimensions of the operands that it depends on."""
-    bits: dict[int, Values] = {}
-    poison: dict[int, Values | None] = {}
-    with np.errstate(all="ignore"):
-        for term in _needed_terms(program):
-            key, operator = id(term), term.operator
-            values, masks = [bits[id(each)] for each in term.args], [poison[id(each)] for each in term.args]
-            if operator == "input":
-                bits[key], poison[key] = operands[term.detail].bits(), operands[term.detail].poison
-            elif operator == "constant":
-                bits[key], poison[key] = np.array(constant_bits(term), bits_dtype(term.width)), None
-            elif operator == "select":
-                bits[key], poison[key] = np.where(*values), masks[0]
-                if masks[1] is not None or masks[2] is not None:
-                    chosen = np.where(values[0], *[False if mask is None else mask for mask in masks[1:]])
-                    poison[key] = any_of(masks[0], chosen)
-            elif operator in ("poison_if", "ub_if", "unfolded_if"):
-                bits[key], poison[key] = values[0], masks[0]
-                holds = any_of(values[1] != 0, masks[1])
-                if operator != "unfolded_if" and holds is not None and holds.any():
-                    if operator == "ub_if":
-                        raise _undefined(operands, holds)
-                    bits[key], poison[key] = values[0], any_of(masks[0], holds)
-            else:
-                bits[key], poison[key] = apply_operator(term, values), any_of(*masks)
+    outcome = run_on_arrays(program, [each.bits() for each in operands], [each.poison for each in operands])
+    if outcome.undefined is not None:
+        raise _undefined(operands, outcome.undefined)
     results = []
-    for term, type_ in zip(program.results, types, strict=True):
-        value, mask = bits[id(term)], poison[id(term)]
+    for value, mask, type_ in zip(outcome.bits, outcome.poison, types, strict=True):
         if mask is not None:
             value = np.broadcast_to(value, np.broadcast_shapes(value.shape, mask.shape))
         results.append(Bulk.of_bits(value, type_, mask))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from itertools import repeat
 from math import prod
 from operator import is_
-from typing import Any, Final, TypeAlias, final
+from typing import Any, Final, final
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from refold.execution.runtime_values import (
     POISON,
@@ -21,40 +20,18 @@ from refold.execution.runtime_values import (
     poison_of,
     symbolic_buffers,
 )
-from refold.ir.builtin.arrays import dtype_of
 from refold.ir.builtin.dense import element_size
 from refold.ir.builtin.types import ComplexType, IntegerType
 from refold.ir.core.base import Type
-
-Values: TypeAlias = NDArray[Any]
+from refold.semantics.array_bits import Values as Values
+from refold.semantics.array_bits import as_signed, bits_dtype, number_dtype
 
 MAX_BULK_ELEMENTS: Final = 1 << 29
 
 
-def bits_dtype(width: int) -> np.dtype[Any]:
-    """The narrowest unsigned one that holds so many bits. Python's integers hold more."""
-    return np.dtype(f"u{1 << ((width - 1) // 8).bit_length()}" if 0 < width <= 64 else object)
-
-
 def bulk_dtype(element: Type) -> np.dtype[Any]:
     """That of `Bulk.values`. An odd integer takes the next wider one, and what NumPy lacks stays runtime values."""
-    return _known_dtype(element) if symbolic_buffers.get() is None else np.dtype(object)
-
-
-@cache
-def _known_dtype(element: Type) -> np.dtype[Any]:
-    try:
-        return dtype_of(element)
-    except TypeError:
-        if not isinstance(element, IntegerType) or not 0 < element.width <= 64:
-            return np.dtype(object)
-        return np.dtype(f"{'u' if element.is_unsigned else 'i'}{bits_dtype(element.width).itemsize}")
-
-
-def as_signed(bits: Values, width: int) -> Values:
-    spare = 8 * bits.itemsize - width
-    signed = f"i{bits.itemsize}"
-    return np.asarray(np.asarray(bits << spare).view(signed) >> spare) if spare else bits.view(signed)
+    return number_dtype(element) if symbolic_buffers.get() is None else np.dtype(object)
 
 
 @final

@@ -8,10 +8,10 @@ from typing import Any, Final
 
 import numpy as np
 
-from refold.execution.bulk.values import Values, as_signed, bits_dtype, bulk_dtype
 from refold.ir.builtin.floats import DOWNWARD, NEAREST_EVEN, TOWARD_ZERO, UPWARD
 from refold.ir.builtin.types import f16, f32, f64
 from refold.semantics import transcendental
+from refold.semantics.array_bits import Values, as_signed, bits_dtype, number_dtype
 from refold.semantics.operators import OPERATORS
 from refold.semantics.terms import Term
 
@@ -55,12 +55,12 @@ _ON_BITS: Final[dict[str, Callable[..., Any]]] = {
 def _is_usual(term: Any) -> bool:
     """Whether NumPy has the format, and rounds to it as `ieee` does."""
     format_ = term.format
-    return not bulk_dtype(term.scalar_type).hasobject and format_.has_nan and format_.has_negative_zero
+    return not number_dtype(term.scalar_type).hasobject and format_.has_nan and format_.has_negative_zero
 
 
 def _floats(term: Term, bits: Values) -> Values:
     """Single precision has over twice the digits of the narrow formats, so rounding from it does no harm."""
-    return bits.view(bulk_dtype(term.scalar_type)).astype(np.float64 if term.width > 32 else np.float32, copy=False)
+    return bits.view(number_dtype(term.scalar_type)).astype(np.float64 if term.width > 32 else np.float32, copy=False)
 
 
 def _extreme(choose: Callable[..., Values], of_zeros: Callable[..., Values]) -> Callable[..., Values]:
@@ -151,7 +151,7 @@ def _on_numbers(term: Term, operands: list[Values]) -> Values | None:
     )
     if result is None or not hasattr(term, "format"):
         return None if result is None else _wrapped(result, term.width)
-    rounded = np.asarray(result).astype(bulk_dtype(term.scalar_type), copy=False)
+    rounded = np.asarray(result).astype(number_dtype(term.scalar_type), copy=False)
     bits, is_nan = rounded.view(bits_dtype(term.width)), np.isnan(rounded)
     if is_nan.any():
         bits = bits.copy()
