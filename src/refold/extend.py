@@ -26,7 +26,7 @@ _NAMES = {
     "execution.leaks": "allocated_by",
     "execution.library": "printed_number",
     "execution.lifting": "evaluate_semantics",
-    "execution.memory": "Buffer CONSTANT GLOBAL HEAP MemRef STACK contiguous_strides",
+    "execution.memory": "Buffer CONSTANT GLOBAL HEAP MemRef STACK contiguous_strides in_parallel",
     "execution.refinement": "member_type",
     "execution.running": "interpret",
     "execution.runtime_values": """Aggregate Array INDEX_MASK POISON RuntimeValue element_count from_attribute in_bounds

@@ -59,6 +59,7 @@ from refold.execution.memory import HEAP as HEAP
 from refold.execution.memory import MemRef as MemRef
 from refold.execution.memory import STACK as STACK
 from refold.execution.memory import contiguous_strides as contiguous_strides
+from refold.execution.memory import in_parallel as in_parallel
 from refold.execution.refinement import member_type as member_type
 from refold.execution.running import interpret as interpret
 from refold.execution.runtime_values import Aggregate as Aggregate

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, final
+from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
+from typing import Any, Protocol, TypeVar, final
 
 from refold.execution.faults import UndefinedBehaviorError
 from refold.execution.runtime_values import (
     POISON,
     Array,
     RuntimeValue,
+    Unknown,
     element_count,
     out_of_bounds,
     symbolic_buffers,
@@ -26,6 +28,25 @@ CONSTANT = "constant"
 """The kind of a buffer that may not be written."""
 
 
+Point = TypeVar("Point")
+
+
+class Watcher(Protocol):
+    """Hears of each access to the buffers that were made while it was the `current_watcher`."""
+
+    def access(self, buffer: Buffer, start: int, count: int, writes: bool) -> None: ...
+    def in_parallel(self, points: Iterable[Point]) -> Iterable[Point]: ...
+
+
+current_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+def in_parallel(points: Iterable[Point]) -> Iterable[Point]:
+    """The iterations of a loop that may take them in any order. They run in this one, but a check can see a race."""
+    watcher = current_watcher.get()
+    return points if watcher is None else watcher.in_parallel(points)
+
+
 class Buffer:
     """One allocation, in the `storage` named above. A cell that was never written holds poison."""
 
@@ -34,6 +55,7 @@ class Buffer:
         self.storage = storage
         self.is_live = True
         self.ledger: dict[Buffer, Any] | None = None  # it is listed there for as long as it lives
+        self.watcher = current_watcher.get()
         if (watch := symbolic_buffers.get()) is not None:
             watch(self)
 
@@ -42,6 +64,8 @@ class Buffer:
         if not self.is_live:
             ended = "was freed" if self.storage == HEAP else "is out of scope"
             raise UndefinedBehaviorError(f"access to memory that {ended}")
+        if self.watcher is not None:
+            self.watcher.access(self, start, count, writes)
         if start < 0 or start + count > len(self.cells):
             place = f"offset {start}" if count == 1 else f"offsets {start} to {start + count - 1}"
             raise UndefinedBehaviorError(f"access to {place} of an allocation of size {len(self.cells)}")
@@ -50,21 +74,28 @@ class Buffer:
 
     def read(self, place: int) -> RuntimeValue:
         self.check(place, 1)
-        return self.cells[place]
+        return place.pick(self.cells) if isinstance(place, Unknown) else self.cells[place]
 
     def write(self, place: int, value: RuntimeValue) -> None:
         self.check(place, 1, writes=True)
-        self.cells[place] = value
+        if isinstance(place, Unknown):
+            place.put(self.cells, value)
+        else:
+            self.cells[place] = value
 
     def _is_one_run(self, places: Sequence[int]) -> bool:
         """A subclass keeps its cells elsewhere, and so has none."""
         return isinstance(places, range) and 0 <= places.start < places.stop <= len(self.cells)
 
     def read_all(self, places: Sequence[int]) -> list[RuntimeValue]:
-        return self.cells[places[0] : places[-1] + 1] if self._is_one_run(places) else list(map(self.read, places))
+        if not self._is_one_run(places):
+            return list(map(self.read, places))
+        self.check(places[0], len(places))
+        return self.cells[places[0] : places[-1] + 1]
 
     def write_all(self, places: Sequence[int], values: Sequence[RuntimeValue]) -> None:
-        if self._is_one_run(places) and self.storage != CONSTANT:
+        if self._is_one_run(places):
+            self.check(places[0], len(places), writes=True)
             self.cells[places[0] : places[-1] + 1] = values
             return
         for place, value in zip(places, values, strict=True):
@@ -75,6 +106,7 @@ class Buffer:
             raise UndefinedBehaviorError(f"freeing {self.storage} memory")
         if not self.is_live:
             raise UndefinedBehaviorError("freeing memory twice")
+        self.check(0, 0, writes=True)
         self.release()
 
     def release(self) -> None:
@@ -149,10 +181,10 @@ class MemRef:
 
     def contents(self) -> Array:
         """A copy of the elements as they are now."""
-        return Array(self.shape, self.buffer.read_all(self._places()))
+        return Array(self.shape, self.buffer.read_all(self.places()))
 
-    def _places(self) -> Sequence[int]:
-        """Those of all elements, in row-major order."""
+    def places(self) -> Sequence[int]:
+        """Where all elements are in the buffer, in row-major order."""
         count = element_count(self.shape)
         if not count or list(self.strides) == contiguous_strides(self.shape):
             return range(self.offset, self.offset + count)
@@ -165,7 +197,7 @@ class MemRef:
     def fill(self, contents: Array) -> None:
         if contents.shape != self.shape:
             raise UndefinedBehaviorError(f"the sizes {list(contents.shape)} and {list(self.shape)} differ")
-        self.buffer.write_all(self._places(), contents.elements)
+        self.buffer.write_all(self.places(), contents.elements)
 
     def __repr__(self) -> str:
         return f"MemRef(shape={self.shape}, strides={self.strides}, offset={self.offset})"

@@ -67,6 +67,18 @@ class Unknown:
         """What the function of this name gives for elements among which this is."""
         raise NotImplementedError
 
+    @property
+    def span(self) -> range:
+        """The values that it may have."""
+        raise NotImplementedError
+
+    def pick(self, cells: list[RuntimeValue]) -> RuntimeValue:
+        """The cell at this place, which is among them."""
+        raise NotImplementedError
+
+    def put(self, cells: list[RuntimeValue], value: RuntimeValue) -> None:
+        raise NotImplementedError
+
 
 symbolic_buffers: ContextVar[Callable[[Any], None] | None] = ContextVar("symbolic buffers", default=None)
 """Set during a symbolic run, to what must hear of each new buffer."""
@@ -129,7 +141,7 @@ class Array:
     def copy(self) -> Array:
         return Array(self.shape, self.elements.copy())
 
-    def _place(self, indices: Sequence[int]) -> int:
+    def _place(self, indices: Sequence[int]) -> int | Unknown:
         place = 0
         for index, size in zip(indices, self.shape, strict=True):
             if not 0 <= index < size:
@@ -139,12 +151,18 @@ class Array:
 
     def __getitem__(self, indices: Sequence[int]) -> RuntimeValue:
         place = self._place(indices)
+        if isinstance(place, Unknown):
+            return place.pick(self.elements)
         if self.bulk is None or self.bulk.size <= _MOST_LISTED_FOR_ONE:
             return self.elements[place]
         return self.bulk[tuple(indices)].item()
 
     def __setitem__(self, indices: Sequence[int], element: RuntimeValue) -> None:
-        self.elements[self._place(indices)] = element
+        place = self._place(indices)
+        if isinstance(place, Unknown):
+            place.put(self.elements, element)
+        else:
+            self.elements[place] = element
         self.bulk = None
 
     def __eq__(self, other: object) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from refold.checking.compare.functions import Comparison, Verdict, Version
+from refold.checking.compare.functions import Comparison, Verdict
+from refold.checking.compare.versions import Version
 from refold.interfaces.symbols import Function
 from refold.ir.core.operation import Operation
 from refold.ir.queries.symbols import symbol_name, symbol_visibility

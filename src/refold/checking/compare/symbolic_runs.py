@@ -2,37 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import NamedTuple
+from zlib import crc32
 
-from refold.checking.runs.inputs import Sharing, Source
-from refold.checking.runs.observing import Runner, held_memory
+from refold.checking.runs.inputs import Extents, Sharing, Source
+from refold.checking.runs.observing import Runner
 from refold.checking.symbolic.evaluator import SymbolicInterpreter
 from refold.checking.symbolic.formulas import Formula, Formulas
-from refold.checking.symbolic.paths import WORLD_WIDTH, DeadEnd, Either, Paths
+from refold.checking.symbolic.paths import DeadEnd, Either, Paths
 from refold.checking.symbolic.solving import Model
 from refold.checking.symbolic.values import Symbolic, bits_of, differs, poison_of
-from refold.execution.faults import ExecutionError, UnsupportedError
-from refold.execution.memory import CONSTANT, MemRef
+from refold.execution.faults import UnsupportedError
+from refold.execution.memory import CONSTANT, MemRef, current_watcher
 from refold.execution.refinement import member_type
 from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue, symbolic_buffers
 from refold.interfaces.symbols import Function
 from refold.ir.builtin.shaped import BaseMemRefType, element_type
-from refold.ir.builtin.types import FunctionType, i8, index, none
+from refold.ir.builtin.types import FunctionType, i8, i64, index, none
 from refold.ir.core.base import Type
 from refold.ir.core.operation import Operation
 from refold.semantics.meaning import bit_width
 
-_MOST_ELEMENTS = 4096
+_MOST_ELEMENTS, _SHOWN_IN_A_STEP = 4096, 8
+_PLACE = "place"
+
+_Entry = tuple[tuple[object, object], tuple[RuntimeValue, Type]]
 
 
 class Scene(NamedTuple):
-    """What a symbolic run takes as given: how far loops go, each dynamic size, and the arguments in one buffer."""
+    """What a symbolic run takes as given: how far loops go, what types leave open, and the arguments in one buffer."""
 
     bound: int
-    size: int
+    extents: Extents
     sharing: Sharing = ()
 
 
@@ -44,7 +48,7 @@ class _Unknowns(Source):
     def __init__(self, scene: Scene, paths: Paths | None, numbers: Sequence[int] = ()) -> None:
         self.paths, self.numbers = paths, numbers
         super().__init__(0, {}, scene.sharing)
-        self.dynamic_size = scene.size
+        self.extents = scene.extents
 
     def restart(self) -> None:
         super().restart()
@@ -69,16 +73,17 @@ class SymbolicRun(Runner):
         super().__init__(function, signature, pure)
         self.paths, self.unknowns = paths, _Unknowns(scene, paths)
         self.interpreter = SymbolicInterpreter(
-            paths, on_unsupported=self.unknown_op, on_external_call=self.external_call
+            paths, vscale=scene.extents.vscale, on_unsupported=self.unknown_op, on_external_call=self.external_call
         )
-        self.interpreter.write = lambda text: self._act(f"prints {text}", [])
+        self.interpreter.write = lambda text: paths.act(f"prints {text}", [])
         self.shown: dict[tuple[object, object], tuple[RuntimeValue, Type]] = {}
         self._layout: list[tuple[tuple[object, object], Type]] | None = None  # of `shown`, on every way
         self.replies: list[tuple[Formula, Formula]] = []  # where each is given, and its bits
-        self.has_mutable_globals = self.writes_arguments = False
+        self.has_made_up_globals = False
 
-    def _act(self, subject: str, operands: list[Formula]) -> None:
-        self.paths.world = self.paths.formulas.function(subject, WORLD_WIDTH, [self.paths.world, *operands])
+    def external_call(self, callee: Operation, arguments: list[RuntimeValue]) -> list[RuntimeValue] | None:
+        self.has_made_up_globals |= not isinstance(callee, Function)
+        return super().external_call(callee, arguments)
 
     def leave(
         self, subject: str, given: Sequence[RuntimeValue], types: Sequence[Type], wanted: Sequence[Type], is_pure: bool
@@ -92,43 +97,51 @@ class SymbolicRun(Runner):
                 bits, poison = bits_of(paths, scalar, bit_width(kind)), poison_of(paths, scalar)
                 operands += poison, formulas.select(poison, formulas.constant(0, bits.width), bits)
         if not is_pure:
-            self._act(subject, operands)
+            paths.act(subject, operands)
         replies = _Replies(self, subject, operands if is_pure else [paths.world], is_pure)
         return [replies.value(type_, 0) for type_ in wanted]
 
-    def evaluate(self, globals_: Sequence[Operation], steps: int) -> None:
-        """`globals_` are ops that name a global: each is set up first, so that no way through the function does."""
-        paths, interpreter = self.paths, self.interpreter
-        token = symbolic_buffers.set(paths.watch)
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        tokens = symbolic_buffers.set(self.paths.watch), current_watcher.set(self.accesses)
         try:
-            interpreter.max_steps = steps
-            for op in globals_:
-                with suppress(ExecutionError):
-                    interpreter.new_frame().run_op(op)
-            buffers = [value.buffer for value in interpreter.globals.values() if isinstance(value, MemRef)]
-            self.has_mutable_globals = len(buffers) < len(interpreter.globals) or any(
-                b.storage != CONSTANT for b in buffers
-            )
-            arguments = self.unknowns.arguments(self.signature.inputs)
-            with suppress(DeadEnd):
-                values = paths.run(lambda: self._shown(arguments), may_write_first=True)
-                self.shown = {
-                    key: (value, type_) for (key, type_), value in zip(self._layout or (), values, strict=True)
-                }
+            yield
         finally:
-            symbolic_buffers.reset(token)
-        if interpreter.made_arbitrary_choice and not paths.may_pick:
+            symbolic_buffers.reset(tokens[0])
+            current_watcher.reset(tokens[1])
+
+    def set_up(self, symbols: Iterable[Operation]) -> None:
+        """All of them before the run, so that no way through the function does it."""
+        with self._watched():
+            super().set_up(symbols)
+        self.paths.buffers = {buffer: None for buffer in self.paths.buffers if buffer.storage != CONSTANT}
+
+    def evaluate(self, globals_: Container[str]) -> None:
+        paths = self.paths
+        with self._watched(), suppress(DeadEnd):
+            self.accesses.give(arguments := self.unknowns.arguments(self.signature.inputs))
+            values = paths.run(lambda: self._shown(arguments, globals_), may_write_first=True)
+            self.shown = {key: (value, type_) for (key, type_), value in zip(self._layout or (), values, strict=True)}
+        if self.interpreter.made_arbitrary_choice and not paths.may_pick:
             raise UnsupportedError("it has values that are not defined, as frozen poison is")
 
-    def _shown(self, arguments: list[RuntimeValue]) -> list[RuntimeValue]:
-        initial = [(value.buffer, list(value.buffer.cells)) for value in arguments if isinstance(value, MemRef)]
-        results = self.convention.call(self.interpreter, arguments)
-        self.writes_arguments |= any(repr(buffer.cells) != repr(cells) for buffer, cells in initial)
-        held = [
-            *zip(count(), results, self.signature.results),
-            *held_memory(self.interpreter, arguments, self.signature.inputs),
-        ]
-        shown = {(name, key): each for name, value, type_ in held for key, each in self._scalars(value, type_).items()}
+    def _places(self, results: list[RuntimeValue], held: list[tuple[str, RuntimeValue, Type]]) -> Iterator[_Entry]:
+        """Of each memref among the results: whose buffer it is in, if anyone's, and where."""
+        homes = {value.buffer: name for name, value, _ in reversed(held) if isinstance(value, MemRef)}
+        for number, (value, type_) in enumerate(zip(results, self.signature.results, strict=True)):
+            if isinstance(type_, BaseMemRefType):
+                view, place = self.paths.settled(value), 0
+                if isinstance(view, MemRef) and view.buffer in homes:
+                    place = crc32(f"{homes[view.buffer]}{list(view.places())}".encode()) + 1
+                elif isinstance(view, MemRef):
+                    homes[view.buffer] = f"#{number}"
+                yield (_PLACE, number), (place, i64)
+
+    def _shown(self, arguments: list[RuntimeValue], globals_: Container[str]) -> list[RuntimeValue]:
+        results, memory = self.convention.call(self.interpreter, arguments), self.held_memory(arguments, globals_)
+        held = [*zip(count(), results, self.signature.results), *memory]
+        shown: dict[tuple[object, object], tuple[RuntimeValue, Type]] = dict(self._places(results, memory))
+        shown |= {(name, key): each for name, value, type_ in held for key, each in self._scalars(value, type_).items()}
         layout = [(key, type_) for key, (_, type_) in shown.items()]
         if self._layout is not None and self._layout != layout:
             raise UnsupportedError("results whose shapes depend on the values of its arguments")
@@ -141,6 +154,7 @@ class SymbolicRun(Runner):
         if isinstance(value, MemRef):
             value, type_ = value.contents() if value.buffer.is_live else POISON, i8 if type_ is none else type_
         if isinstance(value, Array):
+            self.interpreter.spend(len(value.elements) // _SHOWN_IN_A_STEP)
             parts = [((value.shape, n), each, element_type(type_)) for n, each in enumerate(value.elements)]
         elif isinstance(value, Aggregate):
             parts = [(n, each, member_type(type_, n)) for n, each in enumerate(value.members)]  # type: ignore[misc]
@@ -167,7 +181,10 @@ class _Replies(Source):
 
 
 class Outcome:
-    """`fault` holds where `after` may not stand for `before`, and `cut` where that is not known."""
+    """`fault` holds where `after` may not stand for `before`, and `cut` where that is not known.
+
+    `moves` holds where a memref that they return is in another place.
+    """
 
     def __init__(self, before: SymbolicRun, after: SymbolicRun, scene: Scene) -> None:
         self.before, self.after, self.scene = before, after, scene
@@ -179,15 +196,24 @@ class Outcome:
             old.aborted, formulas.any(formulas.not_(new.aborted), at_abort), formulas.any(new.aborted, shows)
         )
         is_defined, is_cut = formulas.not_(old.undefined), formulas.any(old.cut, new.cut)
-        self.cut = formulas.all(is_defined, is_cut)
-        self.fault = formulas.all(is_defined, formulas.not_(is_cut), formulas.any(new.undefined, wrong))
+        # A call may never return, so undefined behaviour after it is no reason to leave it out.
+        has_acted = formulas.not_(formulas.equal(old.world_at_undefined, old.first_world))
+        must_act = formulas.all(has_acted, formulas.not_(new.undefined))
+        acts = [formulas.all(here, formulas.equal(world, old.world_at_undefined)) for here, world in new.acts]
+        self.cut = formulas.any(formulas.all(is_defined, is_cut), formulas.all(must_act, new.cut))
         self.is_defined = formulas.all(is_defined, formulas.not_(is_cut))
+        self.fault = formulas.any(
+            formulas.all(self.is_defined, formulas.any(new.undefined, wrong)),
+            formulas.all(must_act, formulas.not_(formulas.any(new.cut, *acts))),
+        )
+        self.moves = formulas.all(self.is_defined, formulas.not_(old.aborted), formulas.any(*self._differences(True)))
         self.cut_reasons = list(old.cut_reasons | new.cut_reasons)
 
-    def _differences(self) -> Iterator[Formula]:
+    def _differences(self, of_places: bool = False) -> Iterator[Formula]:
         names = {name for name, _ in self.after.shown}
         for key, (was, type_) in self.before.shown.items():
-            if was is not POISON and (key[0] in names or not str(key[0]).startswith("@")):  # a global may have gone
+            has_gone = key[0] not in names and str(key[0]).startswith("@")
+            if was is not POISON and not has_gone and (key[0] == _PLACE) == of_places:
                 yield differs(self.before.paths, was, self.after.shown.get(key, (POISON,))[0], type_)
 
     def has_small_indices(self) -> Formula:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any, Literal, TextIO, get_args
 
-from refold.checking.compare.functions import Version
+from refold.checking.compare.versions import Version
 from refold.checking.monitor.arithmetic import prove_change
 from refold.checking.monitor.blame import blame, counterexample_text
 from refold.checking.monitor.integrity import invalidity, is_plainly_valid, unreported_change

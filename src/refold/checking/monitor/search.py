@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from refold.checking.compare.functions import Comparison, Version
+from refold.checking.compare.functions import Comparison
+from refold.checking.compare.versions import Version
 from refold.checking.monitor.records import Changes, Record
 from refold.interfaces.symbols import Function
 from refold.ir.core.locations import Location

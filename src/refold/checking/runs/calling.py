@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from math import prod
 
+from refold.checking.runs.accesses import Accesses
 from refold.dialects import llvm
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
 from refold.execution.faults import UnsupportedError
@@ -101,7 +102,7 @@ class Convention:
         filled: Iterator[tuple[RuntimeValue, Type]] = zip(outputs, self._outputs, strict=True)
         pairs = [next(filled if is_output else results) for is_output in self._is_output]
         return [
-            memory.described(value, element_type(old)) if _is_descriptor_for(old, new) else value
+            memory.described(value, old) if _is_descriptor_for(old, new) else value
             for old, (value, new) in zip(self.signature.results, pairs, strict=True)
         ]
 
@@ -118,11 +119,13 @@ class _ByteMemory:
         space, element = self.space(), _lowered(element_type(type_))
         view = value if isinstance(value, MemRef) else MemRef(Buffer(value.elements), value.shape)
         if view.buffer not in self._placed:
-            start = space.allocate(len(view.buffer.cells) * space.size(element), HEAP).address
+            start, _, bytes_ = space.allocate(len(view.buffer.cells) * space.size(element), HEAP)
             self._placed[view.buffer] = start, element
             self._written_back += [view.buffer] * isinstance(value, MemRef)
             for number, cell in enumerate(view.buffer.cells):
                 space.store(start + number * space.size(element), element, cell)
+            if isinstance(bytes_.watcher, Accesses) and isinstance(value, MemRef):
+                bytes_.watcher.give([MemRef(bytes_, [len(bytes_.cells)])])
         start = self._placed[view.buffer][0]
         layout = type_.strides_and_offset() if isinstance(type_, MemRefType) else None
         offset = view.offset if layout is None or layout[1] == DYNAMIC else layout[1]  # lowered code knows a static one
@@ -137,13 +140,17 @@ class _ByteMemory:
             places = range(len(buffer.cells) if buffer.is_live else 0)
             buffer.cells = [space.load(start + number * space.size(element), element) for number in places]
 
-    def described(self, descriptor: RuntimeValue, element: Type) -> RuntimeValue:
+    def described(self, descriptor: RuntimeValue, type_: Type) -> RuntimeValue:
         if descriptor is POISON:
             return POISON
-        space, element = self.space(), _lowered(element)
+        space, element = self.space(), _lowered(element_type(type_))
         _, start, offset, *lists = descriptor.members
         sizes, strides = [[signed(n, 64) for n in part.members] for part in lists] or ((), ())
         space.interpreter.spend(prod(sizes))
+        for buffer in self._written_back:
+            address, held = self._placed[buffer]
+            if held is element and address <= start < address + len(buffer.cells) * space.size(element):
+                return MemRef(buffer, sizes, strides, signed(offset, 64) + (start - address) // space.size(element))
         places = [signed(offset, 64) + sum(map(int.__mul__, indices, strides)) for indices in positions(sizes)]
         return Array(sizes, [space.load(start + place * space.size(element), element) for place in places])
 

@@ -4,11 +4,12 @@ import random
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from math import prod
+from typing import NamedTuple
 
 from refold.checking.prove.samples import edge_bits
 from refold.execution.faults import UnsupportedError
 from refold.execution.memory import Buffer, MemRef
-from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue
+from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue, static_shape
 from refold.ir.builtin.shaped import DYNAMIC, BaseMemRefType, MemRefType, ShapedType
 from refold.ir.builtin.types import ComplexType, FloatType, index
 from refold.ir.core.base import Type
@@ -24,6 +25,27 @@ Sharing = Sequence[Mapping[int, int]]
 """For each shared buffer, the arguments in it, by place, and the element at which each starts."""
 
 
+class Extents(NamedTuple):
+    """What types leave open. Dynamic dimensions take `sizes` in turn; `is_spread` leaves gaps where a layout may."""
+
+    sizes: tuple[int, ...]
+    is_spread: bool = False
+    vscale: int = 1
+
+
+# Most ops want some sizes to be equal, so most runs have them all alike.
+_EXTENTS = (
+    Extents((4,)),
+    Extents((5,)),
+    Extents((3, 4), is_spread=True, vscale=2),
+    Extents((8,)),
+    Extents((4,), is_spread=True, vscale=2),
+    Extents((4, 3, 2)),
+    Extents((1,)),
+    Extents((16,), vscale=4),
+)
+
+
 class Source:
     """Values of any type. Even seeds give small integers, which make good indices; odd ones give edge cases."""
 
@@ -31,7 +53,7 @@ class Source:
 
     def __init__(self, seed: int, constants: Mapping[Type, list[int]], sharing: Sharing = ()) -> None:
         self.seed, self.constants, self.sharing = seed, constants, sharing
-        self.dynamic_size = 4 + seed // 2 % 2
+        self.extents = _EXTENTS[seed // 2 % len(_EXTENTS)]
         self.restart()
 
     def restart(self) -> None:
@@ -60,13 +82,28 @@ class Source:
         if not isinstance(type_, ShapedType):
             # Poison is enough to run a function that only passes such a value on.
             return self.scalar(type_, place) if 0 < bit_width(type_) <= MAX_FOLDED_WIDTH else POISON
-        sizes = type_.shape if type_.has_rank else [DYNAMIC]
-        shape = [self.dynamic_size if size == DYNAMIC else size for size in sizes]
+        sizes, open_sizes = (
+            static_shape(type_, self.extents.vscale) if type_.has_rank else [DYNAMIC],
+            self.extents.sizes,
+        )
+        shape = [open_sizes[dim % len(open_sizes)] if size == DYNAMIC else size for dim, size in enumerate(sizes)]
         self.elements += prod(shape)
         if self.elements > self.most_elements:
             raise UnsupportedError(f"'{type_}' is too large to try")
         contents = Array(shape, [self.value(type_.element_type, -1) for _ in range(prod(shape))])
-        return MemRef.holding(type_, contents) if isinstance(type_, BaseMemRefType) else contents
+        return self.buffer_for(type_, contents) if isinstance(type_, BaseMemRefType) else contents
+
+    def buffer_for(self, type_: BaseMemRefType, contents: Array) -> MemRef:
+        view = MemRef.allocate(type_, contents.shape)
+        layout = type_.strides_and_offset() if isinstance(type_, MemRefType) and type_.layout is not None else None
+        if layout is not None and self.extents.is_spread:
+            view.strides = tuple(
+                n * (1 + (stated == DYNAMIC)) for n, stated in zip(view.strides, layout[0], strict=True)
+            )
+            view.offset += 3 * (layout[1] == DYNAMIC)
+            view.buffer.cells = [POISON] * (max(view.places(), default=0) + 1)
+        view.fill(contents)
+        return view
 
     def scalar(self, type_: Type, place: int) -> RuntimeValue:
         width = bit_width(type_)

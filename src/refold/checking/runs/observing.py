@@ -1,11 +1,13 @@
 """One run of a function, all that shows of it, and how two runs differ."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from math import prod
 from typing import Literal, NamedTuple
 
 from refold.checking.prove.samples import scalar_text
+from refold.checking.runs.accesses import Accesses
 from refold.checking.runs.calling import Convention, is_alike
 from refold.checking.runs.inputs import Source
 from refold.checking.runs.pointers import Pool, differing_word
@@ -18,13 +20,13 @@ from refold.execution.faults import (
     UndefinedBehaviorError,
     UnsupportedError,
 )
-from refold.execution.handlers import find_library_function
+from refold.execution.handlers import find_library_function, handler_of
 from refold.execution.interpreter import Interpreter
-from refold.execution.memory import MemRef
+from refold.execution.memory import CONSTANT, MemRef, current_watcher
 from refold.execution.refinement import refines, snapshot
 from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue
 from refold.interfaces.symbols import Function
-from refold.ir.builtin.shaped import ShapedType
+from refold.ir.builtin.shaped import BaseMemRefType, element_type
 from refold.ir.builtin.types import FunctionType, i8, i64, none
 from refold.ir.core.base import Type
 from refold.ir.core.operation import Operation
@@ -54,7 +56,10 @@ class Observation(NamedTuple):
 
 
 class Run(NamedTuple):
-    """`raw_memory` is in bytes. `is_arbitrary` says that it chose among allowed values, as for a frozen poison."""
+    """`raw_memory` is in bytes. `is_arbitrary` says that it chose among allowed values, as for a frozen poison.
+
+    The last of the `observations` is how it ended. `globals` names those that it used and that may change.
+    """
 
     end: Literal["defined", "undefined", "endless", "unknown"]
     observations: list[Observation]
@@ -64,6 +69,8 @@ class Run(NamedTuple):
     moving_addresses: range = range(0)
     pure_ops: frozenset[str] = frozenset()
     is_arbitrary: bool = False
+    has_race: bool = False
+    globals: frozenset[str] = frozenset()
 
 
 def value_text(value: RuntimeValue, type_: Type, most: int = _SHOWN_ELEMENTS) -> str:
@@ -79,12 +86,26 @@ def call_text(function: Operation, signature: FunctionType, source: Source, most
     arguments, texts = source.arguments(signature.inputs), []
     for number, (value, type_) in enumerate(zip(arguments, signature.inputs, strict=True)):
         text = f"made-up memory #{source.seed}" if type_ is llvm.ptr else value_text(snapshot(value), type_, most)
+        if isinstance(value, Array | MemRef) and len(value.shape) > 1 and not getattr(type_, "has_static_shape", True):
+            text += f" of sizes {'x'.join(map(str, value.shape))}"
+        if isinstance(value, MemRef) and source.extents.is_spread and getattr(type_, "layout", None) is not None:
+            text += f" with the strides {list(value.strides)} and the offset {value.offset}"
         for starts in source.sharing:
             if number in starts and number != (first := min(starts)):
                 distance = starts[number] - starts[first]
                 text += f" in the buffer of %arg{first}" + f", {distance} elements on" * bool(distance)
         texts.append(f"%arg{number}={text}")
-    return f"@{symbol_name(function)}({', '.join(texts)})"
+    scale = f" with a vscale of {source.extents.vscale}" * (source.extents.vscale > 1 and is_scalable(function))
+    return f"@{symbol_name(function)}({', '.join(texts)}){scale}"
+
+
+def is_scalable(root: Operation) -> bool:
+    """Whether anything in it depends on `vscale`."""
+    ops = root.walk()
+    types = {type_ for op in ops for type_ in (*op.operand_types, *op.result_types)}
+    types.update(root.signature.inputs if isinstance(root, Function) else ())
+    scalable = (getattr(part, "is_scalable", False) for type_ in types for part in (type_, element_type(type_)))
+    return any(op.name.endswith(".vscale") for op in ops) or any(scalable)
 
 
 class Runner:
@@ -97,7 +118,10 @@ class Runner:
     def __init__(self, function: Function, signature: FunctionType, pure: Container[str] = ()) -> None:
         self.function, self.signature, self.pure = function, signature, pure
         self.convention = Convention(signature, function)
-        self.interpreter = Interpreter(on_unsupported=self.unknown_op, on_external_call=self.external_call)
+        self._interpreter_for = cache(  # each remembers the shapes of its constants
+            lambda n: Interpreter(vscale=n, on_unsupported=self.unknown_op, on_external_call=self.external_call)
+        )
+        self.interpreter, self.accesses = self._interpreter_for(1), Accesses()
         self.source = Source(0, {})
         self.observations: list[Observation] = []
         self._pure_ops: set[str] = set()
@@ -131,45 +155,57 @@ class Runner:
         if op.definition.is_registered or op.regions:
             return None
         stated = [*filter(None, op.properties), *(f"{name} = {value}" for name, value in sorted(op.attributes.items()))]
+        stated.append(f": {FunctionType(tuple(op.operand_types), tuple(op.result_types))}")
         subject = f"runs '{op.name}' {''.join(f'{entry} ' for entry in stated)}on"
         return self.leave(subject, operands, op.operand_types, op.result_types, op.name in self.pure)
 
     def external_call(self, callee: Operation, arguments: list[RuntimeValue]) -> list[RuntimeValue] | None:
         name = symbol_name(callee) or ""
         if not isinstance(callee, Function):
-            return None
+            return self.source.reply(name, [], [_type_of_global(callee)], is_pure=True)
         if known := find_library_function(callee, name):
             with suppress(UnsupportedError):  # it only has the name of that function
                 return list(known(callee, self.interpreter, arguments))
         types = (*callee.signature.inputs, *[none] * len(arguments))[: len(arguments)]  # it may be variadic
         return self.leave(f"calls @{name} with", arguments, types, callee.signature.results, is_pure=False)
 
-    def run(self, source: Source, limit: int) -> Run:
-        interpreter, self.source = self.interpreter, source
+    def run(self, source: Source, limit: int, globals_: Collection[str] = ()) -> Run:
+        """The `globals_` are observed even if it does not use them."""
+        self.interpreter = interpreter = self._interpreter_for(source.extents.vscale)
+        self.source, self.accesses = source, Accesses()
         interpreter.reset()
         interpreter.max_steps, interpreter.steps, self.observations, self._pure_ops = limit, 0, [], set()
+        token = current_watcher.set(self.accesses)
         try:
-            run = self._call()
+            run = self._call(globals_)
         except AbortError:  # a lowered assertion prints its message
             run = Run("defined", [*self.observations, Observation("aborts")], 0)
         except UndefinedBehaviorError as error:
-            run = Run("undefined", [Observation(f"has {error.diagnostics[0].message}")], 0)
+            run = Run("undefined", [*self.observations, Observation(f"has {error.diagnostics[0].message}")], 0)
         except ExecutionError as error:
             is_endless = isinstance(error, LimitReachedError) and interpreter.steps > limit
             reason = f"does not end within {limit} steps" if is_endless else error.diagnostics[0].message
             run = Run("endless" if is_endless else "unknown", [Observation(reason)], 0)
+        finally:
+            current_watcher.reset(token)
         return run._replace(
-            steps=interpreter.steps, pure_ops=frozenset(self._pure_ops), is_arbitrary=interpreter.made_arbitrary_choice
+            steps=interpreter.steps,
+            pure_ops=frozenset(self._pure_ops),
+            is_arbitrary=interpreter.made_arbitrary_choice,
+            has_race=self.accesses.has_race and not any("atomic" in op.name for op in self.function.walk()),
+            globals=self.mutable_globals(),
         )
 
-    def _call(self) -> Run:
+    def _call(self, globals_: Collection[str]) -> Run:
         interpreter, (inputs, results) = self.interpreter, (self.signature.inputs, self.signature.results)
         self._pool = Pool(AddressSpace.of(self.function, interpreter), self.source) if llvm.ptr in inputs else None
         arguments = self._with_pointers(self.source.arguments(inputs), inputs)
+        self.accesses.give(arguments)
         ending = self._observation("returns", self.convention.call(interpreter, arguments), results)
+        self.set_up(filter(None, (interpreter.symbols.lookup(self.function, name) for name in sorted(globals_))))
         memory: dict[str, Observation] = {}
         raw = {f"buffer {n}": held.buffer.cells for n, held in enumerate(self._pool.allocations if self._pool else ())}
-        for name, value, type_ in held_memory(interpreter, arguments, inputs):
+        for name, value, type_ in self.held_memory(arguments, globals_):
             if type_ is none:
                 raw[name] = value.buffer.cells
             else:
@@ -180,24 +216,45 @@ class Runner:
         moving = range(later[0].address, later[-1].address + later[-1].size + 1) if later else range(0)
         return Run("defined", [*self.observations, *printed, ending], 0, memory, raw, moving)
 
+    def set_up(self, symbols: Iterable[Operation]) -> None:
+        """Running a global gives it its initial value, unless it has a value."""
+        for symbol in symbols:
+            if not isinstance(symbol, Function) and handler_of(symbol) is not None:
+                self.interpreter.new_frame().run_op(symbol)
 
-def held_memory(
-    interpreter: Interpreter, arguments: Sequence[RuntimeValue], types: Sequence[Type]
-) -> list[tuple[str, MemRef, Type]]:
-    """The memrefs that outlast a call, by name. The type of a global that is only bytes is `none`."""
-    held = [(f"%arg{number}", *pair) for number, pair in enumerate(zip(arguments, types, strict=True))]
-    for op, value in interpreter.globals.items():
-        stated = (getattr(attribute, "value", None) for attribute in op.properties)
-        type_ = next((type_ for type_ in stated if isinstance(type_, ShapedType)), none)
-        held.append((f"@{symbol_name(op)}", value, none if isinstance(op, llvm.Global) else type_))
-    return [entry for entry in held if isinstance(entry[1], MemRef)]
+    def mutable_globals(self) -> frozenset[str]:
+        views = self.interpreter.globals.items()
+        return frozenset(symbol_name(op) or "" for op, view in views if view.buffer.storage != CONSTANT)
+
+    def held_memory(
+        self, arguments: Sequence[RuntimeValue], globals_: Container[str]
+    ) -> list[tuple[str, RuntimeValue, Type]]:
+        """What outlasts a call and may have changed, by name. The type of a global that is only bytes is `none`."""
+        given = enumerate(zip(arguments, self.signature.inputs, strict=True))
+        held = [(f"%arg{number}", value, type_) for number, (value, type_) in given if isinstance(value, MemRef)]
+        for op, view in self.interpreter.globals.items():
+            if view.buffer.storage != CONSTANT or symbol_name(op) in globals_:
+                type_ = none if isinstance(op, llvm.Global) else _type_of_global(op)
+                is_value = type_ is not none and not isinstance(type_, BaseMemRefType)
+                held.append((f"@{symbol_name(op)}", view[()] if is_value else view, type_))
+        return held
+
+
+def _type_of_global(symbol: Operation) -> Type:
+    stated = (getattr(attribute, "value", None) for attribute in symbol.properties)
+    return next((type_ for type_ in stated if isinstance(type_, Type)), none)
 
 
 def difference(before: Run, after: Run) -> tuple[Observation, Observation] | None:
-    """The first thing in which `after` may not stand for `before`, which is defined."""
-    if after.end != "defined":
-        return before.observations[-1], after.observations[0]
+    """The first thing in which `after` may not stand for `before`.
+
+    If that is undefined, the calls that it made first still count, as any of them may never return.
+    """
     pairs = list(zip(before.observations, after.observations, strict=False))  # each list ends as no other item does
+    if before.end == "undefined":
+        pairs = pairs[: len(before.observations) - 1] if after.end == "defined" else []
+    elif after.end != "defined":
+        return before.observations[-1], after.observations[-1]
     pairs += [(seen, after.memory[name]) for name, seen in before.memory.items() if name in after.memory]
     moving = max(before.moving_addresses, after.moving_addresses, key=lambda addresses: addresses.stop)
     for name in sorted(before.raw_memory.keys() & after.raw_memory.keys()):
@@ -206,6 +263,8 @@ def difference(before: Run, after: Run) -> tuple[Observation, Observation] | Non
             words = [[POISON if byte is None else byte for byte in side[start : start + 8]] for side in sides]
             old, new = (Observation(f"leaves {name} from byte {start} as", word, [i8] * len(word)) for word in words)
             pairs.append((old, new))
+    if after.has_race and not before.has_race and before.end == "defined":
+        pairs.append((before.observations[-1], Observation("has a race between the iterations of a parallel loop")))
     return next(((old, new) for old, new in pairs if not new.refines(old)), None)
 
 

@@ -86,7 +86,7 @@ class Trials:
         runner, growth = Runner(function, self.signature, self.pure), len(function.walk()) // self.size
         for source, before in self.runs.items():
             if only in (None, source.seed):
-                after = runner.run(source, step_limit_after(before, growth))
+                after = runner.run(source, step_limit_after(before, growth), before.globals)
                 if after.end != "unknown" and not after.is_arbitrary:
                     yield source, before, after
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from refold.checking.runs.accesses import StrayAccessError
 from refold.checking.symbolic.formulas import Formula, Formulas
 from refold.checking.symbolic.values import Symbolic, alike, poison_of, range_of, value_of
 from refold.execution.faults import AbortError, UndefinedBehaviorError, UnsupportedError
@@ -15,7 +16,7 @@ from refold.execution.memory import Buffer, MemRef
 from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue
 
 _MOST_ENUMERATED = 256
-_OUTCOMES_IN_A_STEP, _CELLS_IN_A_STEP = 8, 1000
+_PLACES_IN_A_STEP, _CELLS_IN_A_STEP = 2, 1000
 WORLD_WIDTH = 64
 
 Guard = tuple[Formula, ...]
@@ -65,7 +66,10 @@ class Paths:
         self.guard: Guard = ()
         self.ranges: dict[tuple[Formula, bool], tuple[int, int]] = {}
         self.buffers: dict[Buffer, None] = {}
-        self.world = self.world_at_abort = formulas.variable("world", WORLD_WIDTH)
+        self.first_world = formulas.variable("world", WORLD_WIDTH)
+        self.world = self.world_at_abort = self.world_at_undefined = self.first_world
+        self.acts: list[tuple[Formula, Formula]] = []  # where each is reached, and the world that it leaves
+        self._equalities: dict[object, list[tuple[int, Formula]]] = {}
         self.undefined = self.aborted = self.cut = formulas.false
         self.cut_reasons: dict[str, None] = {}
         self.fork = _Fork(None)
@@ -82,8 +86,17 @@ class Paths:
         return formulas.all(*self.guard, formulas.not_(self.aborted), formulas.not_(self.cut))
 
     def undefined_if(self, condition: Formula) -> None:
-        if condition is not self.formulas.false:
-            self.undefined = self.formulas.any(self.undefined, self.formulas.all(self._here(), condition))
+        formulas = self.formulas
+        if condition is not formulas.false:
+            here = formulas.all(self._here(), condition)
+            if self.world is not self.first_world:
+                is_first = formulas.all(here, formulas.not_(self.undefined))
+                self.world_at_undefined = formulas.select(is_first, self.world, self.world_at_undefined)
+            self.undefined = formulas.any(self.undefined, here)
+
+    def act(self, subject: str, operands: list[Formula]) -> None:
+        self.world = self.formulas.function(subject, WORLD_WIDTH, [self.world, *operands])
+        self.acts.append((self._here(), self.world))
 
     def cut_off(self, reason: str) -> None:
         self.cut = self.formulas.any(self.cut, self._here())
@@ -96,7 +109,7 @@ class Paths:
 
     def _pick(self, conditions: Sequence[Formula]) -> int:
         """One of the conditions, of which just one holds."""
-        self.spend(len(conditions) // _OUTCOMES_IN_A_STEP)
+        self.spend(1)
         fork = self.fork
         fork.start = fork.start or self.way(None)
         if fork.position == len(fork.script):
@@ -119,12 +132,14 @@ class Paths:
 
     def enumerate(self, value: Symbolic) -> int:
         low, high = value.range
-        numbers: Sequence[int] = [] if value.is_signed else sorted({n for n in value.bits.choices if low <= n <= high})
+        numbers: Sequence[int] = (
+            () if value.is_signed else tuple(sorted({n for n in value.bits.choices if low <= n <= high}))
+        )
         is_complete = bool(numbers) or high - low < _MOST_ENUMERATED
         numbers = numbers or (range(low, high + 1) if is_complete else range(max(low, 0), max(low, 0) + self.bound + 1))
         if is_complete and len(numbers) == 1:
             return numbers[0]
-        conditions = [self.formulas.equal(*alike(self, value, number)) for number in numbers]
+        conditions = [condition for _, condition in self._equal_to(value, numbers)]
         picked = self._pick(
             conditions if is_complete else [*conditions, self.formulas.not_(self.formulas.any(*conditions))]
         )
@@ -133,6 +148,23 @@ class Paths:
             raise DeadEnd
         self.ranges = {**self.ranges, (value.bits, value.is_signed): (numbers[picked],) * 2}
         return numbers[picked]
+
+    def _equal_to(self, value: Symbolic, numbers: Sequence[int]) -> list[tuple[int, Formula]]:
+        key = value.bits, value.is_signed, numbers
+        if key not in self._equalities:
+            self.spend(len(numbers) // _PLACES_IN_A_STEP)
+            self._equalities[key] = [(number, self.formulas.equal(*alike(self, value, number))) for number in numbers]
+        return self._equalities[key]
+
+    def places(self, value: Symbolic, count: int) -> list[tuple[int, Formula]]:
+        """The places that it may be, given that it is one of `count`, each with the condition for that."""
+        low, high = value.range
+        equalities = self._equal_to(value, range(max(low, 0), min(high + 1, count)))
+        self.spend(len(equalities) // _PLACES_IN_A_STEP)
+        possible = [pair for pair in equalities if pair[1] is not self.formulas.false]
+        if not possible:
+            raise DeadEnd
+        return possible
 
     def settled(self, value: RuntimeValue) -> RuntimeValue:
         while type(value) is Either:
@@ -176,7 +208,9 @@ class Paths:
             self.fork, self.ranges = outer, ranges
 
     def _record(self, end: Exception) -> None:
-        if isinstance(end, UndefinedBehaviorError):
+        if isinstance(end, StrayAccessError) and self.may_pick:
+            self.cut_off(f"not {end.reason}")
+        elif isinstance(end, UndefinedBehaviorError):
             self.undefined_if(self.formulas.true)
         elif isinstance(end, AbortError):
             self.world_at_abort = self.formulas.select(self._here(), self.world, self.world_at_abort)

@@ -18,7 +18,8 @@ Model = Callable[[Formula], int]
 """The value of each formula, for one choice of the variables."""
 Answer = Model | Literal["never", "timed out"]
 
-_PATTERNS = 48
+_PATTERNS, _SMALL_PATTERNS = 48, 6
+_SMALL = 1000  # parts of a formula that is first asked about as it is
 _LOCAL_DEPTHS = 2, 4, 8
 _LOCAL_STEPS = 150_000
 _STEPS_OF_A_CALL = 10_000
@@ -75,6 +76,10 @@ class _Encoding:
         return lambda formula: int(found.eval(self[formula], model_completion=True).as_long())
 
 
+def _has_floats(formula: Formula) -> bool:
+    return any(part.term is not part and part.operator not in _EXACT for part in cone([formula]))
+
+
 def _times(arg: Any, factor: int) -> Any:
     """A small negative factor has few bits once it is negated."""
     negated = (1 << arg.size()) - factor
@@ -84,6 +89,8 @@ def _times(arg: Any, factor: int) -> Any:
 def _pattern(variable: Formula, number: int) -> int:
     chance, top = random.Random(variable.number * _PATTERNS + number), 1 << variable.width >> 1
     edges = 0, 1, -1, 2, 7, top, top - 1, chance.randrange(-100, 100), chance.randrange(-100, 100)
+    if number >= _PATTERNS - _SMALL_PATTERNS:  # these make good indices and sizes
+        return chance.randrange(number % 2, 2 + number % 3) & (1 << variable.width) - 1
     is_edge = chance.random() < (0, 0.5, 1)[number % 3]
     return (chance.choice(edges) if is_edge else chance.getrandbits(variable.width)) & (1 << variable.width) - 1
 
@@ -111,20 +118,30 @@ class Solver:
         self.steps_left = 3 * steps if steps_left is None else steps_left
         self._patterns = [evaluator(lambda variable, n=n: _pattern(variable, n)) for n in range(_PATTERNS)]  # type: ignore[misc]
 
-    def find(self, condition: Formula) -> Answer:
+    def find(self, condition: Formula, share: int = 1) -> Answer:
+        """It is worth one in `share` of the steps."""
         if condition.is_constant:
             return self._patterns[0] if condition.detail else "never"
         if found := next((pattern for pattern in self._patterns if pattern(condition)), None):
             return found
+        total, self.steps_left = self.steps_left, self.steps_left // share
+        answer = self._search(condition, self.steps // share)
+        self.steps_left = total - (total // share - self.steps_left)
+        return answer
+
+    def _search(self, condition: Formula, steps: int) -> Answer:
+        if len(cone([condition])) < _SMALL:
+            answer = self._ask(condition, _Encoding(False), min(steps, 2 * _LOCAL_STEPS))
+            if answer == "never" or (callable(answer) and not _has_floats(condition)):
+                return answer
         condition = self._merged(condition)
-        has_floats = any(part.term is not part and part.operator not in _EXACT for part in cone([condition]))
-        if has_floats and self._ask(condition, _Encoding(False), self.steps // 4) == "never":
+        if _has_floats(condition) and self._ask(condition, _Encoding(False), steps // 4) == "never":
             return "never"
-        answer = self._ask(condition, _Encoding(True), self.steps // 8)
+        answer = self._ask(condition, _Encoding(True), steps // 8)
         for narrower in self._narrowed(condition) if answer == "timed out" else ():
-            if callable(model := self._ask(narrower, _Encoding(True), self.steps // 8)):
+            if callable(model := self._ask(narrower, _Encoding(True), steps // 8)):
                 return model
-        return self._ask(condition, _Encoding(True), self.steps) if answer == "timed out" else answer
+        return self._ask(condition, _Encoding(True), steps) if answer == "timed out" else answer
 
     def _ask(self, condition: Formula, encoding: _Encoding, steps: int) -> Answer:
         if condition is self.formulas.false:
@@ -150,15 +167,19 @@ class Solver:
         """Two programs differ in a few places. So parts that agree on all patterns are proved equal, inputs first."""
         new: dict[Formula, Formula] = {}
         first_with: dict[tuple[int, ...], Formula] = {}
-        floor = self.steps_left // 2
+        floor, waste = self.steps_left // 2, self.steps_left // 12
         for part in self.formulas.rebuilt([condition], new):
             values = [pattern(part) for pattern in self._patterns]
             is_fixed = len(set(values)) == 1
             twin = self.formulas.constant(values[0], part.width) if is_fixed else None
             twin = twin or first_with.setdefault((part.width, *values), new[part])
-            if twin is not new[part] and new[part].args and part is not condition and self.steps_left > floor:
-                answer = self._differ_locally(twin, new[part])
-                new[part] = twin if answer == "never" else new[part]
+            is_open = twin is not new[part] and part is not condition and not _is_plainly_open(new[part])
+            if is_open and self.steps_left > floor and waste > 0:
+                steps = self.steps_left
+                if self._differ_locally(twin, new[part]) == "never":
+                    new[part] = twin
+                else:
+                    waste -= steps - self.steps_left
         return new[condition]
 
     def _differ_locally(self, *pair: Formula) -> Answer:
@@ -169,6 +190,11 @@ class Solver:
             if not callable(answer) or not edge:
                 break
         return answer
+
+
+def _is_plainly_open(formula: Formula) -> bool:
+    """A variable, or one compared with a constant: it looks fixed only as no pattern hits that."""
+    return not formula.args or (formula.width == 1 and all(not arg.args for arg in formula.args))
 
 
 def _edge(pair: Sequence[Formula], depth: int) -> set[Formula]:

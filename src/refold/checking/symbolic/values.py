@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any, Protocol
@@ -30,6 +31,9 @@ class Path(Protocol):
     def decide(self, condition: Formula) -> bool: ...
     def enumerate(self, value: Symbolic) -> int: ...
     def undefined_if(self, condition: Formula) -> None: ...
+    def places(self, value: Symbolic, count: int) -> list[tuple[int, Formula]]: ...
+    def select(self, condition: Formula, first: Any, second: Any) -> Any: ...
+    def settled(self, value: RuntimeValue) -> RuntimeValue: ...
 
 
 def _width_for(low: int, high: int) -> int:
@@ -47,6 +51,21 @@ class Symbolic(Unknown):
     @property
     def range(self) -> tuple[int, int]:
         return self.path.ranges.get((self.bits, self.is_signed), self._range)
+
+    @property
+    def span(self) -> builtins.range:
+        return range(self.range[0], self.range[1] + 1)
+
+    def pick(self, cells: list[RuntimeValue]) -> RuntimeValue:
+        *others, (last, _) = self.path.places(self, len(cells))
+        picked = cells[last]
+        for place, is_here in reversed(others):
+            picked = self.path.select(is_here, cells[place], picked)
+        return self.path.settled(picked)
+
+    def put(self, cells: list[RuntimeValue], value: RuntimeValue) -> None:
+        for place, is_here in self.path.places(self, len(cells)):
+            cells[place] = self.path.select(is_here, value, cells[place])
 
     def __repr__(self) -> str:
         """Equal text means equal values, so programs that print the same are known to."""

@@ -8,7 +8,7 @@ import refold.extend as ir
 from refold.dialects import affine
 from refold.dialects.affine import AppliedMap
 from refold.dialects.arith.interpretation import combine, identity_of
-from refold.dialects.common.execution import counted, iterations, read_block, write_block
+from refold.dialects.common.execution import counted, counters, iterations, read_block, write_block
 from refold.extend import (
     INDEX_MASK,
     POISON,
@@ -88,23 +88,23 @@ def if_(op: affine.If, frame: Frame) -> list[RuntimeValue]:
     return [] if region.is_empty else frame.run(region)
 
 
-def _range(lower: AppliedMap, upper: AppliedMap, step: int, frame: Frame) -> range:
-    return counted(max(_defined(lower, frame), default=0), min(_defined(upper, frame), default=0), step)
+def _bounds(lower: AppliedMap, upper: AppliedMap, frame: Frame) -> tuple[int, int]:
+    return max(_defined(lower, frame), default=0), min(_defined(upper, frame), default=0)
 
 
 @interprets(affine.For)
 def for_(op: affine.For, frame: Frame) -> list[RuntimeValue]:
     carried = frame.all(op.inits)
-    for counter in _range(op.lower_bound, op.upper_bound, op.step, frame):
+    for counter in counters(*_bounds(op.lower_bound, op.upper_bound, frame), op.step):
         carried = frame.run(op.region, [counter & INDEX_MASK, *carried])
     return carried
 
 
 @interprets(affine.Parallel)
 def parallel(op: affine.Parallel, frame: Frame) -> list[RuntimeValue]:
-    ranges = [_range(*bounds, step, frame) for bounds, step in zip(op.bounds, op.steps, strict=True)]
+    ranges = [counted(*_bounds(*bounds, frame), step) for bounds, step in zip(op.bounds, op.steps, strict=True)]
     totals = None
-    for point in iterations(ranges):
+    for point in ir.in_parallel(iterations(ranges)):
         parts = frame.run(op.region, [counter & INDEX_MASK for counter in point])
         totals = parts if totals is None else list(map(combine, op.reductions, op.result_types, totals, parts))
     return list(map(identity_of, op.reductions, op.result_types)) if totals is None else totals
@@ -150,7 +150,7 @@ def delinearize_index(op: affine.DelinearizeIndex, frame: Frame) -> list[Runtime
         return [POISON] * len(op.results)
     rest, digits = frame.integer(op.linear_index), []
     for bound in reversed(bounds[1:]):
-        rest, digit = divmod(rest, bound or 1)
+        rest, digit = rest // (bound or 1), rest % (bound or 1)
         digits.append(digit)
     if bounds[0] is not None and not 0 <= rest < bounds[0]:
         return [POISON] * len(op.results)

@@ -1,11 +1,14 @@
 """What the interpretations of several dialects share."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, repeat, takewhile
 from math import prod
 from operator import mul
 
 import refold.extend as ir
 from refold.extend import POISON, Array, Frame, MemRef, RuntimeValue, UndefinedBehaviorError, Window, positions, signed
+
+_FEW_VALUES = 256
 
 
 def switch_successor(selector: int, case_values: ir.DenseElementsAttr | None) -> int:
@@ -14,10 +17,21 @@ def switch_successor(selector: int, case_values: ir.DenseElementsAttr | None) ->
     return cases.index(selector) + 1 if selector in cases else 0
 
 
-def counted(lower: int, upper: int, step: int) -> range:
+def _positive(step: int) -> int:
     if step <= 0:
         raise UndefinedBehaviorError(f"the step {step} is not positive")
-    return range(lower, upper, step)
+    return step
+
+
+def counted(lower: int, upper: int, step: int) -> range:
+    return range(lower, upper, _positive(step))
+
+
+def counters(lower: int, upper: int, step: int) -> Iterable[int]:
+    """As `counted`. In a symbolic run, a loop whose bounds may be many things asks before each step if it goes on."""
+    if all(isinstance(n, int) or n.span.stop - n.span.start <= _FEW_VALUES for n in (lower, upper, step)):
+        return counted(lower, upper, step)
+    return takewhile(lambda counter: counter < upper, accumulate(repeat(_positive(step)), initial=lower))
 
 
 def iterations(ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
@@ -125,6 +139,15 @@ def deliver(destinations: Sequence[ir.Value], contents: Sequence["ir.Bulk"], fra
         else:
             results.append(bulk.array())
     return results
+
+
+def defined_elsewhere(symbol: ir.Operation, frame: Frame) -> RuntimeValue:
+    """The value of a global that is only declared, which whoever answers external calls may make up."""
+    answer = frame.interpreter.on_external_call
+    values = None if answer is None else answer(symbol, [])
+    if values is None:
+        raise ir.UnsupportedError(f"@{ir.symbol_name(symbol)} is defined elsewhere")
+    return values[0]
 
 
 def note_alignment(base: ir.Value, start: Sequence[ir.Value], alignment: int | None, frame: Frame) -> None:

@@ -156,6 +156,8 @@ def structured(op: Structured, frame: Frame) -> list[Array]:
 @interprets(Index)
 def index(op: Index, frame: Frame) -> RuntimeValue:
     """The op around it has put it there."""
+    if op.result not in frame.values:
+        raise ir.UnsupportedError("an index, apart from its loops")
     return frame[op.result]
 
 

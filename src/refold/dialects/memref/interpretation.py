@@ -78,16 +78,25 @@ def alloca_scope(op: memref.AllocaScope, frame: Frame) -> list[RuntimeValue]:
     return results
 
 
+@interprets(memref.Global)
+def set_up(symbol: memref.Global, frame: Frame) -> None:
+    if symbol in frame.interpreter.globals:
+        return
+    view = _allocate(symbol.type, symbol.type.shape, GLOBAL, frame)
+    if symbol.initial_value is None:
+        view.fill(execution.defined_elsewhere(symbol, frame).contents())
+    elif not isinstance(symbol.initial_value, ir.UnitAttr):
+        view.fill(from_attribute(symbol.initial_value, symbol.type))
+    view.buffer.storage = CONSTANT if symbol.constant else GLOBAL
+    frame.interpreter.globals[symbol] = view
+
+
 @interprets(memref.GetGlobal)
 def get_global(op: memref.GetGlobal, frame: Frame) -> RuntimeValue:
-    symbol: memref.Global = frame.symbol(op, op.global_name)
-    if symbol not in frame.interpreter.globals:
-        if symbol.initial_value is None:
-            raise UnsupportedError(f"@{symbol.sym_name} is defined elsewhere")
-        view = frame.interpreter.globals[symbol] = _allocate(symbol.type, symbol.type.shape, GLOBAL, frame)
-        if not isinstance(symbol.initial_value, ir.UnitAttr):
-            view.fill(from_attribute(symbol.initial_value, symbol.type))
-        view.buffer.storage = CONSTANT if symbol.constant else GLOBAL
+    symbol = frame.symbol(op, op.global_name)
+    if not isinstance(symbol, memref.Global):  # as in the middle of a conversion
+        raise UnsupportedError(f"{op.global_name} is no longer a memref")
+    set_up(symbol, frame)
     return frame.interpreter.globals[symbol]
 
 
@@ -188,9 +197,18 @@ def cast(op: memref.Cast | memref.MemorySpaceCast, frame: Frame) -> RuntimeValue
     return POISON if frame[op.source] is POISON else _typed(frame[op.source], op.dest.type)
 
 
-@interprets(memref.AssumeAlignment, memref.DistinctObjects)
-def assumption(op: ir.Operation, frame: Frame) -> list[RuntimeValue]:
+@interprets(memref.AssumeAlignment)
+def assume_alignment(op: memref.AssumeAlignment, frame: Frame) -> list[RuntimeValue]:
     return frame.all(op.operands)
+
+
+@interprets(memref.DistinctObjects)
+def distinct_objects(op: memref.DistinctObjects, frame: Frame) -> list[RuntimeValue]:
+    views = frame.all(op.operands)
+    places = [(view.buffer, place) for view in views if view is not POISON for place in set(view.places())]
+    if len(set(places)) < len(places):
+        raise UndefinedBehaviorError("its operands overlap")
+    return views
 
 
 @interprets(memref.SubView)

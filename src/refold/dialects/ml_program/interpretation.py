@@ -1,6 +1,7 @@
 """Running the ml_program dialect. A graph runs in the order of its text."""
 
 import refold.extend as ir
+from refold.dialects.common.execution import defined_elsewhere
 from refold.dialects.ml_program import ops
 from refold.extend import Frame, RuntimeValue, UnsupportedError, interprets
 
@@ -19,18 +20,30 @@ def token(op: ops.Token, frame: Frame) -> RuntimeValue:
     return _TOKEN
 
 
+@interprets(ops.Global)
+def set_up(symbol: ops.Global, frame: Frame) -> None:
+    """Its value is the one cell of a buffer, as a run keeps all that may change in those."""
+    if symbol in frame.interpreter.globals:
+        return
+    if isinstance(symbol.value, ops.ExternAttr):
+        value = defined_elsewhere(symbol, frame)
+    elif symbol.value is None:
+        value = ir.poison_of(symbol.type)
+    else:
+        value = ir.from_attribute(symbol.value, symbol.type, frame.interpreter.vscale)
+    frame.interpreter.globals[symbol] = ir.MemRef(
+        ir.Buffer([value], ir.GLOBAL if symbol.is_mutable else ir.CONSTANT), ()
+    )
+
+
 @interprets(ops.GlobalLoad, ops.GlobalLoadConst, ops.GlobalLoadGraph)
 def load(op: ops.Access, frame: Frame) -> list[RuntimeValue]:
-    symbol, known, vscale = _global_of(op, frame), frame.interpreter.globals, frame.interpreter.vscale
-    if symbol not in known:
-        if isinstance(symbol.value, ops.ExternAttr):
-            raise UnsupportedError(f"@{symbol.sym_name} is defined elsewhere")
-        is_unset = symbol.value is None
-        known[symbol] = ir.poison_of(symbol.type) if is_unset else ir.from_attribute(symbol.value, symbol.type, vscale)
-    return [known[symbol], _TOKEN][: len(op.results)]
+    set_up(symbol := _global_of(op, frame), frame)
+    return [frame.interpreter.globals[symbol][()], _TOKEN][: len(op.results)]
 
 
 @interprets(ops.GlobalStore, ops.GlobalStoreGraph)
 def store(op: ops.GlobalStore | ops.GlobalStoreGraph, frame: Frame) -> list[RuntimeValue]:
-    frame.interpreter.globals[_global_of(op, frame)] = frame[op.value]
+    unset = ir.MemRef(ir.Buffer([ir.POISON], ir.GLOBAL), ())
+    frame.interpreter.globals.setdefault(_global_of(op, frame), unset)[()] = frame[op.value]
     return [_TOKEN] * len(op.results)

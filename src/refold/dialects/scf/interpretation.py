@@ -1,10 +1,10 @@
 """Running the scf dialect. Parallel loops take their iterations in order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import refold.extend as ir
 from refold.dialects import scf
-from refold.dialects.common.execution import counted, iterations
+from refold.dialects.common.execution import counted, counters, iterations
 from refold.extend import (
     INDEX_MASK,
     Frame,
@@ -34,11 +34,19 @@ def execute_region(op: scf.ExecuteRegion, frame: Frame) -> list[RuntimeValue]:
     return frame.run(op.region)
 
 
-def _within(counters: range, largest: int) -> range:
+def _within(taken: Iterable[int], step: int, largest: int) -> Iterable[int]:
     """Lowered, a loop whose last step wraps would go on."""
-    if counters and counters[-1] + counters.step > largest:
-        raise UndefinedBehaviorError(f"the counter overflows on its step from {counters[-1]}")
-    return counters
+
+    def checked(counter: int) -> int:
+        if counter > largest - step:
+            raise UndefinedBehaviorError(f"the counter overflows on its step from {counter}")
+        return counter
+
+    if not isinstance(taken, range):
+        return map(checked, taken)
+    if taken:
+        checked(taken[-1])
+    return taken
 
 
 @interprets(scf.For)
@@ -46,8 +54,8 @@ def for_(op: scf.For, frame: Frame) -> list[RuntimeValue]:
     read = frame.defined if op.unsigned_cmp else frame.integer
     carried, region = frame.all(op.init_args), op.region
     mask = (1 << bit_width(op.step.type)) - 1
-    counters = counted(read(op.lower_bound), read(op.upper_bound), read(op.step))
-    for counter in _within(counters, mask if op.unsigned_cmp else mask >> 1):
+    lower, upper, step = read(op.lower_bound), read(op.upper_bound), read(op.step)
+    for counter in _within(counters(lower, upper, step), step, mask if op.unsigned_cmp else mask >> 1):
         carried = frame.run(region, [counter & mask, *carried])
     return carried
 
@@ -62,20 +70,21 @@ def while_(op: scf.While, frame: Frame) -> list[RuntimeValue]:
         carried = frame.run(op.after, forwarded)
 
 
-def _counters(frame: Frame, bounds: Sequence[Sequence[MixedIndex]]) -> Iterator[list[int]]:
+def _points(frame: Frame, bounds: Sequence[Sequence[MixedIndex]]) -> Iterator[list[int]]:
     """As in a nest of loops, the bounds inside an empty dimension are never looked at."""
     ranges: list[range] = []
     for dimension in bounds:
-        ranges.append(_within(counted(*frame.integers(dimension)), INDEX_MASK >> 1) if all(ranges) else range(0))
-    for point in iterations(ranges):
+        ranges.append(counted(*frame.integers(dimension)) if all(ranges) else range(0))
+        _within(ranges[-1], ranges[-1].step, INDEX_MASK >> 1)
+    for point in ir.in_parallel(iterations(ranges)):
         yield [counter & INDEX_MASK for counter in point]
 
 
 @interprets(scf.Parallel)
 def parallel(op: scf.Parallel, frame: Frame) -> list[RuntimeValue]:
     totals = frame.all(op.init_vals)
-    for counters in _counters(frame, list(zip(op.lower_bound, op.upper_bound, op.step, strict=True))):
-        parts = frame.run(op.region, counters)
+    for point in _points(frame, list(zip(op.lower_bound, op.upper_bound, op.step, strict=True))):
+        parts = frame.run(op.region, point)
         for index, reduction in enumerate(op.body.terminator.regions):
             [totals[index]] = frame.run(reduction, [totals[index], parts[index]])
     return totals
@@ -86,8 +95,8 @@ def forall(op: scf.Forall, frame: Frame) -> list[RuntimeValue]:
     """The handler of a combining op gives the new value of its destination."""
     initial = frame.all(op.shared_outs)
     outputs: dict[ir.Value, RuntimeValue] = dict(zip(op.output_args, initial, strict=True))
-    for counters in _counters(frame, op.dimensions):
-        frame.run(op.region, counters + initial)
+    for point in _points(frame, op.dimensions):
+        frame.run(op.region, point + initial)
         frame.values.update(outputs)
         for combining in op.combining_ops:
             handler = handler_of(combining)

@@ -6,6 +6,7 @@ import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.arith.atomic_kinds import AtomicRMWKind
 from refold.dialects.arith.interpretation import combine, stand_in
+from refold.dialects.common.execution import defined_elsewhere
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
 from refold.dialects.llvm.interpretation.values import constant_value, each_lane
 from refold.extend import (
@@ -18,7 +19,6 @@ from refold.extend import (
     MemRef,
     RuntimeValue,
     UndefinedBehaviorError,
-    UnsupportedError,
     bit_width,
     evaluate_semantics,
     interprets,
@@ -51,14 +51,20 @@ _INTEGER_UPDATES: dict[str, Callable[[int, int], int]] = {
 }
 
 
-def _place_global(symbol: llvm.Global, space: AddressSpace) -> None:
+@interprets(llvm.Global)
+def set_up(symbol: llvm.Global, frame: Frame) -> None:
+    space = AddressSpace.of(symbol, frame.interpreter)
+    if symbol in space.addresses:
+        return
     frame, type_ = Frame(space.interpreter), symbol.global_type
-    if symbol.value is None and symbol.initializer.is_empty and symbol.linkage is llvm.Linkage.external:
-        raise UnsupportedError(f"@{symbol.sym_name} is defined elsewhere")
+    is_declared = symbol.value is None and symbol.initializer.is_empty and symbol.linkage is llvm.Linkage.external
+    made_up = defined_elsewhere(symbol, frame) if is_declared else None
     address, size, buffer = space.allocate(space.size(type_), GLOBAL, symbol.alignment or 1)
     space.addresses[symbol] = address  # first, as the initializer may take it
     space.interpreter.globals[symbol] = MemRef(buffer, [size])
-    if symbol.value is not None:
+    if made_up is not None:
+        space.store(address, type_, made_up)
+    elif symbol.value is not None:
         space.store(address, type_, constant_value(symbol.value, type_, frame))
     elif not symbol.initializer.is_empty:
         space.store(address, type_, frame.run(symbol.initializer)[0])
@@ -71,8 +77,8 @@ def address_of(op: llvm.AddressOf | llvm.DSOLocalEquivalent, frame: Frame) -> Ru
     symbol = frame.symbol(op, op.global_name if isinstance(op, llvm.AddressOf) else op.function_name)
     if isinstance(symbol, llvm.Alias):
         return Frame(frame.interpreter).run(symbol.initializer)[0]
-    if symbol not in space.addresses and isinstance(symbol, llvm.Global):
-        _place_global(symbol, space)
+    if isinstance(symbol, llvm.Global):
+        set_up(symbol, frame)
     elif symbol not in space.addresses:
         space.addresses[symbol] = space.allocate(0, CONSTANT).address
         space.functions[space.addresses[symbol]] = symbol
