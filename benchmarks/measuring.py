@@ -14,12 +14,12 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(command: str, timeout: float = 600) -> Cost:
+def measure(command: str, timeout: float = 600, quiet: bool = False) -> Cost:
     """GNU time reports CPU time and peak memory, so that this script's own are left out."""
     with tempfile.NamedTemporaryFile("r") as report:
         timed = ["/usr/bin/time", "-f", "%U %S %M", "-o", report.name, "timeout", str(timeout), *shlex.split(command)]
         start = time.perf_counter()
-        subprocess.run(timed, check=True)
+        subprocess.run(timed, check=True, stderr=subprocess.DEVNULL if quiet else None)
         user, system, kilobytes = map(float, report.read().split())
         return Cost(time.perf_counter() - start, user + system, kilobytes / 1024)
 
