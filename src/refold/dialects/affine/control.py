@@ -26,10 +26,11 @@ class Yield(
     values: ir.Operands = ir.field(default=())
 
     def verify(self) -> None:
-        expected = self.parent_op.result_types if self.parent_op else ()
-        if len(expected) != len(self.values):
-            raise self.error("parent of yield must have same number of results as the yield operands")
+        parent = self.parent_op
+        expected = parent.result_types if parent else ()
         if expected != self.operand_types:
+            if len(expected) != len(self.uses):
+                raise self.error("parent of yield must have same number of results as the yield operands")
             raise self.error("types mismatch between yield op and its parent")
 
 
@@ -50,7 +51,7 @@ class Structured(NeedsScope, traits=[ir.RecursiveEffects, ir.ImplicitTerminator(
 
     def print_region(self, p: ir.Printer, keyword: str, region: ir.Region) -> None:
         p.write(keyword)
-        p.region(region, arguments=False, terminator=bool(self.results))
+        p.region(region, False, bool(self.results))
 
 
 class If(

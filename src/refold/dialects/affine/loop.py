@@ -88,19 +88,25 @@ class For(
         """With a larger step, the counter may overflow and the loop never end."""
         return self.step == 1
 
-    def verify(self) -> None:
-        self.require_body()
-        if self.body.argument_types[:1] != (ir.index,):
-            raise self.error("expected body to have a single index argument for the induction variable")
+    def verify_signature(self) -> None:
         for name, (map_, operands) in (("lower", self.lower_bound), ("upper", self.upper_bound)):
             if len(operands) != map_.num_inputs:
                 raise self.error(f"expected an operand for each input of the {name} bound map")
-            verify_dims_and_symbols(self, operands, map_.num_dims)
             if not map_.results:
                 raise self.error(f"expected {name} bound map to have at least one result")
-        for noun, values in (("loop-carried values", self.inits), ("basic block args", self.iter_args)):
-            if tuple(value.type for value in values) != self.result_types:
-                raise self.error(f"mismatch between the {noun} and the results")
+        if tuple(value.type for value in self.inits) != self.result_types:
+            raise self.error("mismatch between the loop-carried values and the results")
+
+    def verify(self) -> None:
+        self.require_body()
+        types = self.body.argument_types
+        if not types or types[0] is not ir.index:
+            raise self.error("expected body to have a single index argument for the induction variable")
+        if self.uses:
+            verify_dims_and_symbols(self, self.lower_bound_operands, self.lower_bound_map.num_dims)
+            verify_dims_and_symbols(self, self.upper_bound_operands, self.upper_bound_map.num_dims)
+        if types[1:] != self.result_types:
+            raise self.error("mismatch between the basic block args and the results")
 
     def edges(self, source: ir.Operation) -> Sequence[ir.Edge]:
         start, trips = len(self.uses) - len(self.inits) if source is self else 0, self.trip_count()
@@ -146,27 +152,25 @@ class For(
         p.expect("to")
         upper = _parse_bound(p, "min")
         step = _parse_step(p)
-        carried = p.delimited("(", lambda: _parse_assignment(p)) if p.accept("iter_args") else None
-        types = [] if carried is None else _parse_result_types(p)
-        inits = p.resolve_all([init for _, init in carried or ()], types)
-        arguments = [argument for argument, _ in carried or ()]
-        for argument, type_ in zip(arguments, types, strict=True):
-            argument.type = type_
-        return cls(*lower, *upper, step, inits, types, p.region([counter, *arguments])).set_attributes(p.attr_dict())
+        arguments, inits, types = _parse_carried(p) if p.accept("iter_args") else ((), (), ())
+        op = cls(*lower, *upper, step, inits, types, p.region([counter, *arguments]))
+        return op.set_attributes(p.attr_dict()) if p.token == "{" else op
 
     def print(self, p: ir.Printer) -> None:
+        region, step = self.region, self.step
         p.write(" ")
-        p.argument(self.region.arguments[0], with_type=False)
-        _print_bound(p, " = ", self.lower_bound, "max")
-        _print_bound(p, " to ", self.upper_bound, "min")
-        if self.step != 1 and self.step >= 0:  # `step` does not take a negative one, which goes among the attributes
-            p.emit(" step ", self.step)
-        for position, (argument, init) in enumerate(zip(self.iter_args, self.inits, strict=True)):
-            p.emit(", " if position else " iter_args(", argument, " = ", init)
-        if self.inits:
+        p.argument(region.arguments[0], None, False)
+        _print_bound(p, " = ", self.lower_bound_map, self.lower_bound_operands, "max ")
+        _print_bound(p, " to ", self.upper_bound_map, self.upper_bound_operands, "min ")
+        if step != 1 and step >= 0:  # `step` does not take a negative one, which goes among the attributes
+            p.emit(" step ", step)
+        if self.results:
+            for position, (argument, init) in enumerate(zip(self.iter_args, self.inits, strict=True)):
+                p.emit(", " if position else " iter_args(", argument, " = ", init)
             p.emit(") -> (", self.result_types, ")")
-        self.print_region(p, " ", self.region)
-        p.attr_dict(self, ("lower_bound_map", "upper_bound_map", *["step"] * (self.step >= 0)))
+        self.print_region(p, " ", region)
+        if step < 0 or self.has_attributes():
+            p.attr_dict(self, ("lower_bound_map", "upper_bound_map", *["step"] * (step >= 0)))
 
 
 def _with_constant_results(bound: AppliedMap, choose: Callable[[Iterable[int]], int]) -> AppliedMap:
@@ -181,30 +185,29 @@ def _without_repeats(bound: AppliedMap) -> AppliedMap:
     return bound.with_results([result for result, _ in groupby(bound.map.results)])
 
 
-def _parse_bound(p: ir.Parser, keyword: str) -> AppliedMap:
+def _parse_bound(p: ir.Parser, keyword: str) -> tuple[ir.AffineMap, Sequence[ir.Value]]:
     """An integer, a symbol, or a map with its operands, which needs `keyword` if it has several results."""
     has_keyword, start = p.accept(keyword), p.start
     if p.at_operand():
-        return AppliedMap(_ONE_SYMBOL, [p.resolve(p.operand(), ir.index)])
+        return _ONE_SYMBOL, [p.resolve(p.operand(), ir.index)]
     bound = p.attribute(ir.index)
     if isinstance(bound, ir.IntegerAttr):
-        return AppliedMap(ir.AffineMap.constant(bound.value), [])
+        return ir.AffineMap.constant(bound.value), ()
     if not isinstance(bound, ir.AffineMap):
         raise p.error("expected valid affine map representation for loop bounds", start)
     if len(bound.results) > 1 and not has_keyword:
         raise p.error(f"loop bound affine map with multiple results requires '{keyword}' prefix", start)
-    return AppliedMap(bound, parse_inputs(p, bound))
+    return bound, parse_inputs(p, bound)
 
 
-def _print_bound(p: ir.Printer, before: str, bound: AppliedMap, keyword: str) -> None:
-    p.write(before)
-    if bound.map is _ONE_SYMBOL:
-        p.operand(bound.operands[0])
-    elif not bound.operands and bound.map.single_constant is not None:
-        p.emit(bound.map.single_constant)
+def _print_bound(p: ir.Printer, before: str, map_: ir.AffineMap, operands: Sequence[ir.Value], keyword: str) -> None:
+    if map_ is _ONE_SYMBOL:
+        p.emit(before, operands[0])
+    elif not operands and map_.single_constant is not None:
+        p.write(f"{before}{map_.single_constant}")
     else:
-        p.emit(f"{keyword} " if len(bound.map.results) > 1 else "", bound.map)
-        print_inputs(p, bound)
+        p.emit(before + keyword if len(map_.results) > 1 else before, map_)
+        print_inputs(p, AppliedMap(map_, operands))
 
 
 def _parse_step(p: ir.Parser) -> int:
@@ -223,6 +226,12 @@ def _parse_assignment(p: ir.Parser) -> tuple[Argument, Reference]:
     return argument, p.operand()
 
 
-def _parse_result_types(p: ir.Parser) -> list[ir.Type]:
+def _parse_carried(p: ir.Parser) -> tuple[Sequence[Argument], Sequence[ir.Value], Sequence[ir.Type]]:
+    """`(%argument = %init, ...) -> types`"""
+    carried = p.delimited("(", lambda: _parse_assignment(p))
     p.expect("->")
-    return p.result_types()
+    types = p.result_types()
+    inits = p.resolve_all([init for _, init in carried], types)
+    for (argument, _), type_ in zip(carried, types, strict=True):
+        argument.type = type_
+    return [argument for argument, _ in carried], inits, types

@@ -47,8 +47,9 @@ def _owner(value: ir.Value) -> ir.Operation | None:
 
 def loop_of(value: ir.Value) -> AffineLoop | None:
     """The loop whose induction variable `value` is."""
-    loop = _owner(value) if value.defining_op is None else None
-    return loop if isinstance(loop, AffineLoop) and value in loop.induction_variables else None
+    block = value.block if value.defining_op is None else None
+    loop = block and block.parent_op
+    return loop if isinstance(loop, AffineLoop) and (not value.index or value in loop.induction_variables) else None
 
 
 def affine_scope(op: ir.Operation) -> ir.Region | None:
@@ -84,7 +85,7 @@ def verify_dims_and_symbols(op: ir.Operation, operands: Sequence[ir.Value], num_
 
 def may_be_valid(value: ir.Value, user: ir.Operation, as_dim: bool) -> bool:
     """For verifiers. What an op of upstream's gives is not refused if refold lacks that op: it may well be pure."""
-    if _follows_from(value, as_dim, is_top_level):
+    if (as_dim and value.type is ir.index and loop_of(value)) or _follows_from(value, as_dim, is_top_level):
         return True
     scope = affine_scope(user)
     return _is_valid(value, scope, as_dim) or _follows_from(
@@ -109,6 +110,8 @@ def _is_valid(root: ir.Value, scope: ir.Region | None, as_dim: bool) -> bool:
 
 
 def _follows_from(root: ir.Value, as_dim: bool, is_fixed: Callable[[ir.Value], bool]) -> bool:
+    if root.type is ir.index and is_fixed(root):
+        return True
     pending = [(root, as_dim)]
     seen = set(pending)
     while pending:

@@ -1,6 +1,7 @@
 """How ops spell the operands of their maps: in lists after the map, or inside its expressions."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
@@ -58,13 +59,24 @@ def parse_inline_map(p: ir.Parser, opener: str = "[") -> AppliedMap:
     return operands.applied(p.delimited(opener, operands.expression))
 
 
+def _result_texts(map_: ir.AffineMap, names: Sequence[str]) -> list[str]:
+    dims, symbols = names[: map_.num_dims], [f"symbol({name})" for name in names[map_.num_dims :]]
+    return [affine_expr_text(result, dims, symbols) for result in map_.results]
+
+
 def inline_results(p: ir.Printer, applied: AppliedMap) -> list[str]:
     """The text of each result, with the names of the operands in it."""
-    names = [p.names.values.get(value, "<<UNKNOWN SSA VALUE>>") for value in applied.operands]
-    dims, symbols = names[: applied.map.num_dims], [f"symbol({name})" for name in names[applied.map.num_dims :]]
-    return [affine_expr_text(result, dims, symbols) for result in applied.map.results]
+    return _result_texts(applied.map, [p.names.values.get(each, "<<UNKNOWN SSA VALUE>>") for each in applied.operands])
+
+
+@lru_cache(maxsize=4096)
+def _pieces(map_: ir.AffineMap) -> list[str | int]:
+    """The text of the subscripts, cut at each input, for which its number stands."""
+    text = ", ".join(_result_texts(map_, [f"@{number}@" for number in range(map_.num_inputs)]))
+    return [int(piece) if position % 2 else piece for position, piece in enumerate(f"[{text}]".split("@"))]
 
 
 def print_subscripted(p: ir.Printer, memref: ir.Value, subscripts: AppliedMap) -> None:
     """`%memref[%i + 1, symbol(%n)]`"""
-    p.emit(memref, "[", inline_results(p, subscripts), "]")
+    map_, operands = subscripts
+    p.emit(memref, *[piece if isinstance(piece, str) else operands[piece] for piece in _pieces(map_)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from refold.ir.affine.expressions import (
@@ -47,6 +47,7 @@ class AffineMap(MemRefLayout):
         return AffineMap(num_dims, max((result.symbols_needed for result in results), default=0), results)
 
     @staticmethod
+    @lru_cache(maxsize=1024)
     def constant(*values: int) -> AffineMap:
         return AffineMap(0, 0, tuple(map(AffineConstant, values)))
 
@@ -99,13 +100,13 @@ class AffineMap(MemRefLayout):
     def num_inputs(self) -> int:
         return self.num_dims + self.num_symbols
 
-    @property
+    @cached_property
     def constant_results(self) -> tuple[int, ...] | None:
         """None unless every result is a constant."""
         values = tuple(result.value for result in self.results if isinstance(result, AffineConstant))
         return values if len(values) == len(self.results) else None
 
-    @property
+    @cached_property
     def single_constant(self) -> int | None:
         return affine_constant_value(self.results[0]) if len(self.results) == 1 else None
 
