@@ -308,3 +308,19 @@ def test_lowering_a_global_raises_no_alarm(pipeline):
     %r = memref.load %m[%i] : memref<2xi8>
     memref.store %x, %m[%i] : memref<2xi8>"""
     assert check((table + function(body)).replace("i8", "i32"), pipeline).total() > 3
+
+
+def test_a_caller_is_not_run_as_it_was_with_a_callee_of_another_type():
+    text = """func.func @twice(%t: tensor<2xi8>) -> tensor<2xi8> {
+      %r = linalg.add ins(%t, %t : tensor<2xi8>, tensor<2xi8>) outs(%t : tensor<2xi8>) -> tensor<2xi8>
+      return %r : tensor<2xi8> }
+    func.func @main(%x: i8, %i: index) -> i8 {
+      %t = tensor.from_elements %x, %x : tensor<2xi8>
+      %r = call @twice(%t) : (tensor<2xi8>) -> tensor<2xi8>
+      %e = tensor.extract %r[%i] : tensor<2xi8>
+      return %e : i8 }"""
+    module = ir.parse(text)
+    ir.Pipeline("one-shot-bufferize{bufferize-function-boundaries}").run(
+        module, instruments=[RewriteChecker(io.StringIO())]
+    )
+    assert ir.interpret(module, "main", 4, 1) == (8,)

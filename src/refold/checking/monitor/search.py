@@ -7,7 +7,8 @@ from typing import NamedTuple
 from refold.checking.compare.functions import Comparison
 from refold.checking.compare.versions import Version
 from refold.checking.monitor.records import Changes, Record
-from refold.interfaces.symbols import Function
+from refold.interfaces.symbols import Call, Function
+from refold.ir.builtin.attributes import SymbolRefAttr
 from refold.ir.core.locations import Location
 from refold.ir.editing.listeners import Origin
 
@@ -30,10 +31,23 @@ def _comparison(version: Version, old: Record, new: Record) -> Iterator[Comparis
         yield Comparison((version, version), functions, _EFFORT, ())
 
 
+def _fits_callee(call: Call, version: Version) -> bool:
+    """The old function runs with the callees as they are now, and the pass may have changed their types."""
+    target = call.call_target
+    callee = version.tables.lookup(call, target) if isinstance(target, SymbolRefAttr) else None
+    if not isinstance(callee, Function):
+        return True
+    pairs = zip(call.call_arguments, callee.signature.inputs, strict=False)  # a variadic callee takes more
+    is_passed_alike = all(value.type is type_ for value, type_ in pairs)
+    return is_passed_alike and list(callee.signature.results) == call.result_types
+
+
 def find_fault(doubts: Sequence[Doubt], version: Version) -> tuple[Doubt, str] | None:
     """The first rewrite after which the function differs from what it was before them all, and how."""
     start = doubts[0].changes.old
     with _comparison(version, start, doubts[-1].changes.new) as whole:
+        if not all(_fits_callee(op, version) for op in whole.functions[0].walk() if isinstance(op, Call)):
+            return None
         if whole.verdict(tries_inputs=False)[0] != "refuted":
             return None
     for doubt in doubts:
