@@ -257,6 +257,16 @@ def test_an_op_of_the_final_ir_tells_where_it_came_from(browser, tmp_path):
     assert browser.texts(".fact")[1:] == ["It was in the input", "Changed by #1 lower_for"]
 
 
+def test_the_op_that_was_asked_about_stays_in_view(browser, tmp_path):
+    browser.resize(1000, 500)
+    browser.open(page_of_command(tmp_path, NEST, "--convert-scf-to-cf", "--convert-to-llvm"))
+    browser.press("End")
+    browser.click(".line", "llvm.return")
+    assert browser.value("""{
+      const pane = byId("diff"), line = document.querySelector(".asked"), box = line.getBoundingClientRect();
+      pane.scrollWidth > pane.clientWidth && line.contains(document.elementFromPoint(box.x + 60, box.bottom - 3)) }""")
+
+
 def test_searching_for_a_function_finds_that_one_alone(browser, tmp_path):
     text = "".join(SUM.replace("@f", name) for name in ("@f1", "@f10", "@f11")) + "func.func private @f()"
     browser.open(page_of_command(tmp_path, text, "--canonicalize"))

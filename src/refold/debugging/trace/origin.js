@@ -39,7 +39,8 @@ function showOrigin(line, timeline, count, quotes) {
   byId("origin").hidden = false;
   line.classList.add("asked");
   const pane = byId("diff");
-  pane.scrollTop += Math.max(0, line.getBoundingClientRect().bottom - pane.getBoundingClientRect().bottom);
+  const bottom = pane.getBoundingClientRect().top + pane.clientTop + pane.clientHeight; // above any scroll bar
+  pane.scrollTop += Math.max(0, line.getBoundingClientRect().bottom - bottom);
 }
 
 function hideOrigin() {
