@@ -186,3 +186,29 @@ def test_loops_are_followed_wherever_they_start():
     %closed = arith.addi %times, %c6 : index
     return %r : index"""
     assert verdict(function("(%n: index) -> index", body), "return %r", "return %closed").status == "proved"
+
+
+def test_a_call_may_touch_the_memory_of_an_argument():
+    body = """memref.store %x, %m[] : memref<i8>
+    %early = memref.load %m[] : memref<i8>
+    call @outside() : () -> ()
+    %late = memref.load %m[] : memref<i8>
+    memref.store %early, %m[] : memref<i8>
+    %r = arith.addi %early, %late : i8
+    return %r : i8"""
+    text = function("(%m: memref<i8>, %x: i8) -> i8", body, "func.func private @outside()")
+    assert verdict(text, "%early, %late", "%x, %late").status == "proved"
+    assert "calls that do not touch" in verdict(text, "%early, %late", "%x, %x").reason
+    private = text.replace("%m: memref<i8>", "%m: memref<i8> {llvm.noalias}")
+    assert verdict(private, "%early, %late", "%x, %x").status == "proved"
+
+
+@pytest.mark.parametrize("access", ["%v = llvm.load volatile %p : !llvm.ptr -> i64", "llvm.fence seq_cst"])
+def test_dropping_what_another_thread_may_see_is_not_proved(access):
+    text = f"""llvm.func @f(%x: i64) {{
+      %one = llvm.mlir.constant(1 : i64) : i64
+      %p = llvm.alloca %one x i64 : (i64) -> !llvm.ptr
+      {access}
+      llvm.return
+    }}"""
+    assert verdict(text, access, "").status == "tested"

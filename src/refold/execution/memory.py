@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar, final
 
@@ -35,16 +35,19 @@ class Watcher(Protocol):
     """Hears of each access to the buffers that were made while it was the `current_watcher`."""
 
     def access(self, buffer: Buffer, start: int, count: int, writes: bool) -> None: ...
-    def in_parallel(self, points: Iterable[Point]) -> Iterable[Point]: ...
+    def in_parallel(self, points: Iterable[Point], key: Callable[[Point], object] | None) -> Iterable[Point]: ...
 
 
 current_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
-def in_parallel(points: Iterable[Point]) -> Iterable[Point]:
-    """The iterations of a loop that may take them in any order. They run in this one, but a check can see a race."""
+def in_parallel(points: Iterable[Point], key: Callable[[Point], object] | None = None) -> Iterable[Point]:
+    """The iterations of a loop that may take them in any order. They run in this one, but a check can see a race.
+
+    Points with the same `key` belong to one iteration.
+    """
     watcher = current_watcher.get()
-    return points if watcher is None else watcher.in_parallel(points)
+    return points if watcher is None else watcher.in_parallel(points, key)
 
 
 class Buffer:

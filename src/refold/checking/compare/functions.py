@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from refold.checking.compare.overlaps import all_overlaps, is_open
 from refold.checking.compare.symbolic_runs import Outcome, Scene, SymbolicRun, new_paths
-from refold.checking.compare.versions import Version, promises
+from refold.checking.compare.versions import Version, promises, synchronizes
 from refold.checking.prove.latitude import allows_other_rounding, allows_other_zeros, differ_in_zeros
 from refold.checking.runs.inputs import Extents, Source, likely_sharings
 from refold.checking.runs.observing import Observation, Runner, call_text, difference, is_lowered_call, is_scalable
@@ -57,6 +57,8 @@ class Comparison:
         self.tried = 0
         self._solver_steps_left: int | None = None
         self._is_ever_defined = False
+        self._needs_exposure = False
+        self._suspicion = ""  # a difference that a longer run may not show
         self.obstacle = ""  # why the last input that was of no use was not
 
     def verdict(self, tries_inputs: bool = True) -> tuple[Status, str]:
@@ -78,9 +80,13 @@ class Comparison:
         except _Settled as settled:
             return settled.status, settled.reason
         except ExecutionError as error:
+            if self._suspicion:
+                return "unknown", self._suspicion
             if self.tried:
                 return "tested", f"{self._inputs}; there is no proof: {error.reason}"
             return "unknown", f"no input gave a run to compare: {self.obstacle}"
+        if limits and self._suspicion:
+            return "unknown", self._suspicion
         return ("tested", f"{self._inputs}, and all values for {'; '.join(limits)}") if limits else ("proved", "")
 
     @property
@@ -127,8 +133,13 @@ class Comparison:
             self.tried += before.end == "defined"
         elif before.is_arbitrary:
             self.obstacle = "it depends on a value that is not defined, as frozen poison is"
+        elif before.has_race:
+            self.obstacle = "it depends on the order of a parallel loop"
         else:
             call = call_text(self.functions[0], self.signature, source, _SHOWN_ELEMENTS)
+            if after.end == "endless":
+                self._suspicion = f"{call} {_contrast(*found)}, but it may only be slow"
+                return cost + after.steps // 10
             doubt = self._doubt(*found, before.pure_ops >= after.pure_ops)
             raise _Settled("unknown" if doubt else "refuted", f"{call} {_contrast(*found)}{doubt}")
         return cost
@@ -167,20 +178,37 @@ class Comparison:
         stated["a vscale of 1 or 2"] = any(map(is_scalable, symbols))
         limits = {limit: None for limit, holds in stated.items() if holds}
         for extents in _EXTENTS if limits else _EXTENTS[:1]:
-            outcome = self._settle(Scene(bound, extents), limits)
-            if outcome.before.accesses.writes_arguments or outcome.after.accesses.writes_arguments:
-                overlaps = all_overlaps(self.functions[0])
-                if overlaps is None:
-                    overlaps = likely_sharings(self.functions[0], self.signature.inputs, is_shifted=False)
-                    limits["memrefs that are apart or start together"] = None
-                self._steps_left += int(self.effort * _SYMBOLIC_STEPS) * (extents is _EXTENTS[0])
-                for sharing in overlaps:
-                    self._settle(Scene(bound, extents, sharing), limits)
+            self._settle_overlaps(Scene(bound, extents), limits)
+        if any(map(synchronizes, self.closures[0])):
+            limits["memory that no other thread or device sees"] = None
+        if self._needs_exposure and (limits or not self._holds_if_exposed(bound)):
+            limits["calls that do not touch the arguments' memory"] = None
         if not (self.tried or self._is_ever_defined):
             raise UnsupportedError("it is never defined")
         for promise in sorted(promises(self.closures[1]) - promises(self.closures[0])):
             limits[f"which the new '{promise}' holds"] = None
         return list(limits)
+
+    def _settle_overlaps(self, scene: Scene, limits: dict[str, None]) -> None:
+        outcome = self._settle(scene, limits)
+        if outcome.before.accesses.writes_arguments or outcome.after.accesses.writes_arguments:
+            overlaps = all_overlaps(self.functions[0])
+            if overlaps is None:
+                overlaps = likely_sharings(self.functions[0], self.signature.inputs, is_shifted=False)
+                limits["memrefs that are apart or start together"] = None
+            self._steps_left += int(self.effort * _SYMBOLIC_STEPS) * (scene.extents is _EXTENTS[0])
+            for sharing in overlaps:
+                self._settle(scene._replace(sharing=sharing), limits)
+
+    def _holds_if_exposed(self, bound: int) -> bool:
+        """No run confirms a difference in this, as what is called outside is not known to do any such thing."""
+        limits: dict[str, None] = {}
+        self._steps_left = int(self.effort * _SYMBOLIC_STEPS)
+        try:
+            self._settle_overlaps(Scene(bound, _EXTENTS[0], exposed=True), limits)
+        except ExecutionError:
+            return False
+        return not limits
 
     def _evaluate(self, scene: Scene) -> Outcome:
         runs = [
@@ -202,7 +230,11 @@ class Comparison:
 
     def _settle(self, scene: Scene, limits: dict[str, None]) -> Outcome:
         outcome = self._evaluate(scene)
-        if any(run.mutable_globals() or run.has_made_up_globals for run in (outcome.before, outcome.after)):
+        runs = outcome.before, outcome.after
+        if scene.sharing and outcome.before.accesses.must_race and not outcome.before.has_atomics():
+            return outcome  # no caller may pass such arguments
+        self._needs_exposure |= any(run.calls_outside and run.accesses.uses_arguments for run in runs)
+        if any(run.mutable_globals() or run.has_made_up_globals for run in runs):
             limits["globals that have their initial values"] = None
         if outcome.after.accesses.has_race:
             limits["parallel loops that run in order"] = None

@@ -8,7 +8,8 @@ from itertools import count
 from typing import NamedTuple
 from zlib import crc32
 
-from refold.checking.runs.inputs import Extents, Sharing, Source
+from refold.checking.runs.accesses import Accesses
+from refold.checking.runs.inputs import Extents, Sharing, Source, unaliased_arguments
 from refold.checking.runs.observing import Runner
 from refold.checking.symbolic.evaluator import SymbolicInterpreter
 from refold.checking.symbolic.formulas import Formula, Formulas
@@ -33,11 +34,15 @@ _Entry = tuple[tuple[object, object], tuple[RuntimeValue, Type]]
 
 
 class Scene(NamedTuple):
-    """What a symbolic run takes as given: how far loops go, what types leave open, and the arguments in one buffer."""
+    """What a symbolic run takes as given: how far loops go, what types leave open, and the arguments in one buffer.
+
+    If they are `exposed`, the outside may read and write the memrefs among them whenever it is called.
+    """
 
     bound: int
     extents: Extents
     sharing: Sharing = ()
+    exposed: bool = False
 
 
 class _Unknowns(Source):
@@ -71,7 +76,9 @@ class SymbolicRun(Runner):
         self, function: Function, signature: FunctionType, pure: Container[str], paths: Paths, scene: Scene
     ) -> None:
         super().__init__(function, signature, pure)
-        self.paths, self.unknowns = paths, _Unknowns(scene, paths)
+        self.paths, self.scene, self.unknowns = paths, scene, _Unknowns(scene, paths)
+        self.accesses, self.calls_outside = Accesses(paths.is_certain), False
+        self._exposed: list[tuple[MemRef, Type]] = []
         self.interpreter = SymbolicInterpreter(
             paths, vscale=scene.extents.vscale, on_unsupported=self.unknown_op, on_external_call=self.external_call
         )
@@ -92,12 +99,17 @@ class SymbolicRun(Runner):
         if any(bit_width(type_) <= 0 or isinstance(type_, BaseMemRefType) for type_ in (*types, *wanted)):
             raise UnsupportedError(f"what it {subject.partition(' with')[0].removesuffix(' on')} may do to memory")
         operands: list[Formula] = []
-        for value, type_ in zip(given, types, strict=True):
+        exposed = [] if is_pure else [(view, type_) for view, type_ in self._exposed if view.buffer.is_live]
+        for value, type_ in (*zip(given, types, strict=True), *exposed):
             for scalar, kind in self._scalars(value, type_).values():
                 bits, poison = bits_of(paths, scalar, bit_width(kind)), poison_of(paths, scalar)
                 operands += poison, formulas.select(poison, formulas.constant(0, bits.width), bits)
         if not is_pure:
             paths.act(subject, operands)
+            self.calls_outside = True
+        written = _Replies(self, "writes", [paths.world], is_pure=True)
+        for view, type_ in exposed:
+            view.fill(Array(view.shape, [written.value(element_type(type_), -1) for _ in view.places()]))
         replies = _Replies(self, subject, operands if is_pure else [paths.world], is_pure)
         return [replies.value(type_, 0) for type_ in wanted]
 
@@ -120,10 +132,19 @@ class SymbolicRun(Runner):
         paths = self.paths
         with self._watched(), suppress(DeadEnd):
             self.accesses.give(arguments := self.unknowns.arguments(self.signature.inputs))
+            if self.scene.exposed:
+                self._expose(arguments)
             values = paths.run(lambda: self._shown(arguments, globals_), may_write_first=True)
             self.shown = {key: (value, type_) for (key, type_), value in zip(self._layout or (), values, strict=True)}
         if self.interpreter.made_arbitrary_choice and not paths.may_pick:
             raise UnsupportedError("it has values that are not defined, as frozen poison is")
+
+    def _expose(self, arguments: list[RuntimeValue]) -> None:
+        if self.convention.takes_descriptors:
+            raise UnsupportedError("what the outside may do to the memory of a descriptor")
+        private = unaliased_arguments(self.function)
+        given = enumerate(zip(arguments, self.signature.inputs, strict=True))
+        self._exposed = [(view, type_) for n, (view, type_) in given if isinstance(view, MemRef) and n not in private]
 
     def _places(self, results: list[RuntimeValue], held: list[tuple[str, RuntimeValue, Type]]) -> Iterator[_Entry]:
         """Of each memref among the results: whose buffer it is in, if anyone's, and where."""

@@ -5,6 +5,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from refold.analysis.call_graph import referenced_symbols
+from refold.dialects.llvm.enums import Ordering
 from refold.interfaces.symbols import Function
 from refold.ir.builtin.dense import Resource
 from refold.ir.core.interned import parts_of
@@ -56,6 +57,16 @@ def _digests(symbol: Operation) -> Iterator[str]:
         pending += parts_of(part)
         if isinstance(part, Resource):
             yield sha256(part.data or b"").hexdigest()
+
+
+def synchronizes(symbol: Operation) -> bool:
+    """Whether another thread or a device may see its accesses one by one."""
+    return any(
+        "atomic" in op.name
+        or getattr(op, "is_volatile", False)
+        or getattr(op, "ordering", Ordering.not_atomic) is not Ordering.not_atomic
+        for op in symbol.walk()
+    )
 
 
 def promises(symbols: Sequence[Operation]) -> set[str]:

@@ -1,6 +1,6 @@
 """What a run does to memory besides leaving values in it: where it writes, strays and races."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from operator import index
 
 from refold.execution.faults import UndefinedBehaviorError
@@ -13,25 +13,27 @@ class StrayAccessError(UndefinedBehaviorError):
 
 
 class _ParallelLoop:
-    """The first iteration that wrote each cell, and the first that touched it."""
+    """The cells that were written, and the iteration that touched each cell; None for several."""
 
     def __init__(self) -> None:
-        self.iteration = 0
-        self.writers: dict[tuple[Buffer, int], int] = {}
-        self.users: dict[tuple[Buffer, int], int] = {}
+        self.iteration: object = 0
+        self.written: set[object] = set()
+        self.users: dict[object, object] = {}
 
-    def races(self, cell: tuple[Buffer, int], writes: bool) -> bool:
-        user = self.users.setdefault(cell, self.iteration)
+    def races(self, cell: object, writes: bool) -> bool:
+        if self.users.setdefault(cell, self.iteration) != self.iteration:
+            self.users[cell] = None
         if writes:
-            self.writers.setdefault(cell, self.iteration)
-        return (user if writes else self.writers.get(cell, self.iteration)) != self.iteration
+            self.written.add(cell)
+        return cell in self.written and self.users[cell] is None
 
 
 class Accesses:
-    """In a symbolic run, `has_race` and `writes_arguments` say only that it may be so."""
+    """In a symbolic run all but `must_race` say only that it may be so, and `is_certain` tells what every run does."""
 
-    def __init__(self) -> None:
-        self.has_race = self.writes_arguments = False
+    def __init__(self, is_certain: Callable[[], bool] = lambda: False) -> None:
+        self.has_race = self.must_race = self.uses_arguments = self.writes_arguments = False
+        self._is_certain = is_certain
         self._given: dict[Buffer, Container[int]] = {}
         self._loops: list[_ParallelLoop] = []
 
@@ -45,6 +47,7 @@ class Accesses:
     def access(self, buffer: Buffer, start: int, count: int, writes: bool) -> None:
         own = self._given.get(buffer)
         if own is not None:
+            self.uses_arguments = True
             self.writes_arguments |= writes
             if isinstance(own, range):
                 is_inside = start >= 0 and start + count <= len(own)
@@ -56,11 +59,15 @@ class Accesses:
             starts = start.span if isinstance(start, Unknown) else range(start, start + 1)
             places = range(max(starts.start, 0), min(starts.stop - 1 + count, len(buffer.cells)))
             self.has_race |= any(loop.races((buffer, place), writes) for place in places)
+        if self._loops and not self.must_race and not isinstance(start, Unknown) and self._is_certain():
+            cells = [(buffer, place, "certain") for place in range(start, start + count)]
+            self.must_race = any(loop.races(cell, writes) for loop in self._loops for cell in cells)
 
-    def in_parallel(self, points: Iterable[Point]) -> Iterator[Point]:
+    def in_parallel(self, points: Iterable[Point], key: Callable[[Point], object] | None) -> Iterator[Point]:
         self._loops.append(loop := _ParallelLoop())
         try:
-            for loop.iteration, point in enumerate(points):
+            for number, point in enumerate(points):
+                loop.iteration = number if key is None else key(point)
                 yield point
         finally:
             self._loops.remove(loop)

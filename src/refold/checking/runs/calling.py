@@ -69,6 +69,7 @@ class Convention:
                 raise ValueError(f"no argument stands for '{type_}'")
             self._parameters.append(taken[0] if is_whole else None)
             del taken[: 1 if is_whole else len(fields)]
+        self.takes_descriptors = None in self._parameters
         self._is_packed = len(given) == 1 and len(signature.results) > 1 and isinstance(given[0], llvm.StructType)
         self._results = list(getattr(given[0], "fields", ())) if self._is_packed else given
         self._outputs = [type_ for type_ in taken if isinstance(type_, MemRefType) and type_.has_static_shape]

@@ -126,10 +126,14 @@ class Source:
         return [source.value(type_, 0) for type_ in wanted]
 
 
+def unaliased_arguments(function: Operation) -> set[int]:
+    stated = getattr(function, "arg_attrs", None) or ()
+    return {place for place, entry in enumerate(stated) if any(name == "llvm.noalias" for name, _ in entry.entries)}
+
+
 def may_alias(function: Operation, types: Sequence[Type]) -> list[list[int]]:
     """The groups of arguments, by place, that a caller may put in one buffer."""
-    stated = getattr(function, "arg_attrs", None) or ()
-    apart = {place for place, entry in enumerate(stated) if any(name == "llvm.noalias" for name, _ in entry.entries)}
+    apart = unaliased_arguments(function)
     alike: dict[object, list[int]] = {}
     for place, type_ in enumerate(types):
         if isinstance(type_, BaseMemRefType) and place not in apart:

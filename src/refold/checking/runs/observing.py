@@ -12,6 +12,7 @@ from refold.checking.runs.calling import Convention, is_alike
 from refold.checking.runs.inputs import Source
 from refold.checking.runs.pointers import Pool, differing_word
 from refold.dialects import llvm
+from refold.dialects.llvm.enums import ModRef
 from refold.dialects.llvm.interpretation.address_space import AddressSpace
 from refold.execution.faults import (
     AbortError,
@@ -23,7 +24,7 @@ from refold.execution.faults import (
 from refold.execution.handlers import find_library_function, handler_of
 from refold.execution.interpreter import Interpreter
 from refold.execution.memory import CONSTANT, MemRef, current_watcher
-from refold.execution.refinement import refines, snapshot
+from refold.execution.refinement import member_type, refines, snapshot
 from refold.execution.runtime_values import POISON, Aggregate, Array, RuntimeValue
 from refold.interfaces.symbols import Function
 from refold.ir.builtin.shaped import BaseMemRefType, element_type
@@ -36,6 +37,13 @@ from refold.semantics.meaning import bit_width
 _SHOWN_ELEMENTS = 12
 
 
+def _refines_but_for_addresses(new: RuntimeValue, old: RuntimeValue, type_: Type) -> bool:
+    if isinstance(old, Aggregate) and isinstance(new, Aggregate):
+        types = (member_type(type_, number) for number in range(len(old.members)))
+        return all(map(_refines_but_for_addresses, new.members, old.members, types))
+    return (isinstance(old, int) and bit_width(type_) < 0) or refines(new, old, type_)
+
+
 class Observation(NamedTuple):
     """Something that shows of a run: a result, the memory that it leaves, or a call to the outside."""
 
@@ -46,10 +54,7 @@ class Observation(NamedTuple):
     def refines(self, before: "Observation") -> bool:
         if (self.subject, len(self.values)) != (before.subject, len(before.values)):
             return False
-        return all(
-            (isinstance(old, int) and bit_width(type_) < 0) or refines(new, old, type_)  # addresses may differ
-            for new, old, type_ in zip(self.values, before.values, before.types, strict=True)
-        )
+        return all(map(_refines_but_for_addresses, self.values, before.values, before.types))
 
     def __str__(self) -> str:
         return f"{self.subject} {', '.join(map(value_text, self.values, self.types))}".rstrip()
@@ -58,7 +63,8 @@ class Observation(NamedTuple):
 class Run(NamedTuple):
     """`raw_memory` is in bytes. `is_arbitrary` says that it chose among allowed values, as for a frozen poison.
 
-    The last of the `observations` is how it ended. `globals` names those that it used and that may change.
+    The last of the `observations` is how it ended. `globals` names those that it used and that may change. With
+    `has_race` it depends on the order of a parallel loop, which is a fault unless it `has_atomics`.
     """
 
     end: Literal["defined", "undefined", "endless", "unknown"]
@@ -71,6 +77,7 @@ class Run(NamedTuple):
     is_arbitrary: bool = False
     has_race: bool = False
     globals: frozenset[str] = frozenset()
+    has_atomics: bool = False
 
 
 def value_text(value: RuntimeValue, type_: Type, most: int = _SHOWN_ELEMENTS) -> str:
@@ -167,7 +174,7 @@ class Runner:
             with suppress(UnsupportedError):  # it only has the name of that function
                 return list(known(callee, self.interpreter, arguments))
         types = (*callee.signature.inputs, *[none] * len(arguments))[: len(arguments)]  # it may be variadic
-        return self.leave(f"calls @{name} with", arguments, types, callee.signature.results, is_pure=False)
+        return self.leave(f"calls @{name} with", arguments, types, callee.signature.results, _is_pure(callee))
 
     def run(self, source: Source, limit: int, globals_: Collection[str] = ()) -> Run:
         """The `globals_` are observed even if it does not use them."""
@@ -192,7 +199,8 @@ class Runner:
             steps=interpreter.steps,
             pure_ops=frozenset(self._pure_ops),
             is_arbitrary=interpreter.made_arbitrary_choice,
-            has_race=self.accesses.has_race and not any("atomic" in op.name for op in self.function.walk()),
+            has_race=self.accesses.has_race,
+            has_atomics=self.accesses.has_race and self.has_atomics(),
             globals=self.mutable_globals(),
         )
 
@@ -222,6 +230,9 @@ class Runner:
             if not isinstance(symbol, Function) and handler_of(symbol) is not None:
                 self.interpreter.new_frame().run_op(symbol)
 
+    def has_atomics(self) -> bool:
+        return any("atomic" in op.name for block in self.interpreter.prepared for op in block.ops)
+
     def mutable_globals(self) -> frozenset[str]:
         views = self.interpreter.globals.items()
         return frozenset(symbol_name(op) or "" for op, view in views if view.buffer.storage != CONSTANT)
@@ -238,6 +249,15 @@ class Runner:
                 is_value = type_ is not none and not isinstance(type_, BaseMemRefType)
                 held.append((f"@{symbol_name(op)}", view[()] if is_value else view, type_))
         return held
+
+
+def _is_pure(callee: Function) -> bool:
+    """Whether it is declared to do nothing but compute numbers from numbers."""
+    if not (isinstance(callee, llvm.Func) and callee.will_return and callee.no_unwind and callee.memory_effects):
+        return False
+    effects, types = callee.memory_effects, (*callee.signature.inputs, *callee.signature.results)
+    touches = {effects.other, effects.inaccessible_mem, effects.errno_mem} != {ModRef.none}
+    return not touches and all(bit_width(type_) > 0 for type_ in types)
 
 
 def _type_of_global(symbol: Operation) -> Type:
@@ -263,7 +283,7 @@ def difference(before: Run, after: Run) -> tuple[Observation, Observation] | Non
             words = [[POISON if byte is None else byte for byte in side[start : start + 8]] for side in sides]
             old, new = (Observation(f"leaves {name} from byte {start} as", word, [i8] * len(word)) for word in words)
             pairs.append((old, new))
-    if after.has_race and not before.has_race and before.end == "defined":
+    if after.has_race and not (before.has_race or after.has_atomics) and before.end == "defined":
         pairs.append((before.observations[-1], Observation("has a race between the iterations of a parallel loop")))
     return next(((old, new) for old, new in pairs if not new.refines(old)), None)
 

@@ -96,6 +96,8 @@ class Trials:
         in_zeros: Mismatch | None = None
         for source, before, after in self._reruns(function, only):
             found = difference(before, after)
+            if found is not None and before.has_race:
+                continue
             if found is not None and not is_lowered_call(*found):
                 old, new = map(str, found)
                 message = f"{call_text(function, self.signature, source)} {old} before, and {new} after"

@@ -85,6 +85,10 @@ class Paths:
         formulas = self.formulas
         return formulas.all(*self.guard, formulas.not_(self.aborted), formulas.not_(self.cut))
 
+    def is_certain(self) -> bool:
+        """Whether every run that is defined gets here."""
+        return self._here() is self.formulas.true
+
     def undefined_if(self, condition: Formula) -> None:
         formulas = self.formulas
         if condition is not formulas.false:

@@ -14,6 +14,7 @@ import numpy as np
 import refold.extend as ir
 from refold.dialects.common.execution import deliver, iterations
 from refold.dialects.common.expansions import expansion_of
+from refold.dialects.linalg.base import IteratorType
 from refold.dialects.linalg.decomposition import COMPOSITES, decompose
 from refold.dialects.linalg.structured import Index, Structured
 from refold.extend import Array, Bulk, Frame, Lanes, MemRef, RuntimeValue, UndefinedBehaviorError, interprets
@@ -47,6 +48,7 @@ class _Nest:
     def __init__(self, op: Structured, frame: Frame) -> None:
         self.op, self.frame, self.maps = op, frame, op.indexing_maps
         self.first_output = len(op.inputs)
+        self.parallel = [loop for loop, kind in enumerate(op.iterator_types) if kind is IteratorType.parallel]
         self.containers = [self._container(operand) for operand in op.operands]
         shapes = [() if each is None else each.shape for each in self.containers]
         self.sizes = [shapes[number][dim] for number, dim in op.loop_sources]
@@ -66,7 +68,7 @@ class _Nest:
         outputs = self.maps[self.first_output :]
         wide = [loop for loop in range(len(self.sizes)) if all(loop in map_.dim_positions for map_ in outputs)]
         serial = set(range(len(self.sizes))).difference(wide)
-        if prod(self.sizes[loop] for loop in wide) < _FEWEST_LANES or self._sees_own_writes(bool(serial)):
+        if prod(self.sizes[loop] for loop in wide) < _FEWEST_LANES or self._sees_own_writes(serial):
             return None
         if any(not serial <= set(map_.unused_dims()) for map_ in outputs):
             return None
@@ -74,7 +76,7 @@ class _Nest:
             wide if Lanes(self.frame).is_in_bulk(self.op.regions[0], [op.result for op in self.op.index_ops]) else None
         )
 
-    def _sees_own_writes(self, has_serial_loops: bool) -> bool:
+    def _sees_own_writes(self, serial: set[int]) -> bool:
         """Whether one point may touch memory that another writes."""
         views = [(number, view) for number, view in enumerate(self.containers) if isinstance(view, MemRef)]
         if any(type(view.buffer) is not ir.Buffer for _, view in views):
@@ -84,10 +86,10 @@ class _Nest:
                 continue
             place = output.offset, output.strides, self.maps[number]
             for other, view in views:
-                is_in_place = (view.offset, view.strides, self.maps[other]) == place and not has_serial_loops
+                is_in_place = (view.offset, view.strides, self.maps[other]) == place and not serial
                 if other != number and view.buffer is output.buffer and not is_in_place:
                     return True
-            if 0 in output.strides:
+            if 0 in output.strides or any(self.sizes[loop] > 1 for loop in serial.intersection(self.parallel)):
                 return True
         return False
 
@@ -97,7 +99,8 @@ class _Nest:
             each.copy() if isinstance(each, Array) else each for each in self.containers[first:]
         ]
         index_ops, is_read = op.index_ops, [op.reads(use) for use in op.uses]
-        for point in iterations(list(map(range, self.sizes))):
+        points = iterations(list(map(range, self.sizes)))
+        for point in ir.in_parallel(points, lambda point: [point[loop] for loop in self.parallel]):
             places = [[_evaluate(expr, point) for expr in map_.results] for map_ in self.maps]
             elements: list[RuntimeValue] = [
                 frame[operand] if container is None else container[place] if reads else ir.POISON

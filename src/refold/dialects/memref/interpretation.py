@@ -117,9 +117,13 @@ def store(op: memref.Store, frame: Frame) -> None:
 
 @interprets(memref.Copy)
 def copy(op: memref.Copy, frame: Frame) -> None:
-    source = frame.memref(op.source)
+    source, target = frame.memref(op.source), frame.memref(op.target)
     frame.interpreter.spend_on_elements(prod(source.shape))
-    frame.memref(op.target).fill(source.contents())
+    target.fill(source.contents())
+    if source.buffer is target.buffer:  # lowered, the elements move in any order
+        for read, written in ir.in_parallel(zip(source.places(), target.places(), strict=True)):
+            source.buffer.check(read, 1)
+            target.buffer.check(written, 1, writes=True)
 
 
 @interprets(memref.AtomicRMW, memref.GenericAtomicRMW)

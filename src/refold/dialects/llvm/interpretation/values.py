@@ -159,9 +159,15 @@ def each_lane(function: Callable[..., RuntimeValue], *operands: RuntimeValue) ->
     return Array(shapes[0], [each_lane(function, *row) for row in zip(*columns, strict=True)])
 
 
+def _is_offset_from_null(pointer: ir.Value) -> bool:
+    """That is how lowered code asks for the size of a type. Any other address depends on where allocations lie."""
+    step = pointer.defining_op
+    return isinstance(step, llvm.GEP) and isinstance(step.base.defining_op, llvm.Zero)
+
+
 @interprets(llvm.PtrToInt, llvm.IntToPtr, llvm.AddrSpaceCast)
 def convert_address(op: ir.Expr, frame: Frame) -> RuntimeValue:
-    frame.interpreter.made_arbitrary_choice |= isinstance(op, llvm.PtrToInt)
+    frame.interpreter.made_arbitrary_choice |= isinstance(op, llvm.PtrToInt) and not _is_offset_from_null(op.operand(0))
     mask = (1 << AddressSpace.of(op, frame.interpreter).width(op.type)) - 1
     return each_lane(lambda address: address & mask, frame[op.operand(0)])
 
