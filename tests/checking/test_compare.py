@@ -277,8 +277,11 @@ def test_the_checker_finds_what_no_trial_reaches():
         def run(self, op):
             ir.apply_greedily(op, [drop_store])
 
-    with pytest.raises(ir.DiagnosticError, match=r"drop_store .* changes the meaning"):
-        ir.Pipeline(Dropping()).run(ir.parse(BRANCHING), instruments=[RewriteChecker(None)])
+    callee = "func.func @same(%x: i32) -> i32 { return %x : i32 }"
+    calling = callee + changed(BRANCHING, "return %r", "%s = call @same(%r) : (i32) -> i32\nreturn %s")
+    for text in BRANCHING, calling:
+        with pytest.raises(ir.DiagnosticError, match=r"drop_store .* changes the meaning"):
+            ir.Pipeline(Dropping()).run(ir.parse(text), instruments=[RewriteChecker(None)])
 
 
 def test_unknown_places_in_a_large_buffer_end_at_the_limit():

@@ -212,3 +212,14 @@ def test_dropping_what_another_thread_may_see_is_not_proved(access):
       llvm.return
     }}"""
     assert verdict(text, access, "").status == "tested"
+
+
+def test_splitting_a_poison_index_is_not_undefined():
+    body = """%sum = arith.addi %x, %c1 overflow<nsw> : index
+    %digits:2 = affine.delinearize_index %sum into (4) : index, index
+    %wrapped = arith.addi %x, %c1 : index
+    %r = arith.cmpi sgt, %wrapped, %x : index
+    return %r : i1"""
+    text = function("(%x: index) -> i1", body)
+    assert verdict(text, "arith.cmpi sgt, %wrapped, %x : index", "arith.constant true").status != "proved"
+    assert verdict(text, "sgt, %wrapped, %x", "slt, %x, %wrapped").status == "proved"

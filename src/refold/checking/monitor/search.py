@@ -39,7 +39,7 @@ def _fits_callee(call: Call, version: Version) -> bool:
         return True
     pairs = zip(call.call_arguments, callee.signature.inputs, strict=False)  # a variadic callee takes more
     is_passed_alike = all(value.type is type_ for value, type_ in pairs)
-    return is_passed_alike and list(callee.signature.results) == call.result_types
+    return is_passed_alike and tuple(callee.signature.results) == call.result_types
 
 
 def find_fault(doubts: Sequence[Doubt], version: Version) -> tuple[Doubt, str] | None:

@@ -141,7 +141,7 @@ class Symbolic(Unknown):
     __radd__, __rmul__, __rand__ = __add__, __mul__, __and__
 
     def _require_no_poison(self, other: Any = 0) -> None:
-        if self.path.formulas.any(self.poison, poison_of(self.path, other)) is not self.path.formulas.false:
+        if self.path.decide(self.poison) or self.path.decide(poison_of(self.path, other)):
             raise UnsupportedError("a decision on a value that may be poison")
 
     def _is_less(self, lhs: Any, rhs: Any) -> bool:
@@ -175,10 +175,10 @@ class Symbolic(Unknown):
         return not self._is_less(self, other)
 
     def __eq__(self, other: object) -> bool:
-        if other is not POISON and not isinstance(other, int | Symbolic):
-            return False
-        self._require_no_poison(0 if other is POISON else other)
-        return other is not POISON and self.path.decide(self.path.formulas.equal(*alike(self.path, self, other)))
+        if not isinstance(other, int | Symbolic):
+            return other is POISON and self.path.decide(self.poison)
+        self._require_no_poison(other)
+        return self.path.decide(self.path.formulas.equal(*alike(self.path, self, other)))
 
     def __bool__(self) -> bool:
         return not self == 0  # noqa: SIM201

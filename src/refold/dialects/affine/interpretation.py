@@ -146,7 +146,7 @@ def delinearize_index(op: affine.DelinearizeIndex, frame: Frame) -> list[Runtime
     bounds = _basis(op, frame)
     if any(bound is not None and bound <= 0 for bound in bounds):
         raise UndefinedBehaviorError("a bound is not positive")
-    if not bounds or frame[op.linear_index] is POISON:
+    if not bounds or frame[op.linear_index] == POISON:  # `is` would miss an unknown value that may be
         return [POISON] * len(op.results)
     rest, digits = frame.integer(op.linear_index), []
     for bound in reversed(bounds[1:]):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, repeat, takewhile
 from math import prod
-from operator import mul
+from operator import index, mul
 
 import refold.extend as ir
 from refold.extend import POISON, Array, Frame, MemRef, RuntimeValue, UndefinedBehaviorError, Window, positions, signed
@@ -45,7 +45,7 @@ def iterations(ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
 
 
 def sizes_of(type_: ir.ShapedType, dynamic_sizes: Iterable[ir.Value], frame: Frame) -> list[int]:
-    dynamic = iter(frame.integers(dynamic_sizes))
+    dynamic = map(index, frame.integers(dynamic_sizes))
     return [next(dynamic) if size == ir.DYNAMIC else size for size in type_.shape]
 
 
