@@ -2,10 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, without_mark, write_text
@@ -16,7 +16,7 @@ from refold.ir.core.operation import Operation
 from refold.ir.queries.verifier import is_valid, verify
 from refold.passes.pipeline import Instrument, Pipeline
 from refold.passes.pipeline_syntax import Nested
-from refold.text.io import Source, parse_source, print_pieces
+from refold.text.io import Source, parse_source, print_pieces, stream_pieces
 from refold.text.write.options import DIALECT_VERSIONS, PrintOptions
 
 _HIDDEN_SEVERITIES: dict[str, tuple[str, ...]] = {
@@ -105,12 +105,12 @@ class Job:
             return self._run()
 
     def _run(self) -> int:
-        pieces: list[str | bytes] = []
+        parts: list[Iterable[str | bytes]] = []
         try:
             marker = os.fsencode(self.command["split-input-file"] or "")
             for number, (chunk, first_line) in enumerate(_chunks(self.text, marker)):
-                pieces += [f"{self.command['output-split-marker']}\n"] * bool(number)
-                pieces += self._process(chunk, first_line)
+                parts.append([f"{self.command['output-split-marker']}\n"] * bool(number))
+                parts.append(self._process(chunk, first_line))
         finally:
             for instrument in self.instruments:
                 instrument.finish()
@@ -122,12 +122,12 @@ class Job:
                 report(diagnostic, sources, self.command["color"])
         failed = any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
         if not failed or self.command["o"] == "-":
-            write_text(self.command["o"], pieces)
+            write_text(self.command["o"], chain.from_iterable(parts))
         return int(failed)
 
-    def _process(self, chunk: bytes, first_line: int) -> list[str | bytes]:
+    def _process(self, chunk: bytes, first_line: int) -> Iterable[str | bytes]:
         diagnostics: list[Diagnostic] = []
-        pieces: list[str | bytes] = []
+        pieces: Iterable[str | bytes] = []
         source: Source | None = None
         try:
             with handle_diagnostics(diagnostics.append), self.page.noting_failure() if self.page else nullcontext():
@@ -168,7 +168,7 @@ class Job:
         if self.command["verify-roundtrip"]:
             _verify_round_trip(op)
 
-    def _result(self, source: Source) -> list[str | bytes]:
+    def _result(self, source: Source) -> Iterable[str | bytes]:
         try:
             self._transform(source)
             with self._phase("Output"):
@@ -211,7 +211,7 @@ class Job:
                     error.note(op.location, f"reproducer generated at `{path}`")
             raise
 
-    def _output(self, source: Source) -> list[str | bytes]:
+    def _output(self, source: Source) -> Iterable[str | bytes]:
         external = dict(source.external_resources)
         if self.command["run-reproducer"]:
             external.pop("mlir_reproducer", None)
@@ -225,7 +225,7 @@ class Job:
         options = self.options
         if not (self.verifies_input or self.command["mlir-print-assume-verified"] or is_valid(source.op)):
             options = options._replace(generic=True)
-        return [*print_pieces(source.op, options, external), "\n"]
+        return chain(stream_pieces(source.op, options, external), ["\n"])
 
 
 def _verify_round_trip(op: Operation) -> None:

@@ -1,6 +1,6 @@
 """From text to IR and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from refold.ir.core.base import Attribute, Parametric, Type
@@ -10,6 +10,7 @@ from refold.ir.core.locations import Location
 from refold.ir.core.operation import Operation
 from refold.ir.queries.verifier import is_valid, verify
 from refold.ir.support.stack import on_deep_stack, with_room_for
+from refold.text.read.blobs import without_blobs
 from refold.text.read.lexer import END
 from refold.text.read.parser import Parser
 from refold.text.read.source_file import parse_file
@@ -56,8 +57,12 @@ def parse_source(
     implicit_module: bool = True,
     verified: bool = True,
 ) -> Source:
+    text, blobs = without_blobs(text)
+
     def read(p: Parser) -> Source:
         op = parse_file(p, implicit_module)
+        for name, data in blobs.items():
+            p.resources[name].data = data
         if verified:
             verify(op)
         return Source(op, p.external_resources)
@@ -82,17 +87,22 @@ def parse_attribute(text: str) -> Attribute:
 
 def print_pieces(op: Operation, options: PrintOptions, external: ExternalResources | None = None) -> list[str]:
     """The text of a valid op, in pieces. One that is in a block has the names that it has there, and no aliases."""
+    return list(stream_pieces(op, options, external))
+
+
+def stream_pieces(op: Operation, options: PrintOptions, external: ExternalResources | None = None) -> Iterator[str]:
+    """`print_pieces`, but resources become text only as it is asked for."""
     root = op
     while (parent := root.parent_op) is not None and (root is op or not root.definition.is_isolated):
         root = parent
     if op.definition.is_isolated:
         root = op
 
-    def work() -> list[str]:
+    def work() -> Iterator[str]:
         printer = Printer(root, options if op.parent is None else options._replace(local_scope=True))
         printer.operation(op)
         printer.write("" if printer.options.local_scope else "\n")
-        return printer.finish(external or {})
+        return printer.pieces(external or {})
 
     return on_deep_stack(work)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, Final, final
 
 from refold.ir.builtin.attributes import DictionaryAttr
@@ -19,7 +20,7 @@ from refold.text.write.attribute_printer import AttributePrinter
 from refold.text.write.builtin_printer import print_location
 from refold.text.write.naming import Names
 from refold.text.write.options import DIALECT_VERSIONS, ExternalResources, PrintOptions
-from refold.text.write.resource_printer import resource_section
+from refold.text.write.resource_printer import resource_pieces
 
 _PIECES_PER_CHUNK: Final = 20_000
 _LONG_PIECE: Final = 1 << 16
@@ -48,13 +49,17 @@ class Printer(AttributePrinter):
 
     def finish(self, external: ExternalResources) -> list[str]:
         """The text so far in pieces, between its aliases and its resources."""
+        return list(self.pieces(external))
+
+    def pieces(self, external: ExternalResources) -> Iterator[str]:
+        """`finish`, but resources become text only as it is asked for."""
         before, after = self.aliases.definitions()
         self._flush()
         pieces = [self.aliases.resolve(piece) for piece in [before, *self._chunks, after]]
         if not self.options.local_scope:
             external = {tool: entries for tool, entries in external.items() if tool != DIALECT_VERSIONS}
-            pieces.extend(resource_section(self.resources, external, self.options.elide_resources_above))
-        return pieces
+            return chain(pieces, resource_pieces(self.resources, external, self.options.elide_resources_above))
+        return iter(pieces)
 
     def _flush(self) -> None:
         """Join the pieces so far, but for long ones, which are not worth copying."""
