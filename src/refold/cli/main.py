@@ -1,6 +1,7 @@
 """`refold`: the commands other than `refold-opt`."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -54,7 +55,11 @@ def run(words: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    if sys.argv[1:2] == ["translate"]:
+        gc.disable()  # it is short-lived, and what it allocates stays in use
+    status = run(sys.argv[1:])
+    gc.freeze()  # freeing a large module would only take time
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ import argparse
 from refold.cli.files import decoded, display_name, is_bytecode, read_bytes, read_module, refuse_overwriting, write_text
 from refold.ir.core.diagnostics import DiagnosticError
 from refold.targets.llvm_ir import to_llvm_ir
-from refold.targets.lowering import lowered
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +18,11 @@ def run(arguments: argparse.Namespace) -> int:
     refuse_overwriting({"-o": arguments.output}, [arguments.file])
     module = read_module(arguments.file)
     try:
-        text = to_llvm_ir(lowered(module) if arguments.lower else module, line_tables=not arguments.no_line_tables)
+        if arguments.lower:
+            from refold.targets.lowering import lowered
+
+            module = lowered(module)
+        text = to_llvm_ir(module, line_tables=not arguments.no_line_tables)
     except DiagnosticError as error:
         if arguments.file != "-" and not is_bytecode(data := read_bytes(arguments.file)):
             error.sources[display_name(arguments.file)] = decoded(data, arguments.file)

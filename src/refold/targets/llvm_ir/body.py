@@ -6,7 +6,6 @@ import refold.extend as ir
 from refold.dialects import llvm
 from refold.targets.llvm_ir.constants import LITERALS, Constants
 from refold.targets.llvm_ir.metadata import Metadata
-from refold.targets.llvm_ir.spelling import blaming
 
 
 class Body:
@@ -18,7 +17,7 @@ class Body:
         """For each block argument, the entries of its phi."""
         self.detours: list[tuple[str, str]] = []
         """The labels of blocks that only tell parallel edges apart, and where they go."""
-        self._spellings: dict[ir.Value, str] = {}
+        self.spellings: dict[ir.Value, str] = {}
         self._count = 0
 
     def fresh(self, prefix: str) -> str:
@@ -26,14 +25,12 @@ class Body:
         return f"%{prefix}{self._count}"
 
     def bare(self, value: ir.Value) -> str:
-        if value not in self._spellings:
+        spelling = self.spellings.get(value)
+        if spelling is None:
             source = value.defining_op
-            if isinstance(source, LITERALS):
-                with blaming(source):
-                    self._spellings[value] = self.constants.text(self.constants.of_literal(source), value.type)
-            else:
-                self._spellings[value] = self.fresh("v")
-        return self._spellings[value]
+            spelling = self.constants.literal(source) if isinstance(source, LITERALS) else self.fresh("v")
+            self.spellings[value] = spelling
+        return spelling
 
     def typed(self, value: ir.Value | int) -> str:
         """A plain integer is an `i32`."""
@@ -42,10 +39,15 @@ class Body:
     def edges(self, op: ir.Branch) -> list[str]:
         """Record what `op` passes on, and give the operand for each successor."""
         assert op.parent is not None
-        labels, counts = [], Counter(op.successors)
+        labels: list[str] = []
+        counts: Counter[ir.Block] | None = None
         for index, successor in enumerate(op.successors):
-            source, target = self.constants.label(op.parent), self.constants.label(successor)
-            if successor.arguments and counts[successor] > 1:  # a phi has one value for each predecessor
+            target = self.constants.label(successor)
+            if not successor.arguments:
+                labels.append(f"label {target}")
+                continue
+            source, counts = self.constants.label(op.parent), counts or Counter(op.successors)
+            if counts[successor] > 1:  # a phi has one value for each predecessor
                 if isinstance(op, llvm.IndirectBr | llvm.Invoke):
                     raise ValueError("it names a block with arguments twice")
                 source = self.fresh("edge")

@@ -8,6 +8,7 @@ import refold.extend as ir
 from refold.dialects import llvm
 from refold.dialects.llvm.types import is_aggregate, member_count, member_type
 from refold.ir.builtin.dense import DenseResourceAttr
+from refold.ir.definitions.signatures import Signature, signature_of
 from refold.targets.llvm_ir.spelling import Types, blaming, braced, keyword, listed, named, quoted, words
 
 Tree: TypeAlias = "str | list[Tree]"
@@ -114,6 +115,15 @@ class Constants:
         self.types = types
         self.symbols = ir.SymbolTables()
         self._labels: dict[ir.Block, str] = {}
+        self._literals: dict[Signature, str] = {}
+
+    def literal(self, op: ir.Operation) -> str:
+        """The text of one of `LITERALS`, without its type."""
+        signature = signature_of(op)
+        if signature not in self._literals:
+            with blaming(op):
+                self._literals[signature] = self.text(self.of_literal(op), op.results[0].type)
+        return self._literals[signature]
 
     def label(self, block: ir.Block) -> str:
         if block not in self._labels:

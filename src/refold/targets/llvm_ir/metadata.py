@@ -36,6 +36,8 @@ def position_of(location: ir.Location) -> ir.FileLineColLoc | None:
 
     Inlined code counts as its call. A hoisted constant is nowhere: any of its lines would be a jump ahead and back.
     """
+    if isinstance(location, ir.FileLineColLoc):
+        return location
     pending, seen = [location], set[int]()
     while pending:
         location = pending.pop()
@@ -57,6 +59,8 @@ class LineTable:
 
     def __init__(self, metadata: Metadata, function: ir.Operation, name: str) -> None:
         self.metadata = metadata
+        self._nodes: dict[int, str] = {}
+        self._locations: list[ir.Location] = []
         self.start = position_of(function.location) or _NOWHERE
         file, line = self._file(self.start), _within(self.start.line, _MAX_LINE)
         if "llvm.dbg.cu" not in metadata.lists:
@@ -74,11 +78,20 @@ class LineTable:
 
     def node(self, location: ir.Location) -> str:
         """What has no line of its own gets the function's if it was hoisted, and otherwise line 0."""
+        node = self._nodes.get(id(location))
+        if node is None:
+            node = self._nodes[id(location)] = self._new_node(location)
+            self._locations.append(location)  # so that no other gets its `id`
+        return node
+
+    def _new_node(self, location: ir.Location) -> str:
         position, scope = position_of(location), self.scope
         if position is None:
             position = self.start if location.file_position() else _NOWHERE
         elif position.file != self.start.file:
             file = self._file(position)
             scope = self.metadata(f"!DILexicalBlockFile(scope: {scope}, file: {file}, discriminator: 0)")
-        line, column = _within(position.line, _MAX_LINE), _within(position.column, _MAX_COLUMN)
+        line, column = position.line, position.column
+        if not (0 <= line <= _MAX_LINE and 0 <= column <= _MAX_COLUMN):
+            line, column = _within(line, _MAX_LINE), _within(column, _MAX_COLUMN)
         return self.metadata(f"!DILocation(line: {line}, column: {column}, scope: {scope})")

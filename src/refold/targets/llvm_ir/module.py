@@ -9,9 +9,9 @@ from refold.dialects.llvm.symbols import GlobalValue
 from refold.ir.queries.dominance import reverse_post_order
 from refold.ir.support.stack import on_deep_stack
 from refold.targets.llvm_ir.attributes import function_attributes, parameter
+from refold.targets.llvm_ir.blocks import BlockWriter
 from refold.targets.llvm_ir.body import Body
 from refold.targets.llvm_ir.constants import Constants
-from refold.targets.llvm_ir.instructions import WITHOUT_CODE, instruction
 from refold.targets.llvm_ir.metadata import LineTable, Metadata
 from refold.targets.llvm_ir.spelling import (
     Types,
@@ -56,6 +56,7 @@ class _Writer:
         self.types = Types()
         self.constants = Constants(self.types)
         self.metadata = Metadata()
+        self.blocks = BlockWriter()
         self.comdats: list[str] = []
         self.variables: list[str] = []
         self.functions: list[str] = []
@@ -164,7 +165,7 @@ class _Writer:
 
     def _blocks(self, region: ir.Region, body: Body, lines: LineTable | None) -> Iterator[str]:
         reached = set(reverse_post_order(region))
-        code = {block: list(_instructions(block, body, lines)) for block in region.blocks if block in reached}
+        code = {block: self.blocks.lines(block, body, lines) for block in region.blocks if block in reached}
         for block in region.blocks:
             yield f"{self.constants.label(block)[1:]}:"
             if block not in reached:  # it stays, as its address may be taken
@@ -191,15 +192,6 @@ class _Writer:
         structs = [f"{name} = type {body}" for name, body in self.types.definitions.items()]
         groups = ["\n".join(lines) for lines in (header, structs, self.comdats, self.variables)]
         return "\n".join(f"{part}\n" for part in (*groups, *self.functions, "\n".join(self.metadata.lines())) if part)
-
-
-def _instructions(block: ir.Block, body: Body, lines: LineTable | None) -> Iterator[str]:
-    for op in block.ops:
-        if not isinstance(op, WITHOUT_CODE):
-            with blaming(op):
-                text = instruction(body, op)
-            name = f"{body.bare(op.results[0])} = " if op.has_uses() else ""
-            yield f"  {name}{text}" + (f", !dbg {lines.node(op.location)}" if lines else "")
 
 
 def to_llvm_ir(module: ir.Operation, *, line_tables: bool = True) -> str:

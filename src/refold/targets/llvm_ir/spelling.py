@@ -34,13 +34,17 @@ _CONVENTIONS = {
 }
 
 
+def blame(op: ir.Operation, error: ValueError) -> ir.DiagnosticError:
+    return op.error(f"cannot be exported to LLVM IR: {error}")
+
+
 @contextmanager
 def blaming(op: ir.Operation) -> Iterator[None]:
     """Turn a ValueError into an error at `op`."""
     try:
         yield
     except ValueError as error:
-        raise op.error(f"cannot be exported to LLVM IR: {error}") from None
+        raise blame(op, error) from None
 
 
 def quoted(text: str | bytes) -> str:
