@@ -77,10 +77,8 @@ def test_constants_fold_alike_on_arrays(name):
     body = "\n".join(f"%r{number} = {line}" for number, line in enumerate(lines))
     function = ir.parse(f"func.func @f(%a: {shaped}, %b: {shaped}) {{\n{body}\nreturn }}").regions[0].ops[0]
     for op, second in itertools.product(function.body.ops[:-1], [chance.choices(edges, k=8), [1]]):
-        pair = [
-            ir.DenseElementsAttr.from_bits(ir.parse_type(shaped), bits)
-            for bits in (edges[-1:] + chance.choices(edges, k=7), second)
-        ]
+        first = chance.choices(chance.sample(edges, 2), k=8)  # of few values, so that most ops fold
+        pair = [ir.DenseElementsAttr.from_bits(ir.parse_type(shaped), bits) for bits in (first, second)]
         constants = [pair[operand.index] for operand in op.operands]
         inputs = [each.stored_bits()[0] if each.is_splat else each for each in constants]
         assert fold_on_arrays(ir.program_of(op), inputs, op.result_types) == evaluate_constants(op, constants), str(op)

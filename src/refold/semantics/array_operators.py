@@ -52,10 +52,9 @@ _ON_BITS: Final[dict[str, Callable[..., Any]]] = {
 }
 
 
-def _is_usual(term: Any) -> bool:
-    """Whether NumPy has the format, and rounds to it as `ieee` does."""
-    format_ = term.format
-    return not number_dtype(term.scalar_type).hasobject and format_.has_nan and format_.has_negative_zero
+def _is_usual(type_: Any) -> bool:
+    """Whether NumPy has the float type, and rounds to it as `ieee` does."""
+    return not number_dtype(type_).hasobject and type_.format.has_nan and type_.format.has_negative_zero
 
 
 def _floats(term: Term, bits: Values) -> Values:
@@ -113,11 +112,19 @@ def _to_integer(term: Term, number: Values) -> Values:
     return np.where(_fits(number, term.width, term.detail), number, 0).astype(np.int64 if term.detail else np.uint64)
 
 
+def _converts_exactly(term: Any, number: Values) -> Values | None:
+    """Whether a NaN does depends on its payload."""
+    if not _is_usual(term.detail) or np.isnan(number).any():
+        return None
+    return np.asarray(number.astype(number_dtype(term.detail)).astype(np.float64) == number)
+
+
 # These take the floats among their operands as numbers, and may decline with None.
 _ON_NUMBERS: Final[dict[str, Callable[..., Any]]] = {
     "float": _function,
     "round": lambda t, a: _ROUNDINGS[t.detail](a) if t.detail in _ROUNDINGS else None,
     "convert": lambda t, a: a if t.detail == NEAREST_EVEN and _rounds_once(t, t.args[0].format.precision) else None,
+    "converts_exactly": _converts_exactly,
     "signed_to_float": lambda t, a: _signed(t, a) if _rounds_once(t, t.args[0].width) else None,
     "unsigned_to_float": lambda t, a: a if _rounds_once(t, t.args[0].width) else None,
     "float_lt": lambda t, a, b: a < b,
@@ -143,7 +150,7 @@ def _wrapped(result: Any, width: int) -> Values:
 
 
 def _on_numbers(term: Term, operands: list[Values]) -> Values | None:
-    if not all(_is_usual(each) for each in (term, *term.args) if hasattr(each, "format")):
+    if not all(_is_usual(each.scalar_type) for each in (term, *term.args) if hasattr(each, "format")):
         return None
     pairs = zip(term.args, operands, strict=True)
     result = _ON_NUMBERS[term.operator](
