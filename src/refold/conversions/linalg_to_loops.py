@@ -1,7 +1,7 @@
 """Structured ops on memrefs, as nests of loops around their bodies."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, ClassVar
 
 import refold.extend as ir
@@ -63,13 +63,19 @@ def _enter(builder: ir.Builder, loop: ir.Operation) -> Sequence[ir.Value]:
     return body.arguments
 
 
+def _bounds(builder: ir.Builder, sizes: Sequence[ir.MixedIndex]) -> list[list[ir.Value]]:
+    """The lower bound, upper bound and step of each loop. Equal numbers share a constant."""
+    mixed = [(0, size, 1) for size in sizes]
+    values = {bound: linalg.index_value(builder, bound) for bound in dict.fromkeys(chain(*mixed))}
+    return [[values[bound] for bound in triple] for triple in mixed]
+
+
 def lower_to_loops(op: linalg.Structured, rw: ir.Rewriter, loops: Loops) -> None:
     """Replace a structured op on memrefs with loops that load its elements, run its body, and store."""
     with rw.keep_position():
         rw.position_before(op)
         rw.location = op.location
-        sizes = linalg.loop_sizes(rw, op)
-        indices = loops.enter(rw, op, [[linalg.index_value(rw, bound) for bound in (0, size, 1)] for size in sizes])
+        indices = loops.enter(rw, op, _bounds(rw, linalg.loop_sizes(rw, op)))
 
         def subscripts(map_: ir.AffineMap) -> list[ir.Value]:
             return [_subscript(rw, expr, indices) for expr in map_.results]

@@ -1,7 +1,5 @@
 """Computing the elements of a tensor in the body of the op that reads them."""
 
-from itertools import product
-
 import refold.extend as ir
 from refold.dialects import affine, arith, tensor
 from refold.dialects.linalg.generic import Generic
@@ -93,6 +91,13 @@ def fuse_producer(op: Generic, rw: ir.Rewriter) -> None:
             return
 
 
+def _transposed(source: ir.DenseElementsAttr, axes: list[int], type_: ir.ShapedType) -> ir.DenseElementsAttr:
+    import numpy as np
+
+    elements = np.frombuffer(source.data, f"V{len(source.data) // type_.element_count}") if source.data else np.empty(0)
+    return ir.DenseElementsAttr(type_, elements.reshape(source.type.shape).transpose(axes).tobytes())
+
+
 @ir.pattern
 def transpose_constant(op: Structured, rw: ir.Rewriter) -> None:
     source = ir.constant_attribute(op.operand(0)) if len(op.uses) == 2 and len(op.results) == 1 else None
@@ -107,11 +112,7 @@ def transpose_constant(op: Structured, rw: ir.Rewriter) -> None:
     if source.is_splat:
         rw.replace(op, arith.Constant(source.reshape(type_)))
         return
-    bits, strides = source.stored_bits(), dict(zip(read.results, ir.row_major_strides(source.type.shape), strict=True))
-    steps = [
-        range(0, n * strides[loop], strides[loop] or 1) for loop, n in zip(written.results, type_.shape, strict=True)
-    ]
-    rw.replace(op, arith.Constant(ir.DenseElementsAttr.from_bits(type_, [bits[sum(at)] for at in product(*steps)])))
+    rw.replace(op, arith.Constant(_transposed(source, [read.results.index(loop) for loop in written.results], type_)))
 
 
 class FuseElementwiseOps(ir.Pass, name="linalg-fuse-elementwise-ops"):
