@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import refold.extend as ir
+from refold.dialects.common.functions import PlainFunction
 
 dialect = ir.Dialect("ml_program", models="refold.dialects.ml_program")
 
@@ -34,31 +35,13 @@ class ExternAttr(ir.Attribute, name=dialect / "extern"):
         return "extern"
 
 
-class _Function(ir.Function, traits=[ir.IsolatedFromAbove]):
-    sym_name: ir.SymbolName
-    function_type: ir.FunctionType
-    body: ir.Region = ir.field(default_factory=ir.Region)
-    sym_visibility: str | None = None
-    arg_attrs: tuple[ir.DictionaryAttr, ...] | None = None
-    res_attrs: tuple[ir.DictionaryAttr, ...] | None = None
-
-    @property
-    def signature(self) -> ir.FunctionType:
-        return self.function_type
-
-    @classmethod
-    def parse(cls, p: ir.Parser) -> Self:
-        return ir.parse_function(p, cls)
-
-    def print(self, p: ir.Printer) -> None:
-        ir.print_function(p, self)
-
-
-class Func(_Function, name=dialect / "func"):
+class Func(PlainFunction, name=dialect / "func", traits=[ir.IsolatedFromAbove]):
     """A function whose ops run in order."""
 
 
-class Subgraph(_Function, name=dialect / "subgraph", traits=[ir.GraphRegions, ir.SingleBlock]):
+class Subgraph(
+    PlainFunction, name=dialect / "subgraph", traits=[ir.IsolatedFromAbove, ir.GraphRegions, ir.SingleBlock]
+):
     """A function whose ops are ordered only by their operands."""
 
 
@@ -67,7 +50,7 @@ class _Exit(ir.Op, traits=[ir.Pure, ir.ReturnLike], syntax="attr-dict ($values^ 
 
     def verify(self) -> None:
         function = self.parent_op
-        if isinstance(function, _Function) and tuple(self.operand_types) != function.function_type.results:
+        if isinstance(function, Func | Subgraph) and tuple(self.operand_types) != function.function_type.results:
             given, wanted = (", ".join(map(str, types)) for types in (self.operand_types, function.signature.results))
             raise self.error(f"gives ({given}), but enclosing function (@{function.sym_name}) returns ({wanted})")
 

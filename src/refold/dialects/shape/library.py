@@ -1,33 +1,14 @@
 """Shape functions, and libraries that say which one describes each op."""
 
-from typing import Self
-
 import refold.extend as ir
+from refold.dialects.common.functions import PlainFunction
 from refold.dialects.shape.types import dialect
 
 _SCOPE = (ir.IsolatedFromAbove, ir.AffineScope, ir.DefaultDialect("shape"))
 
 
-class Func(ir.Function, name=dialect / "func", traits=[*_SCOPE, ir.AllocationScope]):
+class Func(PlainFunction, name=dialect / "func", traits=[*_SCOPE, ir.AllocationScope]):
     """A function that computes shapes."""
-
-    sym_name: ir.SymbolName
-    function_type: ir.FunctionType
-    body: ir.Region = ir.field(default_factory=ir.Region)
-    sym_visibility: str | None = None
-    arg_attrs: tuple[ir.DictionaryAttr, ...] | None = None
-    res_attrs: tuple[ir.DictionaryAttr, ...] | None = None
-
-    @property
-    def signature(self) -> ir.FunctionType:
-        return self.function_type
-
-    @classmethod
-    def parse(cls, p: ir.Parser) -> Self:
-        return ir.parse_function(p, cls)
-
-    def print(self, p: ir.Printer) -> None:
-        ir.print_function(p, self)
 
 
 class Return(

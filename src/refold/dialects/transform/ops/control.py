@@ -1,9 +1,9 @@
 """The ops that structure a schedule: sequences, calls of them, and loops over handles."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import refold.extend as ir
+from refold.dialects.common.functions import PlainFunction
 from refold.dialects.transform.base import dialect
 from refold.dialects.transform.declaration import FLAG, FUNCTIONAL, Step, choice, optional, step
 
@@ -25,21 +25,10 @@ class Yield(ir.Op, name=dialect / "yield", traits=[ir.Terminator], syntax="$valu
             raise self.error(f"must have {len(wanted)} operands, one for each result of '{parent.name}'")
 
 
-class NamedSequence(ir.Function, name=dialect / "named_sequence", traits=[ir.IsolatedFromAbove]):
+class NamedSequence(PlainFunction, name=dialect / "named_sequence", traits=[ir.IsolatedFromAbove]):
     """A schedule, or a part of one that others include. It may consume the arguments marked `transform.consumed`."""
 
-    sym_name: ir.SymbolName
-    function_type: ir.FunctionType
-    body: ir.Region = ir.field(default_factory=ir.Region)
-    sym_visibility: str | None = None
-    arg_attrs: tuple[ir.DictionaryAttr, ...] | None = None
-    res_attrs: tuple[ir.DictionaryAttr, ...] | None = None
-
     allows_public_declaration = True
-
-    @property
-    def signature(self) -> ir.FunctionType:
-        return self.function_type
 
     def consumes(self, argument: int) -> bool:
         return self.arg_attrs is not None and CONSUMED in self.arg_attrs[argument].mapping
@@ -47,13 +36,6 @@ class NamedSequence(ir.Function, name=dialect / "named_sequence", traits=[ir.Iso
     def verify(self) -> None:
         if not self.is_declaration and not (self.body.has_one_block and isinstance(self.body.entry.last, Yield)):
             raise self.error("expected one block that ends with 'transform.yield'")
-
-    @classmethod
-    def parse(cls, p: ir.Parser) -> Self:
-        return ir.parse_function(p, cls)
-
-    def print(self, p: ir.Printer) -> None:
-        ir.print_function(p, self)
 
 
 class _CallsSequences(Step):
