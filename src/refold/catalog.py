@@ -115,6 +115,7 @@ PASSES = {
     "stablehlo-legalize-to-linalg": "conversions.stablehlo_to_linalg",
     "strip-debuginfo": "passes.strip_debuginfo",
     "symbol-dce": "passes.symbol_dce",
+    "tensor-expand-gather-scatter": "dialects.tensor.gather_scatter",
     "test-constant-fold": "passes.simplify",
     "test-single-fold": "passes.simplify",
     "test-transform-dialect-erase-schedule": "dialects.transform.passes",

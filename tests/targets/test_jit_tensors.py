@@ -52,6 +52,25 @@ def test_product_into_an_argument(sizes, dynamic):
     check("%r = linalg.matmul ins(%0, %1 : T0, T1) outs(%2 : T2) -> R0", [a, b, c], [a @ b + c], dynamic=dynamic)
 
 
+@pytest.mark.parametrize("keeps_rank", [False, True])
+def test_gather_and_scatter(keeps_rank):
+    whole, other, indices = integers(3, 4, 5), integers(3, 4, 5), np.array([[[2, 4], [0, 1], [2, 0]]], "i4")
+    parts, scattered = whole[indices[..., 0], :, indices[..., 1]], other.copy()
+    scattered[indices[..., 0], :, indices[..., 1]] = parts
+    body = """%g = tensor.gather %0[%2] gather_dims([0, 2]) : (T0, T2) -> R0
+      %s = tensor.scatter %g into %1[%2] scatter_dims([0, 2]) unique : (R0, T1, T2) -> R1
+      %r:2 = scf.execute_region -> (R0, R1) { scf.yield %g, %s : R0, R1 }"""
+    check(body, [whole, other, indices], [parts.reshape(1, 3, 1, 4, 1) if keeps_rank else parts, scattered])
+
+
+def test_gather_of_any_size():
+    text = """func.func @main(%t: tensor<?x?xi64>, %i: tensor<?x1xindex>) -> tensor<?x?xi64> {
+      %r = tensor.gather %t[%i] gather_dims([1]) : (tensor<?x?xi64>, tensor<?x1xindex>) -> tensor<?x?xi64>
+      return %r : tensor<?x?xi64> }"""
+    table = integers(2, 5)
+    assert refold.jit(text, opt_level=0).main(table, [[4], [0], [4]]).tolist() == table.T[[4, 0, 4]].tolist()
+
+
 def test_softmax():
     x = CHANCE.normal(size=(3, 5, 4)).astype("f4")
     want = np.exp(x) / np.exp(x).sum(1, keepdims=True)

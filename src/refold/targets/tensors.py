@@ -13,7 +13,10 @@ Schedule = Callable[[ir.Operation], object]
 """Changes a module in place, while its ops are on tensors."""
 
 _MANUAL = "bufferization.manual_deallocation"
-_TO_STRUCTURED = "expand-realloc,linalg-decompose-composite-ops,convert-elementwise-to-linalg,canonicalize"
+_TO_STRUCTURED = (
+    "expand-realloc,tensor-expand-gather-scatter,linalg-decompose-composite-ops,convert-elementwise-to-linalg,"
+    "canonicalize"
+)
 _FUSION = "linalg-fuse-elementwise-ops,cse"
 _BUFFERIZATION = (
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops"
