@@ -1,15 +1,17 @@
 """Time refold-opt beside mlir-opt, as whole processes that take turns, and write a table and a chart.
 
-Each figure is the best of several runs. mlir-opt runs on one thread.
+Each figure is the best of several runs. mlir-opt runs on one thread, and `translate` is beside mlir-translate.
 The plain build and xDSL are left out where they would take minutes.
 """
 
 import argparse
 import random
+import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from measuring import Cost, chart, measure
@@ -30,6 +32,23 @@ def weights() -> bytes:
     table = f"[{', '.join(f'{rng.uniform(-9, 9):.6e}' for _ in range(200_000))}]", "tensor<200000xf32>"
     function = "func.func @w{0}() -> {2} {{\n  %w = arith.constant dense<{1}> : {2}\n  return %w : {2}\n}}\n"
     return "".join(function.format(number, *constant) for number, constant in enumerate([*blobs, table])).encode()
+
+
+def folding() -> bytes:
+    """Arithmetic on constants of a million floats."""
+    rng, count = random.Random(1), 1 << 20
+    single, double = (f"tensor<{count}x{element}>" for element in ("f32", "f64"))
+    a, b = (struct.pack(f"<{count}f", *(rng.uniform(-9, 9) for _ in range(count))).hex() for _ in range(2))
+    return f"""func.func @f() -> {double} {{
+  %a = arith.constant dense<"0x{a}"> : {single}
+  %b = arith.constant dense<"0x{b}"> : {single}
+  %half = arith.constant dense<0.5> : {single}
+  %sum = arith.addf %a, %b : {single}
+  %mean = arith.mulf %sum, %half : {single}
+  %most = arith.maximumf %mean, %a : {single}
+  %wide = arith.extf %most : {single} to {double}
+  return %wide : {double}
+}}""".encode()
 
 
 C_FUNCTION = """
@@ -92,6 +111,15 @@ def layers() -> bytes:
     return "".join([head, *body, f"\n  return %v{len(body)} : {MATRIX}\n}}\n"]).encode()
 
 
+def model(name: str) -> bytes:
+    """With its weights. Exporting one needs torch, torch-mlir and transformers."""
+    if Path(name).is_file():
+        return Path(name).read_bytes()
+    import torch_models
+
+    return torch_models.enter(name).text.encode()
+
+
 def generated(functions: int, statements: int) -> bytes:
     return programs.module(1, functions, statements).encode()
 
@@ -108,6 +136,8 @@ WORKLOADS: dict[str, tuple[Callable[[], bytes], str]] = {
     "clang": (clang, f"{SIMPLIFY} --mlir-print-debuginfo"),
     "bytecode": (lambda: piped(generated(400, 90), f"{UPSTREAM}/mlir-opt --emit-bytecode"), ""),
     "linalg": (layers, TO_LOOPS),
+    "folding": (folding, SIMPLIFY),
+    "translate": (clang, ""),
 }
 PLAIN = ("tiny", "mid", "wide", "deep", "print", "lower", "weights")
 SMALL = ("tiny", "mid")
@@ -120,12 +150,14 @@ def main() -> None:
     parser.add_argument("--tool", default="refold-opt")
     parser.add_argument("--plain", help="the refold-opt of a plain Python build")
     parser.add_argument("--xdsl", help="xdsl-opt")
-    parser.add_argument("--model", type=Path, help="a model in linalg with its weights, to read, bufferize and print")
+    parser.add_argument(
+        "--model", help="to read, bufferize and print: a file in linalg, or a name from torch_models.py"
+    )
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--chart", type=Path)
     arguments = parser.parse_args()
     if arguments.model:
-        WORKLOADS["model"] = arguments.model.read_bytes, BUFFERIZE
+        WORKLOADS["model"] = partial(model, arguments.model), BUFFERIZE
         arguments.names.append("model")
     print("| Workload | refold | mlir-opt | Time | Memory | Plain Python | xDSL |\n" + "|---" * 7 + "|")
     ratios = {}
@@ -139,6 +171,9 @@ def main() -> None:
                 "ours": f"{arguments.tool} {job}",
                 "theirs": f"{UPSTREAM}/mlir-opt --mlir-disable-threading {job}",
             }
+            if name == "translate":
+                commands["ours"] = f"{arguments.tool.removesuffix('-opt')} translate {files}"
+                commands["theirs"] = f"{UPSTREAM}/mlir-translate --mlir-to-llvmir {files}"
             if arguments.plain and name in PLAIN:
                 commands["plain"] = f"{arguments.plain} {job}"
             if arguments.xdsl and name in SMALL:
