@@ -1,7 +1,7 @@
 """The default schedule gives the values that plain loops give, on generated programs."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ml_dtypes
@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import refold
+from refold.targets.machine import Processor
 
 DTYPES: dict[str, Any] = {
     "f32": np.float32,
@@ -46,9 +47,9 @@ class Program:
         self.lines.append(f"{name} = {text.replace('RESULT', self.type(name))}")
         return name
 
-    def input(self, shape: Sequence[int]) -> str:
+    def input(self, shape: Sequence[int], is_constant: bool = False) -> str:
         array = self.numbers.choice([-1, 0, 0, 1], shape).astype(DTYPES[self.element])
-        if not self.is_dynamic and self.random.random() < 0.3:
+        if not self.is_dynamic and (is_constant or self.random.random() < 0.3):
             return self.define(shape, f'arith.constant dense<"0x{array.tobytes().hex()}"> : RESULT')
         self.arguments[name := self.name(shape)] = array
         return name
@@ -80,6 +81,22 @@ class Program:
             f" : {self.type(value)} to RESULT",
         )
 
+    def joined(self, value: str) -> str:
+        shape = list(self.shapes[value])
+        dim = self.random.randrange(len(shape))
+        others = [self.input([*shape[:dim], self.random.choice(SIZES[:6]), *shape[dim + 1 :]]) for _ in "ab"]
+        parts = self.shuffled([value, *others[: self.random.randint(1, 2)]])
+        shape[dim] = sum(self.shapes[part][dim] for part in parts)
+        types = ", ".join(map(self.type, parts))
+        return self.define(shape, f"tensor.concat dim({dim}) {', '.join(parts)} : ({types}) -> RESULT")
+
+    def centred(self, value: str) -> str:
+        """Less the greatest of its row, as in a softmax."""
+        loops, shape = "ijklm"[: len(self.shapes[value])], self.shapes[value]
+        greatest = f"%r = arith.{'maxsi' if self.suffix == 'i' else 'maximumf'} %b, %a"
+        rows = self.generic(loops, [(value, loops), (self.input(shape[:-1]), loops[:-1])], greatest)
+        return self.generic(loops, [(value, loops), (rows, loops[:-1]), (value, loops)], "%r = arith.sub~ %a, %b")
+
     def elementwise(self, value: str) -> str:
         """With a transpose, and a broadcast of another operand."""
         sizes = dict(zip("ijklm", self.shapes[value], strict=False))
@@ -97,16 +114,31 @@ class Program:
         return self.generic(loops, operands, f"%r = arith.{combine} %b, %a")
 
     def product(self) -> str:
-        """A batched product or a grouped convolution, with its dimensions in any order."""
+        """A batched product, or a grouped or depthwise convolution, with its dimensions in any order."""
         sizes = {loop: self.random.choice(SIZES) for loop in "mnk"} | {n: self.random.randint(1, 3) for n in "gw"}
         stride, dilation = self.random.randint(1, 2), self.random.randint(1, 2)
         window = f"m * {stride} + w * {dilation}"
         sizes[window] = (sizes["m"] - 1) * stride + (sizes["w"] - 1) * dilation + 1
         loops, *indices = self.random.choice(
-            [("mnk", "mk", "kn", "mn"), ("gmnk", "gmk", "gkn", "gmn"), ("gmnkw", ["g", window, "k"], "gkwn", "gmn")]
+            [
+                ("mnk", "mk", "kn", "mn"),
+                ("gmnk", "gmk", "gkn", "gmn"),
+                ("gmnkw", ["g", window, "k"], "gkwn", "gmn"),
+                ("gmkw", ["g", window, "k"], "kw", "gmk"),
+            ]
         )
-        operands = [(self.input([sizes[index] for index in at]), at) for at in map(self.shuffled, indices)]
+        indices = [self.shuffled(at) if self.random.random() < 0.6 else at for at in indices]
+        operands = [(self.input([sizes[index] for index in at]), at) for at in indices]
         return self.generic(loops, operands, "%p = arith.mul~ %a, %b; %r = arith.add~ %c, %p")
+
+    def convolution(self) -> str:
+        """By a constant filter of 3 x 3, with its dimensions in any order."""
+        sizes = {"n": self.random.randint(1, 2), "v": 3, "w": 3} | {n: self.random.randint(11, 21) for n in "yx"}
+        sizes |= {n: self.random.choice([16, 19, 33, 70]) for n in "cf"}
+        sizes |= {"y + v": sizes["y"] + 2, "x + w": sizes["x"] + 2}
+        indices = [self.shuffled(at) for at in (["n", "y + v", "x + w", "c"], "vwcf", "nyxf")]
+        operands = [(self.input([sizes[index] for index in at], at is indices[1]), at) for at in indices]
+        return self.generic("nyxfvwc", operands, "%p = arith.mul~ %a, %b; %r = arith.add~ %c, %p")
 
     def text(self, results: Sequence[str]) -> str:
         parameters = ", ".join(f"{name}: {self.type(name)}" for name in self.arguments)
@@ -115,22 +147,21 @@ class Program:
         return f"func.func @f({parameters}) -> ({types}) {{\n{one}\n{body}\nreturn {', '.join(results)} : {types} }}"
 
 
-def check_generated(seed: int) -> int:
-    """Gives the number of kernels."""
+def check_generated(seed: int, first: Callable[[Program], str] = Program.product) -> list[str]:
+    """Gives the names of the kernels."""
     program = Program(seed)
-    values = [program.product()]
+    values = [first(program)]
+    steps = [*[program.elementwise] * 2, program.padded, program.reduced, program.joined, program.centred]
     for _ in range(3):
         if program.shapes[values[-1]]:
-            values.append(
-                program.random.choice([program.elementwise] * 2 + [program.padded, program.reduced])(values[-1])
-            )
+            values.append(program.random.choice(steps)(values[-1]))
     text = program.text([values[-1], program.random.choice(values)])
     scheduled = refold.jit(text, threads=1 + seed % 2)
     wanted = refold.jit(text, schedule=None, opt_level=0).f(*program.arguments.values())
     for _ in range(2):  # the second call finds the memory of the first
         for got, want in zip(scheduled.f(*program.arguments.values()), wanted, strict=True):
             np.testing.assert_array_equal(got.astype(np.float64), want.astype(np.float64), text)
-    return len(scheduled.profile())
+    return [each.kernel for each in scheduled.profile()]
 
 
 @pytest.mark.parametrize("size", ["", "?"])
@@ -155,4 +186,16 @@ def test_generated_programs_keep_their_values(disabled: str, first: int, monkeyp
     ):
         pytest.skip("another kind of processor")
     monkeypatch.setenv("REFOLD_DISABLE_CPU_FEATURES", disabled)
-    assert sum(check_generated(seed) for seed in range(first, first + 7)) > 7
+    assert sum(len(check_generated(seed)) for seed in range(first, first + 7)) > 7
+
+
+@pytest.mark.parametrize("seed", [7, 14, 35])
+def test_convolutions_by_winograd_keep_their_values(seed: int) -> None:
+    assert any(name.startswith("winograd") for name in check_generated(seed, Program.convolution))
+
+
+def test_wide_vectors_and_a_tiny_cache(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Then small programs have several blocks, slabs and groups."""
+    monkeypatch.setattr(Processor, "of_host", lambda: Processor(64, 32, 8 << 10))
+    names = [name for seed in range(300, 307) for name in check_generated(seed)]
+    assert any(name.startswith("group") for name in names)

@@ -13,6 +13,9 @@ from refold.targets import runtime
 from refold.targets.cache import DiskCache
 from refold.targets.helpers import helpers_for
 
+LINE = 64
+"""The bytes of a line of the cache."""
+
 
 @cache
 def _initialize() -> None:

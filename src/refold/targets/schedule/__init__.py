@@ -1,10 +1,10 @@
 """The default schedule: how `jit` makes ops on tensors fast."""
 
 import refold.extend as ir
-from refold.dialects import func, linalg, tensor
+from refold.dialects import func, linalg
 from refold.targets.machine import Processor
 from refold.targets.schedule.fusion import fuse
-from refold.targets.schedule.kernels import Kernels
+from refold.targets.schedule.kernels import Candidate, Kernels
 from refold.targets.schedule.preparation import Evaluate, prepare_weights
 from refold.targets.schedule.reading import is_copy, reads_each_once
 
@@ -23,6 +23,7 @@ def apply(module: ir.Operation, evaluate: Evaluate | None = None) -> None:
                 prepare_weights(function, evaluate)
             _replace_computations(function, kernels)
             _replace_copies(function, kernels)
+            kernels.write()
 
 
 def _epilogue(op: ir.Operation) -> ir.Use | None:
@@ -38,13 +39,13 @@ def _epilogue(op: ir.Operation) -> ir.Use | None:
     return use if use.index < len(user.inputs) and reads_each_once(use) and not is_copy(user) else None
 
 
-def _candidates(function: func.Func) -> list[linalg.Generic | tensor.Pad]:
+def _candidates(function: func.Func) -> list[Candidate]:
     """Those on tensors that only sequential control flow is around."""
-    found: list[linalg.Generic | tensor.Pad] = []
+    found: list[Candidate] = []
     pending = function.regions[0].ops[::-1]
     while pending:
         op = pending.pop()
-        if isinstance(op, linalg.Generic | tensor.Pad):
+        if isinstance(op, Candidate):
             found += [op] if op.results else []
         elif op.name in ("scf.for", "scf.while", "scf.if", "scf.index_switch", "scf.execute_region"):
             pending += [inner for region in op.regions for inner in region.ops][::-1]
@@ -53,7 +54,7 @@ def _candidates(function: func.Func) -> list[linalg.Generic | tensor.Pad]:
 
 def _replace_computations(function: func.Func, kernels: Kernels) -> None:
     """In order, so that each kernel knows the layouts of its inputs. A reduction waits for its epilogue."""
-    waiting: dict[ir.Operation, tuple[linalg.Generic | tensor.Pad, ir.Use]] = {}
+    waiting: dict[ir.Operation, tuple[Candidate, ir.Use]] = {}
     for op in _candidates(function):
         if op in waiting:
             reduction, use = waiting[op]

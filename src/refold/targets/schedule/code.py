@@ -1,6 +1,6 @@
 """Writing the function of a kernel: integers, loops and accesses."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import reduce
 
@@ -10,9 +10,6 @@ from refold.targets.schedule.sizes import Linear, Size, terms_of
 
 Int = int | ir.Value
 Values = Sequence[ir.Value]
-
-KERNEL_TYPE = llvm.FunctionType(llvm.void, (llvm.ptr, ir.i64, ir.i64))
-"""A kernel takes its table of operands, and does one of so many equal parts of its work."""
 
 
 def stored_type(element: ir.Type) -> ir.Type:
@@ -32,19 +29,23 @@ def widened(element: ir.Type, lanes: int | None) -> ir.Type:
 
 
 class Code:
-    """Builds one kernel. Its table has 8 bytes for each operand, and before its start the address of each result."""
+    """Builds one function. Its table has 8 bytes for each operand, and before its start the address of each result.
 
-    def __init__(self, name: str, location: ir.Location) -> None:
-        self.function = llvm.Func(name, KERNEL_TYPE, no_inline=True, linkage=llvm.Linkage.internal).at(location)
+    After the table a kernel takes two numbers, and does one of so many equal parts of its work.
+    """
+
+    def __init__(self, name: str, location: ir.Location, inputs: Sequence[ir.Type] = (ir.i64, ir.i64)) -> None:
+        type_ = llvm.FunctionType(llvm.void, (llvm.ptr, *inputs))
+        self.function = llvm.Func(name, type_, no_inline=True, linkage=llvm.Linkage.internal).at(location)
+        self.functions = [self.function]
+        """With its helpers."""
         self.builder = ir.Builder(location=location)
-        block = self.builder.create_block(self.function.body, KERNEL_TYPE.inputs)
-        self.table, self.part, self.parts = block.arguments
+        self.table, *self.arguments = self.builder.create_block(self.function.body, type_.inputs).arguments
         self.builder.position_before(self.builder.insert(llvm.Return()))
         self._entry = ir.Builder(location=location)
         self._entry.position_before(self.builder.insert(llvm.Constant.of(0, ir.i64)))
         self._integers: dict[int, ir.Value] = {}
-        self.operands: dict[int, ir.Value] = {}
-        """Those that the kernel uses."""
+        self._operands: dict[int, ir.Value] = {}
 
     def __call__(self, op: ir.ValueLike) -> ir.Value:
         return self.builder.value(op)
@@ -57,10 +58,19 @@ class Code:
             setattr(op, field, value)
         return self.builder.insert(op)
 
+    def helper(self, inputs: Sequence[ir.Type]) -> "Code":
+        """A function of its own, which has all the registers to itself."""
+        code = Code(f"{self.function.sym_name}.{len(self.functions)}", self.builder.location, inputs)
+        self.functions.append(code.function)
+        return code
+
+    def call(self, name: str, table: ir.Value, arguments: Sequence[Int]) -> None:
+        self.builder.insert(llvm.Call(name, [table, *map(self.integer, arguments)]))
+
     def operand(self, number: int, type_: ir.Type = llvm.ptr) -> ir.Value:
-        if number not in self.operands:
-            self.operands[number] = self._entry.value(llvm.Load(llvm.GEP.of(self.table, ir.i64, [number]), type_))
-        return self.operands[number]
+        if number not in self._operands:
+            self._operands[number] = self._entry.value(llvm.Load(llvm.GEP.of(self.table, ir.i64, [number]), type_))
+        return self._operands[number]
 
     def result(self, number: int) -> ir.Value:
         return self.operand(-1 - number)
@@ -105,6 +115,21 @@ class Code:
             return min(a, b)
         return self(arith.MinSI(self.integer(a), self.integer(b)))
 
+    def greatest(self, a: Int, b: Int) -> Int:
+        if isinstance(a, int) and isinstance(b, int):
+            return max(a, b)
+        return self(arith.MaxSI(self.integer(a), self.integer(b)))
+
+    def opaque(self, number: Int) -> ir.Value:
+        """The same number, which LLVM cannot take apart."""
+        return self.create(
+            "llvm.inline_asm", [self.integer(number)], [ir.i64], asm_string="", constraints="=r,0"
+        ).results[0]
+
+    def is_below(self, a: Int, b: Int) -> ir.Value:
+        """Whether `a` is from 0 up to `b`."""
+        return self(arith.CmpI(arith.CmpIPredicate.ult, self.integer(a), self.integer(b)))
+
     def product(self, factors: Sequence[Int]) -> Int:
         one: Int = 1
         return reduce(self.multiply, factors, one)
@@ -113,7 +138,7 @@ class Code:
         terms = [self.product([n, *(self.operand(f, ir.i64) for f in factors)]) for factors, n in terms_of(size)]
         return reduce(self.add, terms)
 
-    def position(self, at: Linear, indices: dict[int, Int]) -> Int:
+    def position(self, at: Linear, indices: Mapping[int, Int]) -> Int:
         """The loops that have no index count as 0."""
         terms = [self.multiply(index, self.size(at.strides[loop])) for loop, index in indices.items()]
         return reduce(self.add, terms, self.size(at.offset))
@@ -130,8 +155,8 @@ class Code:
     # Loops
 
     @contextmanager
-    def loop(self, start: Int, end: Int, step: int = 1) -> Iterator[Int]:
-        if isinstance(start, int) and isinstance(end, int) and 0 < end - start <= step:
+    def loop(self, start: Int, end: Int, step: Int = 1) -> Iterator[Int]:
+        if isinstance(start, int) and isinstance(end, int) and isinstance(step, int) and 0 < end - start <= step:
             yield start
             return
         loop = self.builder.insert(scf.For.build(self.integer(start), self.integer(end), self.integer(step)))
@@ -142,8 +167,8 @@ class Code:
     @contextmanager
     def tasks(self, sizes: Sequence[Int]) -> Iterator[list[Int]]:
         """A loop over this part's share of the points of independent loops."""
-        total = self.product(sizes)
-        start, end = (self.divide(self.multiply(total, self.add(self.part, n)), self.parts) for n in (0, 1))
+        total, (part, parts) = self.product(sizes), self.arguments
+        start, end = (self.divide(self.multiply(total, self.add(part, n)), parts) for n in (0, 1))
         with self.loop(start, end) as task:
             yield self.split(task, sizes)
 
@@ -161,6 +186,15 @@ class Code:
             self.builder.position_at_end(loop.body)
             self.builder.insert(scf.Yield(self.fold(loops[1:], carried, lambda at, values: body([index, *at], values))))
         return loop.results
+
+    def choose(self, condition: ir.Value, then: Callable[[], Values], otherwise: Callable[[], Values]) -> Values:
+        """Only the chosen side runs."""
+        sides = [ir.Block(), ir.Block()]
+        for block, side in zip(sides, (then, otherwise), strict=True):
+            with self.builder.keep_position():
+                self.builder.position_at_end(block)
+                types = self.builder.insert(scf.Yield(side())).operand_types
+        return self.builder.insert(scf.If(condition, types, *map(ir.Region, sides))).results
 
     # Vectors and memory
 
@@ -230,6 +264,15 @@ class Code:
             self.create(
                 name, [stored, address, mask or self.constant(1, ir.i1, lanes_of(value))], [], alignment=alignment
             )
+
+    def store_first(self, value: ir.Value, address: ir.Value, count: int) -> None:
+        """So many lanes, in pieces. Some processors take long over a store with a mask."""
+        done = 0
+        while done < count:
+            size = 1 << (count - done).bit_length() - 1
+            piece = self(vector.Shuffle(value, value, tuple(range(done, done + size))))
+            self.store(piece, self.address(address, ir.element_type(value.type), done))
+            done += size
 
     def prefetch(self, address: ir.Value) -> None:
         """Into the second-level cache. The address need not be valid."""

@@ -1,20 +1,21 @@
 """Replacing ops on tensors with launches of kernels, each of which chooses the layout of its results."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import refold.extend as ir
 from refold.dialects import arith, linalg, tensor
 from refold.targets.machine import Processor
 from refold.targets.schedule.code import Code
+from refold.targets.schedule.groups import Group, join_launches
 from refold.targets.schedule.launches import PREFIX, Launch, is_kernel
-from refold.targets.schedule.loops import write_loops
-from refold.targets.schedule.nests import Nest, Read, Write, by_falling_stride
-from refold.targets.schedule.packing import Panels, stored_elements
-from refold.targets.schedule.products import Product, as_products, choose_tile, write_product
-from refold.targets.schedule.reading import NoKernelError, Operands, Result, read_generic, read_pad
+from refold.targets.schedule.layouts import Copy, Panels
+from refold.targets.schedule.loops import Loops
+from refold.targets.schedule.nests import Kernel, Nest, Read, by_falling_stride
+from refold.targets.schedule.products.choice import best_product, product_kernel
+from refold.targets.schedule.reading import NoKernelError, Operands, Result, read_concat, read_generic, read_pad
 from refold.targets.schedule.sizes import Linear, Size
 
+Candidate = linalg.Generic | tensor.Pad | tensor.Concat
 Shapes = Sequence[tuple[Sequence[Size], ir.Type]]
 """The sizes and the element type of each result."""
 
@@ -28,26 +29,28 @@ def _takes_any_layout(value: ir.Value) -> bool:
     return all(
         _takes_any_layout(user.results[0])
         if isinstance(user, _VIEWS)
-        else isinstance(user, linalg.Generic | tensor.Pad | tensor.Dim | Launch)
+        else isinstance(user, Candidate | tensor.Dim | Launch)
         for user in value.users
     )
 
 
-def _best_product(nest: Nest, operands: Operands, is_free: bool, lanes: int) -> Product | None:
-    """The choice of the packed factor that takes the fewest cycles, unless plain vector loops take fewer."""
+def _read(op: Candidate, epilogue: ir.Use | None, operands: Operands) -> tuple[Nest, list[Result]]:
+    if isinstance(op, linalg.Generic):
+        return read_generic(op, epilogue, operands)
+    return read_pad(op, operands) if isinstance(op, tensor.Pad) else read_concat(op, operands)
 
-    def cost(product: Product) -> float:
-        read, columns = product.read(product.packed), nest.points(product.columns)
-        multiplying = nest.points() / columns * -(-columns // lanes) / min(2, (1 + nest.points(product.rows)) / 3)
-        packing = nest.points(nest.dependences[product.packed]) * (
-            0.3 if read.at.strides[product.columns[-1]] == 1 else 1.5
-        )
-        is_in_order = product.order[: nest.parallel] == list(range(nest.parallel))
-        transposing = 0 if is_in_order else nest.points(range(nest.parallel)) * (0.01 if is_free else 1)
-        return multiplying + (0 if stored_elements(operands.values[read.buffer]) else packing) + transposing
 
-    best = min(as_products(nest), key=cost, default=None)
-    return best if best is not None and cost(best) < nest.points() * 2.5 / lanes else None
+def _with_constants_in_order(nest: Nest, operands: Operands) -> Nest:
+    """Each has the last parallel loop for its last dimension, so that the vectors along it need not be gathered."""
+    last = nest.parallel - 1
+    for number, read in enumerate(nest.steps if nest.parallel else ()):
+        if isinstance(read, Read) and not read.limits and read.at.strides[last] not in (0, 1):
+            loops = [*sorted(nest.dependences[number] - {last}), last]
+            start, end = nest.reach(read.at)
+            if nest.points(loops) <= end - start and (copy := Copy.of(read, nest.sizes, loops, operands).constant()):
+                buffer = operands.number(operands.builder.value(copy))
+                nest = nest.reading(number, buffer, Linear.dense(nest.sizes, loops))
+    return nest
 
 
 def _input_order(nest: Nest) -> list[int]:
@@ -70,59 +73,64 @@ class Kernels:
     def __init__(self, module: ir.Operation, processor: Processor) -> None:
         self.module, self.processor, self.rw = module, processor, ir.Rewriter()
         self._first = sum(map(is_kernel, module.regions[0].ops))
-        self._known: dict[Hashable, Code] = {}
+        self._launched: dict[Launch, Kernel] = {}
+        self._names: dict[Kernel | Group, str] = {}
 
-    def _launch(
-        self, kind: str, nest: Nest, write: Callable[[Code], None], operands: Operands, results: Shapes
-    ) -> Sequence[ir.Value]:
-        if (code := self._known.get((kind, nest))) is None:
-            code = self._known[kind, nest] = Code(f"{PREFIX}{kind}{self._first + len(self._known)}", self.rw.location)
-            write(code)
-            ir.Builder(self.module).insert(code.function)
+    def _launch(self, kernel: Kernel, operands: Operands, results: Shapes) -> Sequence[ir.Value]:
+        nest = kernel.nest
         shapes = [ir.split_indices([operands.index(size) for size in sizes]) for sizes, _ in results]
         types = [ir.RankedTensorType(shape, element) for (_, shape), (_, element) in zip(shapes, results, strict=True)]
-        count, unused = max(-1, *code.operands) + 1, arith.Constant.of(0)
-        inputs = [operands.values[number] if number in code.operands else unused for number in range(count)]
+        unused = arith.Constant.of(0)
+        inputs = [
+            unused if isinstance(value.type, ir.ShapedType) and number not in nest.buffers else value
+            for number, value in enumerate(operands.values)
+        ]
         # A failed check must unwind to Python, which only the calling thread can do.
-        is_parallel = nest.points() * len(nest.steps) >= _FEWEST_TO_SHARE and not nest.checks
+        is_parallel = nest.work >= _FEWEST_TO_SHARE and not nest.checks
         sizes = [size for dynamic, _ in shapes for size in dynamic]
-        return self.rw.insert(Launch(inputs, sizes, types, code.function.sym_name, is_parallel=is_parallel)).results
+        launch = self.rw.insert(Launch(inputs, sizes, types, "", is_parallel=is_parallel))
+        self._launched[launch] = kernel
+        return launch.results
 
-    def _loops(self, nest: Nest, operands: Operands, results: Shapes) -> Sequence[ir.Value]:
-        kind = "reduction" if nest.accumulators else "map"
-        return self._launch(kind, nest, lambda code: write_loops(code, nest, self.processor), operands, results)
+    def _name(self, kernel: Kernel | Group, location: ir.Location) -> str:
+        """That of its function, which is written if it is new."""
+        if kernel not in self._names:
+            self._names[kernel] = name = f"{PREFIX}{kernel.name}{self._first + len(self._names)}"
+            code = Code(name, location)
+            if isinstance(kernel, Group):
+                kernel.write(code, lambda member: self._name(member, location))
+            else:
+                kernel.write(code, self.processor)
+            for function in code.functions:
+                ir.Builder(self.module).insert(function)
+        return self._names[kernel]
 
-    def _product(self, product: Product, operands: Operands, results: Shapes) -> Sequence[ir.Value]:
-        tile = choose_tile(product, self.processor)
-        panels = Panels(product, tile.width, operands)
-        packed = panels.constant() or self._loops(panels.nest(), operands, [(panels.sizes, panels.element)])[0]
-        product = product.reading(operands.number(packed), panels.layout)
-        kind = f"product{tile.rows}x{tile.width}_{product.packed}_"
-        return self._launch(
-            kind, product.nest, lambda code: write_product(code, product, tile, self.processor), operands, results
-        )
+    def write(self) -> None:
+        """Join the launches so far that gain by it, and write the kernels."""
+        kernels = dict[Launch, Kernel | Group](self._launched)
+        for block in dict.fromkeys(launch.parent for launch in self._launched):
+            kernels |= join_launches(block, self._launched, self.processor) if block else {}
+        for launch, kernel in kernels.items():
+            if launch.parent is not None:
+                launch.kernel = self._name(kernel, launch.location)
+        self._launched.clear()
 
-    def replace(
-        self, op: linalg.Generic | tensor.Pad, epilogue: ir.Use | None = None, *, keeps_layout: bool = False
-    ) -> bool:
+    def replace(self, op: Candidate, epilogue: ir.Use | None = None, *, keeps_layout: bool = False) -> bool:
         """Replace `op`, and the elementwise op that has the operand `epilogue`, with a launch. False if it cannot."""
         rw, last = self.rw, op if epilogue is None else epilogue.owner
         rw.position_before(last)
         rw.location = op.location
         operands = Operands(rw)
         try:
-            nest, results = (
-                read_pad(op, operands) if isinstance(op, tensor.Pad) else read_generic(op, epilogue, operands)
-            )
+            nest, results = _read(op, epilogue, operands)
         except NoKernelError:
             return False
-        is_static = all(isinstance(size, int) for size in nest.sizes)
-        if 0 in nest.sizes or (is_static and nest.points() < _FEWEST_POINTS):
+        if 0 in nest.sizes or (nest.is_static and nest.points() < _FEWEST_POINTS):
             return False
         is_free = not keeps_layout and all(_takes_any_layout(result.value) for result in results)
-        product = _best_product(nest, operands, is_free, self.processor.lanes(4))
+        choice = best_product(nest, operands, is_free, self.processor)
         natural = [loop for loop in results[0].loops if loop is not None]
-        order = product.order if product else _input_order(nest) if is_free else [*natural, *nest.reductions]
+        order = choice.product.order if choice else _input_order(nest) if is_free else [*natural, *nest.reductions]
 
         orders = [_dimension_order(result, order) for result in results]
         kept = [[result.loops[dim] for dim in dims] for result, dims in zip(results, orders, strict=True)]
@@ -130,13 +138,19 @@ class Kernels:
             ([1 if loop is None else nest.sizes[loop] for loop in loops], ir.element_type(result.value.type))
             for result, loops in zip(results, kept, strict=True)
         ]
-        at = Linear.dense(nest.sizes, [loop for loop in order if loop < nest.parallel])
-        nest = replace(nest, writes=tuple(Write(write.step, at) for write in nest.writes)).reordered(order)
-        values = (
-            self._product(replace(product, nest=nest), operands, shapes)
-            if product
-            else self._loops(nest, operands, shapes)
+
+        def make(copy: Copy | Panels) -> int:
+            if constant := copy.constant():
+                return operands.number(rw.value(constant))
+            return operands.number(self._launch(Loops(copy.nest()), operands, [(copy.sizes, copy.element)])[0])
+
+        nest = nest.writing_in(order)
+        kernel = (
+            product_kernel(choice, nest, operands, make)
+            if choice
+            else Loops(_with_constants_in_order(nest.reordered(order), operands))
         )
+        values = self._launch(kernel, operands, shapes)
         rw.replace(last, [self._transposed(*each) for each in zip(values, orders, last.result_types, strict=True)])
         if last is not op:
             rw.erase(op)

@@ -1,7 +1,8 @@
 """The steps of a nest as code, for a run of consecutive points of one loop at a time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
+from functools import reduce
 from typing import Self
 
 import refold.extend as ir
@@ -35,14 +36,37 @@ class Point:
         inner.indices, inner.values = {**self.indices, **indices}, {**self.values, **(values or {})}
         return inner
 
-    def along(self, loop: int, start: Int, lanes: int) -> Self:
-        """A point further in that has lanes. `start` is a multiple of their number."""
+    def along(self, loop: int, start: Int, lanes: int, count: Int | None = None) -> Self:
+        """A point further in that has lanes, of which `count` are on. By default those that the loop has are."""
         inner, size = self.at({loop: start}), self.nest.sizes[loop]
-        inner.loop, inner.lanes, inner.remaining = loop, lanes, lanes
-        if not divides(lanes, size):
-            inner.remaining = self.code.least(self.code.subtract(self.code.size(size), start), lanes)
-            inner.mask = self.code.first_lanes(inner.remaining, lanes)
+        if count is None:
+            rest = self.code.subtract(self.code.size(size), start)
+            count = lanes if divides(lanes, size) else self.code.least(rest, lanes)
+        inner.loop, inner.lanes, inner.remaining = loop, lanes, count
+        inner.mask = None if count == lanes else self.code.first_lanes(count, lanes)
         return inner
+
+    def whole_vectors(self, loop: int, lanes: int) -> tuple[Int, Int]:
+        """Where they end in a loop, and how many points are left."""
+        code, size = self.code, self.code.size(self.nest.sizes[loop])
+        if divides(lanes, self.nest.sizes[loop]):
+            return size, 0
+        end = code.multiply(code.divide(size, lanes), lanes)
+        return end, code.subtract(size, end)
+
+    def sweep(self, loop: int, start: Int, length: Int, lanes: int) -> Iterator[Self]:
+        """Go along a loop for up to `length` points. Only its very end has a mask, in code of its own.
+
+        `start` is a multiple of `lanes`, and so is `length` unless it reaches the end.
+        """
+        code, (whole, left) = self.code, self.whole_vectors(loop, lanes)
+        end = code.least(code.add(start, length), code.size(self.nest.sizes[loop]))
+        if whole != 0:
+            with code.loop(start, code.least(end, whole), lanes) as index:
+                yield self.along(loop, index, lanes, lanes)
+        if left != 0:
+            with code.loop(whole, end, lanes):
+                yield self.along(loop, whole, lanes, left)
 
     def hoist(self, roots: Iterable[int]) -> None:
         """Compute here what these steps need, as far as the loops further in do not change it and it cannot fail."""
@@ -70,12 +94,8 @@ class Point:
                 return code.from_stored(counted, ir.index)
             case Read() if step.limits:
                 return self._guarded_read(step, step.type)
-            case Read() if self.lanes and self.loop is not None and step.at.strides[self.loop] in SHORT_STRIDES:
-                return self._spaced_read(step, step.type, self.lanes)
             case Read():
-                lanes = None if self._stride(step.at) == 0 else self.lanes
-                address = self._address(code.operand(step.buffer), step.type, step.at)
-                return code.load(address, step.type, lanes, self.mask if lanes else None)
+                return self._read(step, step.type)
             case Lookup():
                 return self._lookup(step, step.type)
         assert isinstance(step, Apply)
@@ -91,6 +111,13 @@ class Point:
             return first
         return self.code.address(first, element, self.code.ramp(0, stride, self.lanes))
 
+    def _read(self, step: Read, element: ir.Type) -> ir.Value:
+        if self.lanes and self.loop is not None and step.at.strides[self.loop] in SHORT_STRIDES:
+            return self._spaced_read(step, element, self.lanes)
+        lanes = None if self._stride(step.at) == 0 else self.lanes
+        address = self._address(self.code.operand(step.buffer), element, step.at)
+        return self.code.load(address, element, lanes, self.mask if lanes else None)
+
     def _spaced_read(self, step: Read, element: ir.Type, lanes: int) -> ir.Value:
         """Reading the gaps too is faster than a gather. Nothing after the last lane is read."""
         code, stride = self.code, self._stride(step.at)
@@ -102,18 +129,34 @@ class Point:
         return code(vector.Shuffle(whole, whole, tuple(range(0, lanes * stride, stride))))
 
     def _guarded_read(self, step: Read, element: ir.Type) -> ir.Value:
+        """Most vectors lie wholly inside, and need no mask."""
+        code, inside, varies = self.code, [], False
+        for number, limit in zip(step.operands, step.limits, strict=False):
+            count = self.nest.steps[number]
+            assert isinstance(count, Count)
+            first, stride = code.position(count.at, self.indices), self._stride(count.at)
+            ends = [first, code.add(first, code.multiply(stride, code.add(self.remaining, -1)))]
+            inside += [code.is_below(end, code.size(limit)) for end in ends[: 1 + (stride != 0)]]
+            varies |= stride != 0
+
+        def otherwise() -> Values:
+            inner = self.at({})
+            filler = code.spread(inner[step.operands[-1]], self.lanes)
+            return [inner._masked_read(step, element, filler) if varies else filler]
+
+        is_inside = reduce(lambda a, b: code(arith.AndI(a, b)), inside)
+        return code.choose(is_inside, lambda: [code.spread(self._read(step, element), self.lanes)], otherwise)[0]
+
+    def _masked_read(self, step: Read, element: ir.Type, filler: ir.Value) -> ir.Value:
         code, lanes = self.code, self.lanes or 1
-        *counts, filler = (self[operand] for operand in step.operands)
         mask = self.mask or code.constant(1, ir.i1, lanes)
-        for count, limit in zip(counts, step.limits, strict=True):
-            end = code.spread(code.integer(code.size(limit)), lanes_of(count))
-            is_inside = code(arith.CmpI(arith.CmpIPredicate.ult, code.to_stored(count), end))
-            mask = code(arith.AndI(mask, code.spread(is_inside, lanes)))
+        for number, limit in zip(step.operands, step.limits, strict=False):
+            end = code.spread(code.integer(code.size(limit)), lanes_of(self[number]))
+            mask = code(arith.AndI(mask, code.spread(code.is_below(code.to_stored(self[number]), end), lanes)))
         address = self._address(code.operand(step.buffer), element, step.at)
         if self._stride(step.at) == 0:
             address = code.address(address, element, code.ramp(0, 0, lanes))
-        value = code(arith.Select(mask, code.load(address, element, lanes, mask), code.spread(filler, lanes)))
-        return value if self.lanes else code(vector.Extract.of(value, [0]))
+        return code(arith.Select(mask, code.load(address, element, lanes, mask), filler))
 
     def _lookup(self, step: Lookup, element: ir.Type) -> ir.Value:
         code = self.code
@@ -161,4 +204,8 @@ class Point:
             self._check(step)
         for number, (written, at) in enumerate(self.nest.writes):
             value = self.code.spread(self[written], self.lanes)
-            self.code.store(value, self._address(self.code.result(number), ir.element_type(value.type), at), self.mask)
+            address = self._address(self.code.result(number), ir.element_type(value.type), at)
+            if self.mask and isinstance(self.remaining, int) and not lanes_of(address):
+                self.code.store_first(value, address, self.remaining)
+            else:
+                self.code.store(value, address, self.mask)

@@ -1,19 +1,23 @@
 """The kernel for any nest: vectors along the loop where they gain most."""
 
+from dataclasses import dataclass
 from math import inf
 
 import refold.extend as ir
 from refold.dialects import arith, vector
+from refold.dialects.math.approximations import multiply_add
 from refold.targets.machine import Processor
 from refold.targets.schedule.code import Code, Int, Values, lanes_of, stored_type
 from refold.targets.schedule.lanes import SHORT_STRIDES, Point
-from refold.targets.schedule.nests import CARRIED, Accumulator, Apply, Nest, Read
+from refold.targets.schedule.nests import CARRIED, Accumulator, Apply, Kernel, Nest, Read
 from refold.targets.schedule.sizes import estimate
 
 CHUNK = 1024
 """The points of the vector loop that one task takes."""
 
 _CHAINS = 4  # vectors that accumulate side by side, as one would wait for its own last result
+_FEWEST_TASKS = 16
+_SHORT = 16  # steps, which may be written out several times
 _NEUTRAL: dict[str, float] = {
     "arith.addf": -0.0,
     "arith.mulf": 1.0,
@@ -60,36 +64,59 @@ def vector_loop(nest: Nest, processor: Processor) -> tuple[int, int] | None:
             cost_of_point += native / nest.points(nest.reductions)
         if cost_of_point <= least:
             chains = next(n for n in (_CHAINS, 2, 1) if n == 1 or size % (n * lanes) == 0 or size > 4 * n * lanes)
-            is_short = len(nest.steps) < 16 and bool(nest.accumulators)
+            is_short = len(nest.steps) < _SHORT and bool(nest.accumulators)
             best, least = (loop, lanes * chains if is_short else lanes), cost_of_point
     return best
+
+
+def _taken_in(point: Point, accumulator: Accumulator, old: ir.Value) -> ir.Value:
+    """Its next value. A product is added with one rounding."""
+    code, nest = point.code, point.nest
+    found = combiner(nest, accumulator)
+    if found is None or not _may_reorder(nest, accumulator):
+        return code.spread(point[accumulator.next], point.lanes)
+    step, term = found[0], nest.steps[found[1]]
+    if step.definition.name == "arith.addf" and isinstance(term, Apply) and term.definition.name == "arith.mulf":
+        a, b = (code.spread(point[factor], point.lanes) for factor in term.operands)
+        return code(multiply_add(a, b, old))
+    return point.apply(step, [old, point[found[1]]])
 
 
 def _accumulate(point: Point) -> Point:
     """Run the reduction loops in their order, with the lanes of `point`."""
     code, nest = point.code, point.nest
     current = [accumulator.current for accumulator in nest.accumulators]
+    is_short = len(nest.needed_for(accumulator.next for accumulator in nest.accumulators)) < _SHORT
+    loops, taps = nest.taps(nest.reductions) if is_short else (list(nest.reductions), [{}])
 
     def body(indices: list[Int], values: Values) -> Values:
-        inner = point.at(dict(zip(nest.reductions, indices, strict=True)), dict(zip(current, values, strict=True)))
-        return [code.spread(inner[accumulator.next], point.lanes) for accumulator in nest.accumulators]
+        for tap in taps:
+            inner = point.at({**dict(zip(loops, indices, strict=True)), **tap}, dict(zip(current, values, strict=True)))
+            values = [_taken_in(inner, *each) for each in zip(nest.accumulators, values, strict=True)]
+        return values
 
     point.hoist(accumulator.next for accumulator in nest.accumulators)
     initial = [code.spread(point[accumulator.initial], point.lanes) for accumulator in nest.accumulators]
-    totals = code.fold([(code.size(nest.sizes[loop]), 1) for loop in nest.reductions], initial, body)
+    totals = code.fold([(code.size(nest.sizes[loop]), 1) for loop in loops], initial, body)
     return point.at({}, dict(zip(current, totals, strict=True)))
 
 
 def _accumulate_across(point: Point, loop: int, lanes: int) -> Point:
     """Run the reduction loops with lanes along one of them, and combine the lanes."""
     code, nest = point.code, point.nest
-    order = [*(other for other in nest.reductions if other != loop), loop]
+    others, (whole, left) = [other for other in nest.reductions if other != loop], point.whole_vectors(loop, lanes)
     combiners = [found for accumulator in nest.accumulators if (found := combiner(nest, accumulator))]
 
-    def body(indices: list[Int], values: Values) -> Values:
-        inner = point.at(dict(zip(order, indices, strict=True))).along(loop, indices[-1], lanes)
-        new = [inner.apply(step, [old, inner[term]]) for (step, term), old in zip(combiners, values, strict=True)]
+    def take_in(inner: Point, values: Values) -> Values:
+        new = [_taken_in(inner, *each) for each in zip(nest.accumulators, values, strict=True)]
         return [code(arith.Select(inner.mask, a, b)) if inner.mask else a for a, b in zip(new, values, strict=True)]
+
+    def body(indices: list[Int], values: Values) -> Values:
+        row = point.at(dict(zip(others, indices, strict=True)))
+        values = code.fold([(whole, lanes)], values, lambda at, old: take_in(row.along(loop, at[0], lanes, lanes), old))
+        if left == 0:
+            return values
+        return code.fold([(left, lanes)], values, lambda _, old: take_in(row.along(loop, whole, lanes, left), old))
 
     point.hoist(term for _, term in combiners)
     initial = [point[accumulator.initial] for accumulator in nest.accumulators]
@@ -99,7 +126,7 @@ def _accumulate_across(point: Point, loop: int, lanes: int) -> Point:
         else code.constant(n, first.type, lanes)
         for (step, _), first in zip(combiners, initial, strict=True)
     ]
-    partial = code.fold([(code.size(nest.sizes[each]), lanes if each == loop else 1) for each in order], starts, body)
+    partial = code.fold([(code.size(nest.sizes[each]), 1) for each in others], starts, body)
     totals = {}
     for accumulator, (step, _), first, value in zip(nest.accumulators, combiners, initial, partial, strict=True):
         while half := (lanes_of(value) or 0) // 2:
@@ -132,10 +159,12 @@ def _write_squares(code: Code, nest: Nest, loop: int, lanes: int, across: int, r
     with code.tasks([*(code.size(nest.sizes[other]) for other in outer), *counts]) as (*indices, band, chunk):
         point = Point(code, nest).at(dict(zip(outer, indices, strict=True)))
         top, start = code.multiply(band, lanes), code.multiply(chunk, CHUNK)
-        with code.loop(start, code.least(code.add(start, CHUNK), width), lanes) as left:
-            base, squares = point.along(across, top, lanes), {}
+        for run in point.sweep(loop, start, CHUNK, lanes):
+            base, left, squares = point.along(across, top, lanes), run.indices[loop], {}
             # Columns beyond the end repeat the last.
-            columns = [base.at({loop: code.least(code.add(left, n), code.add(width, -1))}) for n in range(lanes)]
+            columns = [
+                base.at({loop: code.add(left, code.least(n, code.add(run.remaining, -1)))}) for n in range(lanes)
+            ]
             for read in reads:
                 element = ir.element_type(columns[0][read].type)
                 square = code(arith.Constant.of(0, ir.VectorType((lanes, lanes), element)))
@@ -150,10 +179,10 @@ def _write_squares(code: Code, nest: Nest, loop: int, lanes: int, across: int, r
                     read: code.load(code.address(room, element, code.multiply(row, lanes)), element, lanes)
                     for read, (room, element) in squares.items()
                 }
-                point.at({across: code.add(top, row)}, loaded).along(loop, left, lanes).finish()
+                run.at({across: code.add(top, row)}, loaded).finish()
 
 
-def write_loops(code: Code, nest: Nest, processor: Processor) -> None:
+def _write_loops(code: Code, nest: Nest, processor: Processor) -> None:
     loop, lanes = vector_loop(nest, processor) or (-1, 0)
     outer = [other for other in range(nest.parallel) if other != loop]
     sizes = [code.size(nest.sizes[other]) for other in outer]
@@ -166,9 +195,29 @@ def write_loops(code: Code, nest: Nest, processor: Processor) -> None:
         _write_squares(code, nest, loop, lanes, *crossing)
         return
     size, chunk = code.size(nest.sizes[loop]), lanes if nest.points(nest.reductions) > CHUNK // 4 else CHUNK
-    with code.tasks([*sizes, chunks := code.divide_up(size, chunk)]) as indices:
-        point = Point(code, nest).at(dict(zip(outer, indices, strict=False)))
+    # Finding the indices of a task takes divisions, so a task takes many short runs.
+    is_short = nest.points([loop, *nest.reductions]) <= CHUNK // 2 and nest.points(outer[:-1]) >= _FEWEST_TASKS
+    shared, own = (sizes[:-1], sizes[-1]) if is_short else (sizes, 1)
+    with code.tasks([*shared, chunks := code.divide_up(size, chunk)]) as (*indices, piece), code.loop(0, own) as index:
+        point = Point(code, nest).at(dict(zip(outer, [*indices, index], strict=False)))
         point.hoist(range(len(nest.steps)))
-        start = 0 if chunks == 1 else code.multiply(indices[-1], chunk)
-        with code.loop(start, code.least(code.add(start, chunk), size), lanes) as index:
-            _accumulate(point.along(loop, index, lanes)).finish()
+        for run in point.sweep(loop, 0 if chunks == 1 else code.multiply(piece, chunk), chunk, lanes):
+            _accumulate(run).finish()
+
+
+@dataclass(frozen=True)
+class Loops(Kernel):
+    @property
+    def name(self) -> str:
+        return "reduction" if self.nest.accumulators else "map"
+
+    def write(self, code: Code, processor: Processor) -> None:
+        _write_loops(code, self.nest, processor)
+
+    def suits(self, part: Nest, processor: Processor) -> bool:
+        """A nest that is small beside the others in its group may have short vectors."""
+        loop, lanes = vector_loop(self.nest, processor) or (0, 1)
+        crossing = _crossing_reads(self.nest, loop, lanes)
+        loops = [loop, crossing[0]] if crossing else [loop]
+        is_long = all(part.sizes[n] == self.nest.sizes[n] or part.points([n]) >= 8 * lanes for n in loops)
+        return is_long or part.points() <= 8 * lanes

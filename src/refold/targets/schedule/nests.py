@@ -1,15 +1,22 @@
 """What a kernel computes: loops around scalar steps, on flat buffers. Equal nests share their code."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product as combinations
+from math import prod
 from typing import Any, NamedTuple, Self
 
 import refold.extend as ir
-from refold.targets.schedule.sizes import Linear, Size, estimate, product
+from refold.targets.machine import Processor
+from refold.targets.schedule.code import Code
+from refold.targets.schedule.sizes import Linear, Size, estimate, product, signed_estimate
 
 CARRIED = -1
 """Stands among the loops that a step depends on, if it depends on an accumulator."""
+
+_MOST_TAPS = 9
 
 
 @dataclass(frozen=True)
@@ -96,6 +103,20 @@ class Nest:
         return range(self.parallel, len(self.sizes))
 
     @property
+    def parallel_loops(self) -> range:
+        return range(self.parallel)
+
+    @property
+    def is_static(self) -> bool:
+        linears = [step.at for step in self.steps if isinstance(step, Count)] + self.accesses
+        numbers = (*self.sizes, *(number for at in linears for number in (at.offset, *at.strides)))
+        return all(isinstance(number, int) for number in numbers)
+
+    @property
+    def work(self) -> int:
+        return self.points() * len(self.steps)
+
+    @property
     def checks(self) -> list[int]:
         return [number for number, step in enumerate(self.steps) if step.type is None]
 
@@ -118,6 +139,18 @@ class Nest:
             found.append(frozenset(own).union(*(found[operand] for operand in step.operands)))
         return found
 
+    @property
+    def buffers(self) -> set[int]:
+        return {step.buffer for step in self.steps if isinstance(step, Read | Lookup)}
+
+    def taps(self, loops: Sequence[int]) -> tuple[list[int], list[dict[int, int]]]:
+        """The innermost of these loops are written out if they are short. Gives the others, and each point of those."""
+        kept, sizes = list(loops), list[int]()
+        while kept and isinstance(size := self.sizes[kept[-1]], int) and size * prod(sizes) <= _MOST_TAPS:
+            sizes.insert(0, size)
+            kept.pop()
+        return kept, [dict(zip(loops[len(kept) :], at, strict=True)) for at in combinations(*map(range, sizes))]
+
     def needed_for(self, roots: Iterable[int]) -> list[int]:
         """These steps and all that they use, in order."""
         needed = set(roots)
@@ -126,9 +159,17 @@ class Nest:
                 needed.update(self.steps[number].operands)
         return sorted(needed)
 
-    def _with_loops(self, sizes: Sequence[Size], parallel: int, kept: Sequence[int]) -> Self:
+    def reach(self, at: Linear) -> tuple[int, int]:
+        """An estimate of the least position, and of the one after the greatest."""
+        spans = [
+            (estimate(size) - 1) * signed_estimate(step) for size, step in zip(self.sizes, at.strides, strict=True)
+        ]
+        start = signed_estimate(at.offset)
+        return start + sum(min(span, 0) for span in spans), start + sum(max(span, 0) for span in spans) + 1
+
+    def _with_loops(self, sizes: Sequence[Size], parallel: int, strides: Callable[[Linear], Iterable[Size]]) -> Self:
         def moved(at: Linear) -> Linear:
-            return Linear(at.offset, tuple(at.strides[loop] for loop in kept))
+            return Linear(at.offset, tuple(strides(at)))
 
         steps = tuple(replace(s, at=moved(s.at)) if isinstance(s, Read | Count) else s for s in self.steps)
         writes = tuple(Write(step, moved(at)) for step, at in self.writes)
@@ -148,7 +189,49 @@ class Nest:
             else:
                 kept.append(loop)
                 sizes.append(size)
-        return self._with_loops(sizes, sum(loop < self.parallel for loop in kept), kept)
+        return self._with_loops(
+            sizes, sum(loop < self.parallel for loop in kept), lambda at: (at.strides[n] for n in kept)
+        )
+
+    def cut(self, loop: int, inner: int) -> Self:
+        """With two loops for one, the second of this size."""
+        size = self.sizes[loop]
+        assert isinstance(size, int)
+        return self._with_loops(
+            [*self.sizes[:loop], size // inner, inner, *self.sizes[loop + 1 :]],
+            self.parallel + (loop < self.parallel),
+            lambda at: (*at.strides[:loop], at.strides[loop] * inner, *at.strides[loop:]),
+        )
+
+    def writing_in(self, order: Sequence[int]) -> Self:
+        """The results have the parallel loops, in this order, for their dimensions."""
+        at = Linear.dense(self.sizes, [loop for loop in order if loop < self.parallel])
+        return replace(self, writes=tuple(Write(write.step, at) for write in self.writes))
+
+    def reading(self, step: int, buffer: int, at: Linear) -> Self:
+        """With one read from another place."""
+        read = self.steps[step]
+        assert isinstance(read, Read)
+        return replace(self, steps=(*self.steps[:step], replace(read, buffer=buffer, at=at), *self.steps[step + 1 :]))
+
+
+@dataclass(frozen=True)
+class Kernel(ABC):
+    """A nest, and a way to compute it."""
+
+    nest: Nest
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """How the name of its function starts."""
+
+    @abstractmethod
+    def write(self, code: Code, processor: Processor) -> None: ...
+
+    @abstractmethod
+    def suits(self, part: Nest, processor: Processor) -> bool:
+        """Whether it is as good for parts of the nest, whose first loops are shorter."""
 
 
 def by_falling_stride(at: Linear) -> Callable[[int], int]:

@@ -12,6 +12,8 @@ from refold.targets.schedule.sizes import Linear, Size, dense_strides, product, 
 SCALARS = (ir.f16, ir.bf16, ir.f32, ir.f64, ir.i1, ir.i8, ir.i16, ir.i32, ir.i64, ir.index)
 DIVISIONS = (arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI, arith.CeilDivSI, arith.CeilDivUI, arith.FloorDivSI)
 
+_MOST_PARTS = 12  # of a concatenation, which are tried in turn
+
 
 class NoKernelError(Exception):
     """The op is left to plain loops."""
@@ -249,6 +251,19 @@ def read_generic(op: linalg.Generic, epilogue: ir.Use | None, operands: Operands
     return reader.nest(len(parallel), accumulators, written), results
 
 
+def _placed(reader: Reader, value: ir.Value, starts: Sequence[Size], sizes: Sequence[Size], elsewhere: int) -> int:
+    """The step that gives an element of `value`, which lies at these indices of the loops, or else another step."""
+    rank = len(sizes)
+    indices = [Linear(starts[dim] * -1, _unit(dim, rank).strides) for dim in range(rank)]
+    partial = [dim for dim in range(rank) if (starts[dim], sizes[dim]) != (0, reader.sizes[dim])]
+    base, at = _view(value, sizes)
+    if not partial or not isinstance(base.type, ir.RankedTensorType):
+        raise NoKernelError
+    guards = (*(reader.add(Count(ir.index, (), indices[dim])) for dim in partial), elsewhere)
+    buffer, limits = reader.operands.number(base), tuple(sizes[dim] for dim in partial)
+    return reader.add(Read(base.type.element_type, guards, at.at(indices, rank), buffer, limits))
+
+
 def read_pad(op: tensor.Pad, operands: Operands) -> tuple[Nest, list[Result]]:
     body = op.region.entry
     filler = body.terminator.operand(0)
@@ -257,11 +272,22 @@ def read_pad(op: tensor.Pad, operands: Operands) -> tuple[Nest, list[Result]]:
     inner, rank = operands.sizes_of(op.source), len(op.static_low)
     low, high = ([operands.size(amount) for amount in side] for side in (op.mixed_low, op.mixed_high))
     reader = Reader(operands, [a + b + c for a, b, c in zip(low, inner, high, strict=True)])
-    indices = [Linear(low[dim] * -1, _unit(dim, rank).strides) for dim in range(rank)]
-    padded = [dim for dim in range(rank) if (low[dim], high[dim]) != (0, 0)]
-    base, at = _view(op.source, inner)
-    if not padded or not isinstance(base.type, ir.RankedTensorType):
+    step = _placed(reader, op.source, low, inner, reader.scalar(filler))
+    return reader.nest(rank, [], [step]), [Result(op.result, range(rank))]
+
+
+def read_concat(op: tensor.Concat, operands: Operands) -> tuple[Nest, list[Result]]:
+    element, sizes = op.result.type.element_type, operands.sizes_of(op.inputs[0])
+    if len(op.inputs) > _MOST_PARTS or element not in SCALARS:
         raise NoKernelError
-    guards = (*(reader.add(Count(ir.index, (), indices[dim])) for dim in padded), reader.scalar(filler))
-    read = Read(filler.type, guards, at.at(indices, rank), operands.number(base), tuple(inner[dim] for dim in padded))
-    return reader.nest(rank, [], [reader.add(read)]), [Result(op.result, range(rank))]
+    lengths, before, after = (
+        [operands.size_of(part, op.dim) for part in op.inputs],
+        sizes[: op.dim],
+        sizes[op.dim + 1 :],
+    )
+    reader, starts = Reader(operands, [*before, sum(lengths), *after]), list[Size]([0] * len(sizes))
+    step = reader.scalar(operands.builder.value(arith.Constant.of(0, element)))
+    for part, length in zip(op.inputs, lengths, strict=True):
+        step = _placed(reader, part, starts, [*before, length, *after], step)
+        starts[op.dim] += length
+    return reader.nest(len(sizes), [], [step]), [Result(op.result, range(len(sizes)))]

@@ -46,8 +46,12 @@ def _collected(terms: Iterable[tuple[tuple[int, ...], int]]) -> Size:
     return Polynomial(tuple(kept)) if any(factors for factors, _ in kept) else sums[()]
 
 
+def signed_estimate(size: Size) -> int:
+    return sum(coefficient * int(_TYPICAL ** len(factors)) for factors, coefficient in terms_of(size))
+
+
 def estimate(size: Size) -> int:
-    return abs(sum(coefficient * int(_TYPICAL ** len(factors)) for factors, coefficient in terms_of(size)))
+    return abs(signed_estimate(size))
 
 
 def product(sizes: Iterable[Size]) -> Size:

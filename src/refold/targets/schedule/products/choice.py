@@ -1,0 +1,119 @@
+"""Choosing how to compute a product, and laying out its factors for that."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+import refold.extend as ir
+from refold.targets.machine import LINE, Processor
+from refold.targets.schedule.code import byte_size
+from refold.targets.schedule.layouts import Copy, Panels, derived_constant, stored_elements
+from refold.targets.schedule.nests import Kernel, Nest
+from refold.targets.schedule.products.blocks import Multiplication
+from refold.targets.schedule.products.factors import Product, as_products
+from refold.targets.schedule.products.tiles import Tile, tiles_for
+from refold.targets.schedule.products.winograd import Window, Winograd, transformed_filter, window_of
+from refold.targets.schedule.reading import Operands
+from refold.targets.schedule.sizes import Linear, estimate
+
+Make = Callable[[Copy | Panels], int]
+"""Gives the number of the operand that has the copy."""
+
+# In cycles. Those for packing are for an element.
+_PLAIN_STEP = 2.5
+_PACKING, _PACKING_ACROSS, _PACKING_FROM_AFAR = 0.3, 1.0, 1.0
+_IN_PLACE_FROM_AFAR = 1.25  # times as long
+_FIRST_CACHE = 32 << 10
+
+
+class Choice(NamedTuple):
+    cycles: float
+    product: Product
+    tile: Tile
+    is_in_place: bool = False
+    window: Window | None = None
+
+
+def _choices(product: Product, operands: Operands, processor: Processor) -> Iterator[Choice]:
+    """`product` is in its best order."""
+    nest, read, last = product.nest, product.read(product.packed), product.nest.parallel - 1
+    height, width, depth = nest.points(product.rows), nest.points([last]), nest.points(nest.reductions)
+    repeats, tiles = nest.points(product.outer), tiles_for(product.sum_type, processor, len(nest.reductions))
+    if height == 1 and len(nest.reductions) > 1:  # a depthwise convolution, which has nothing to reuse
+        return
+    start, end = nest.reach(read.at)
+    size, packing = byte_size(product.element(product.packed)), 0.0
+    if not (is_constant := stored_elements(operands.values[read.buffer]) is not None):
+        packing = _PACKING if read.at.strides[last] == 1 else _PACKING_ACROSS
+        packing += _PACKING_FROM_AFAR * (width * depth * size > processor.cache_bytes)
+        packing *= nest.points(nest.dependences[product.packed])
+    for tile in tiles:
+        cycles = repeats * tile.cycles(height, width, depth)
+        yield Choice(cycles + packing, product, tile)
+        if not is_constant and read.at.strides[last] == 1 and nest.sizes[last] == width >= tile.width:
+            is_near = min(width * depth, end - start) * size <= _FIRST_CACHE
+            yield Choice(cycles * (1 if is_near else _IN_PLACE_FROM_AFAR), product, tile, is_in_place=True)
+
+
+def best_product(nest: Nest, operands: Operands, is_free: bool, processor: Processor) -> Choice | None:
+    """The one that takes the fewest cycles, unless plain vector loops take fewer. `is_free` is the result's layout."""
+    choices = []
+    for product in as_products(nest):
+        order, filter_ = product.order, operands.values[product.read(product.packed).buffer]
+        if (window := window_of(product)) and stored_elements(filter_):
+            sizes = prod(window.patches(nest)), nest.points([window.feature]), nest.points([window.channel])
+            tile = min(tiles_for(ir.f32, processor), key=lambda tile: tile.cycles(*sizes))
+            return Choice(0, product, tile, window=window)
+        is_in_order = order[: nest.parallel] == list(range(nest.parallel))
+        transposing = 0 if is_in_order else nest.points(range(nest.parallel)) * (0.01 if is_free else 1)
+        ordered = replace(product, nest=nest.writing_in(order).reordered(order))
+        for choice in _choices(ordered, operands, processor):
+            choices.append(choice._replace(cycles=choice.cycles + transposing, product=product))
+    best = min(choices, key=lambda choice: choice.cycles, default=None)
+    return best if best is not None and best.cycles < nest.points() * _PLAIN_STEP / processor.lanes(4) else None
+
+
+def _winograd(product: Product, tile: Tile, window: Window, operands: Operands, make: Make) -> Kernel:
+    nest, image, filter_ = product.nest, product.read(product.scalar), product.read(product.packed)
+    array = Copy.of(filter_, nest.sizes, [window.dy, window.dx, window.channel, window.feature], operands).array()
+    assert array is not None
+    shape = -(-array.shape[3] // tile.width), 16, array.shape[2], tile.width
+    terms = derived_constant(shape, ir.f32, lambda: transformed_filter(array.view(np.float32), tile.width))
+    nest = nest.reading(product.packed, operands.number(operands.builder.value(terms)), filter_.at)
+    if image.at.strides[window.channel] != 1:
+        loops = [*window.batch, window.y, window.x, window.channel]
+        sizes = [size + 2 * (loop in (window.y, window.x)) for loop, size in enumerate(nest.sizes)]
+        strides = list(Linear.dense(sizes, loops).strides)
+        strides[window.dy], strides[window.dx] = strides[window.y], strides[window.x]
+        nest = nest.reading(product.scalar, make(Copy.of(image, sizes, loops, operands)), Linear(0, tuple(strides)))
+    return Winograd(nest, product.scalar, product.packed, tile, window)
+
+
+def _is_read_across(product: Product, tile: Tile) -> bool:
+    """Whether each step of the sum reads the scalar factor far from the last, and so often that a copy pays."""
+    nest, stride = product.nest, estimate(product.read(product.scalar).at.strides[-1])
+    is_far = stride * byte_size(product.element(product.scalar)) >= 4 * LINE and nest.points(nest.reductions) >= 128
+    return is_far and len(nest.reductions) == 1 and nest.points([nest.parallel - 1]) >= 8 * tile.width
+
+
+def product_kernel(choice: Choice, nest: Nest, operands: Operands, make: Make) -> Kernel:
+    """`nest` is that of the choice, with its writes."""
+    product, tile = replace(choice.product, nest=nest), choice.tile
+    if choice.window:
+        return _winograd(product, tile, choice.window, operands, make)
+    product = replace(product, nest=(nest := nest.reordered(product.order)))
+    if _is_read_across(product, tile):
+        loops = sorted(nest.dependences[product.scalar])
+        copy = Copy.of(product.read(product.scalar), nest.sizes, loops, operands)
+        nest = nest.reading(product.source(product.scalar), make(copy), Linear.dense(nest.sizes, loops))
+    if not choice.is_in_place:
+        read, last = product.read(product.packed), nest.parallel - 1
+        loops = [*(loop for loop in product.outer if read.at.strides[loop] != 0), last, *nest.reductions]
+        panels = Panels(Copy.of(read, nest.sizes, loops, operands), loops.index(last), tile.width)
+        strides = dict(zip(loops, Linear.dense(panels.sizes, range(len(panels.sizes))).strides, strict=False))
+        at = Linear(0, tuple(strides.get(loop, 0) for loop in range(len(nest.sizes))))
+        nest = nest.reading(product.source(product.packed), make(panels), at).reordered(range(len(nest.sizes)))
+    return Multiplication(nest, product.scalar, product.packed, tile, choice.is_in_place)
