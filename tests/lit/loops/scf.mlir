@@ -63,3 +63,15 @@ func.func @accumulator(%t: tensor<8xf32>, %n: index) -> tensor<8xf32> {
   }
   return %r : tensor<8xf32>
 }
+
+// The bounds are known to be in order, so the split needs no `max`.
+// PEEL-LABEL: @last_steps
+// PEEL-NOT: affine.max
+// PEEL-COUNT-2: scf.for
+func.func @last_steps(%n: index, %wide: index, %narrow: index) {
+  %from = affine.apply affine_map<()[n, s] -> (n - n mod s)>()[%n, %wide]
+  scf.for %i = %from to %n step %narrow {
+    vector.print %i : index
+  }
+  return
+}

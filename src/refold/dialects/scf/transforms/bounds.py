@@ -9,6 +9,7 @@ Linear = dict[ir.Value | None, int]
 
 _SIZES = ("memref.dim", "tensor.dim", "vector.vscale")
 _DEEPEST_SEARCH = 6
+_SPAN = ir.AffineMap.of(ir.AffineSymbol(1) - ir.AffineSymbol(0))
 
 
 def linear_form(applied: affine.AppliedMap, result: ir.AffineExpr) -> Linear | None:
@@ -36,10 +37,27 @@ def combine(*parts: tuple[int, Linear]) -> Linear:
 
 def has_ordered_bounds(loop: For) -> bool:
     """Whether the upper bound is known not to be below the lower one."""
-    lower = ir.constant(loop.lower_bound)
+    lower, upper = ir.constant(loop.lower_bound), ir.constant(loop.upper_bound)
     if loop.trip_count() or (loop.unsigned_cmp and lower == 0):
         return True
-    return not loop.unsigned_cmp and lower == 0 and _is_natural(loop.upper_bound, _DEEPEST_SEARCH)
+    if loop.unsigned_cmp:
+        return False
+    if lower is not None and upper is not None:
+        return lower <= upper
+    if lower is not None and lower <= 0 and _is_natural(loop.upper_bound, _DEEPEST_SEARCH):
+        return True
+    ends = loop.operands[:2]
+    if not any(isinstance(end.defining_op, affine.Apply) for end in ends):
+        return False
+    span = affine.compose(affine.AppliedMap(_SPAN, ends))
+    return all(_is_natural_term(term, span) for term in span.map.results[0].summands())
+
+
+def _is_natural_term(term: ir.AffineExpr, applied: affine.AppliedMap) -> bool:
+    if isinstance(term, ir.AffineBinary):
+        return term.kind is ir.MOD or (_is_natural_term(term.lhs, applied) and _is_natural_term(term.rhs, applied))
+    value = applied.value_of(term)
+    return (ir.affine_constant_value(term) or 0) >= 0 if value is None else _is_natural(value, _DEEPEST_SEARCH)
 
 
 def _is_natural(value: ir.Value, depth: int) -> bool:

@@ -52,31 +52,23 @@ class ForLoopPeeling(ir.Pass, name="scf-for-loop-peeling"):
     skip_partial: bool = True
 
     def run(self, op: ir.Operation) -> None:
-        ir.apply_greedily(op, [], top_down=False, region_simplify="aggressive")
-        rw, step = ir.Rewriter(), ir.PassStep(peel_first if self.peel_front else peel)
-        pending = _outermost_loops(op)
-        while pending:
-            loop = pending.pop()
-            count = loop.trip_count()
-            if ((count is None or count > 1) if self.peel_front else can_peel(loop)) and rw.begin(step, loop):
-                peeled = peel_first(loop, rw) if self.peel_front else peel(loop, rw)
-                rw.end()
-                if self.peel_front or not self.skip_partial:
-                    pending += _outermost_loops(peeled)
-            pending += _outermost_loops(loop)
-        ir.apply_greedily(op, [], top_down=False, region_simplify="aggressive")
+        done: set[ir.Operation] = set()
+
+        def peel_loop(loop: For, rw: ir.Rewriter) -> None:
+            if loop in done or not (loop.trip_count() not in (0, 1) if self.peel_front else can_peel(loop)):
+                return
+            part = peel_first(loop, rw) if self.peel_front else peel(loop, rw)
+            done.add(loop)
+            is_left_whole = self.skip_partial and not self.peel_front
+            done.update(
+                copy for old, copy in zip(_loops(loop), _loops(part), strict=True) if is_left_whole or old in done
+            )
+
+        ir.apply_greedily(op, [ir.pattern(peel_loop)], top_down=False, region_simplify="aggressive")
 
 
-def _outermost_loops(root: ir.Operation) -> list[For]:
-    found: list[For] = []
-    pending = [root]
-    while pending:
-        for op in [op for region in pending.pop().regions for op in region.ops if op.regions]:
-            if isinstance(op, For):
-                found.append(op)
-            else:
-                pending.append(op)
-    return found
+def _loops(root: ir.Operation) -> list[For]:
+    return [op for op in root.walk() if isinstance(op, For)]
 
 
 class SubsetHoisting(ir.Pass, name="loop-invariant-subset-hoisting"):

@@ -8,7 +8,9 @@ from refold.dialects.scf.transforms import bounds
 from refold.dialects.scf.transforms.bounds import Linear, combine, form_of
 
 _LOWER, _UPPER, _STEP = ir.affine_symbols(3)
-_END_OF_WHOLE_STEPS = _UPPER - (_UPPER - _LOWER) % _STEP
+_REMAINDER = ir.AffineMap.of((_UPPER - _LOWER) % _STEP)
+_END_OF_WHOLE_STEPS = ir.AffineMap.of(_UPPER - _REMAINDER.results[0])
+_END_OR_START = ir.AffineMap.of(*_END_OF_WHOLE_STEPS.results, _LOWER)
 
 
 def can_peel(loop: For) -> bool:
@@ -20,8 +22,7 @@ def can_peel(loop: For) -> bool:
         return upper > lower and (upper - lower) % step != 0
     if loop.step.type is not ir.index:
         return True
-    remainder = ir.AffineMap(0, 3, ((_UPPER - _LOWER) % _STEP,))
-    return affine.compose(affine.AppliedMap(remainder, loop.operands[:3])).map.single_constant != 0
+    return affine.compose(affine.AppliedMap(_REMAINDER, loop.operands[:3])).map.single_constant != 0
 
 
 def peel(loop: For, rw: ir.Rewriter) -> For:
@@ -38,7 +39,7 @@ def peel(loop: For, rw: ir.Rewriter) -> For:
     partial = continue_in_copy(loop, rw)
     rw.update(partial, lower_bound=split)
     rw.update(loop, upper_bound=split)
-    if loop.step.type is ir.index and not loop.unsigned_cmp:
+    if loop.step.type is ir.index and not loop.unsigned_cmp and loop.region.find_named(("affine.min", "affine.max")):
         for part, sign in (loop, 1), (partial, -1):
             spare = combine((1, form_of(upper)), (-1, {part.induction_variable: 1}), (-1, form_of(loop.step)))
             _decide_extrema(part, combine((sign, spare), (min(sign, 0), {None: 1})), rw)
@@ -70,10 +71,11 @@ def _end_of_whole_steps(loop: For, rw: ir.Rewriter) -> ir.ValueLike:
         return arith.SubI(upper, arith.RemUI(arith.SubI(upper, loop.lower_bound), loop.step))
     operands = loop.operands[:3]
     if not bounds.has_ordered_bounds(loop):
-        return affine.Max(ir.AffineMap(0, 3, (_END_OF_WHOLE_STEPS, _LOWER)), operands)
-    map_ = ir.AffineMap(0, 3, (_END_OF_WHOLE_STEPS,))
-    (known,) = map_.evaluate([ir.constant_index(value) for value in operands])
-    return affine.Apply(*affine.AppliedMap(map_, operands).canonical()) if known is None else arith.Constant.of(known)
+        return affine.Max(_END_OR_START, operands)
+    lower, end, step = map(ir.constant_index, operands)
+    if lower is None or end is None or step is None:
+        return affine.Apply(_END_OF_WHOLE_STEPS, operands)
+    return arith.Constant.of(end - (end - lower) % step)
 
 
 def _decide_extrema(loop: For, natural: Linear, rw: ir.Rewriter) -> None:
