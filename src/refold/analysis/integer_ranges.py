@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
 from refold.analysis.dataflow.forward import ForwardAnalysis
 from refold.interfaces.loops import Loop
@@ -21,6 +21,7 @@ from refold.semantics.meaning import MAX_FOLDED_WIDTH, bit_width
 _MOST_ELEMENTS = 4096
 
 
+@lru_cache(maxsize=256)
 def _integer_width(type_: Type) -> int:
     is_integer = isinstance(element_type(type_), IntegerType | IndexType)
     return bit_width(type_) if is_integer and bit_width(type_) <= MAX_FOLDED_WIDTH else 0
@@ -45,19 +46,13 @@ class RangeAnalysis(ForwardAnalysis[IntRange]):
         return self.unknown
 
     def constant(self, fact: IntRange) -> Attribute | None:
-        value = fact.constant if fact.width else None
-        return None if value is None else IntegerAttr(value, IntegerType(fact.width))
+        return _attribute_of(fact) if fact.width else None
 
     def transfer(self, op: Operation, operands: Sequence[IntRange]) -> Sequence[IntRange] | None:
         if not (width := _integer_width(op.results[0].type)):
             return None
         if op.definition.is_constant:
-            numbers = _numbers(value_of_constant(op))
-            return (
-                [reduce(IntRange.union, (IntRange.of(width, number, number) for number in numbers))]
-                if numbers
-                else None
-            )
+            return _range_of_constant(value_of_constant(op), width)
         model = HasRanges.model_of(op)
         return None if model is None else model.result_ranges(list(map(self._sized, operands, op.operands)))
 
@@ -80,7 +75,14 @@ class RangeAnalysis(ForwardAnalysis[IntRange]):
         return self.unknown if high < low or may_wrap else IntRange.of(width, low, high)
 
 
-def _numbers(attribute: Attribute | None) -> Sequence[int]:
-    if isinstance(attribute, DenseElementsAttr) and attribute.type.element_count <= _MOST_ELEMENTS:
-        return list(set(attribute.integers()))
-    return [attribute.value] if isinstance(attribute, IntegerAttr) else []
+@lru_cache(maxsize=4096)
+def _attribute_of(known: IntRange) -> Attribute | None:
+    return None if known.constant is None else IntegerAttr(known.constant, IntegerType(known.width))
+
+
+def _range_of_constant(attribute: Attribute | None, width: int) -> list[IntRange] | None:
+    if isinstance(attribute, IntegerAttr):
+        return [IntRange.of(width, attribute.value, attribute.value)]
+    if isinstance(attribute, DenseElementsAttr) and 0 < attribute.type.element_count <= _MOST_ELEMENTS:
+        return [reduce(IntRange.union, (IntRange.of(width, number, number) for number in set(attribute.integers())))]
+    return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from refold.ir.declare.interface import Interface
@@ -19,11 +20,13 @@ class IntRange(NamedTuple):
     smax: int
 
     @staticmethod
+    @lru_cache(maxsize=64)
     def full(width: int) -> IntRange:
         half = (1 << width) >> 1
         return IntRange(width, 0, (1 << width) - 1, -half, max(half - 1, 0))
 
     @staticmethod
+    @lru_cache(maxsize=4096)
     def of(width: int, low: int, high: int) -> IntRange:
         """What the integers from `low` to `high` become when they wrap to `width` bits."""
         size, half, full = 1 << width, (1 << width) >> 1, IntRange.full(width)
@@ -40,6 +43,8 @@ class IntRange(NamedTuple):
         return self.smin if self.smin == self.smax else None
 
     def union(self, other: IntRange) -> IntRange:
+        if other == self:
+            return self
         unsigned = min(self.umin, other.umin), max(self.umax, other.umax)
         return IntRange(self.width, *unsigned, min(self.smin, other.smin), max(self.smax, other.smax))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from refold.analysis.dataflow.solver import Analysis, Fact
@@ -70,19 +70,25 @@ class BackwardAnalysis(Analysis[Fact]):
         if groups is None:
             self._computing.add(op)
             return
-        unpassed = Counter(op.operands)
         for pairs in groups:
             for source, target in pairs:
                 self._sources[target].append(source)
-        for operand in unpassed - self._count_passed(op, groups):
-            self._need(operand, self.steering(op, operand))
+        operands = op.operands
+        if operands:
+            passed = self._count_passed(op, groups)
+            for operand in operands:
+                passed[operand] = passed.get(operand, 0) - 1
+                if passed[operand] == -1:
+                    self._need(operand, self.steering(op, operand))
 
-    def _count_passed(self, op: Operation, groups: list[list[tuple[Value, Value]]]) -> Counter[Value]:
+    def _count_passed(self, op: Operation, groups: list[list[tuple[Value, Value]]]) -> dict[Value, int]:
         """Each successor has operands of its own, whereas the edges of a region share theirs."""
-        total: Counter[Value] = Counter()
+        total: dict[Value, int] = {}
         for pairs in groups:
-            passed = Counter(source for source, _ in pairs)
-            total = total + passed if op.successors else total | passed
+            passed = total if op.successors else {}
+            for source, _ in pairs:
+                passed[source] = passed.get(source, 0) + 1
+                total[source] = max(total.get(source, 0), passed[source])
         return total
 
     def _passed_on(self, op: Operation) -> list[list[tuple[Value, Value]]] | None:

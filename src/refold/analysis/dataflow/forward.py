@@ -57,15 +57,17 @@ class ForwardAnalysis(Analysis[Fact]):
     # Recording what is found
 
     def _schedule(self, ops: Iterable[Operation]) -> None:
+        is_pending = self._is_pending
         for op in ops:
-            if op not in self._is_pending and op.parent in self.live:
-                self._is_pending.add(op)
+            if op not in is_pending and op.parent in self.live:
+                is_pending.add(op)
                 self._pending.append(op)
 
     def _learn(self, value: Value, fact: Fact, is_merge: bool = False) -> None:
         if self._raise(value, fact, is_merge):
             self._schedule(value.users)
-            self._schedule(self._readers.get(value, ()))
+            if value in self._readers:
+                self._schedule(self._readers[value])
 
     def _give_up(self, values: Iterable[Value]) -> None:
         for value in values:
@@ -98,6 +100,8 @@ class ForwardAnalysis(Analysis[Fact]):
     def _visit(self, op: Operation) -> None:
         if op.successors or op.definition.is_terminator or op.next is None:
             self._visit_end(op)
+        if not op.results and not op.regions and op not in self._callees:
+            return
         if isinstance(op, RegionBranch):
             self._take_edges(op, op)
             return

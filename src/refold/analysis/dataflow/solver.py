@@ -55,7 +55,8 @@ class Analysis(ABC, Generic[Fact]):
         tables = SymbolTables()
         other_uses: Counter[Operation] = Counter()
         for op in root.walk():
-            other_uses.update(referenced_symbols(op, tables))
+            for symbol in referenced_symbols(op, tables):
+                other_uses[symbol] += 1
             if isinstance(op, Function):
                 self._returned[op] = [Value(type_) for type_ in op.signature.results]
             elif isinstance(op, Call) and (callee := callee_of(op, tables)) and _fits(op, callee, root):
@@ -67,6 +68,8 @@ class Analysis(ABC, Generic[Fact]):
         """Join `fact` into that of `value`, and say whether that changed."""
         if value in self.facts:
             previous = self.facts[value]
+            if fact is previous:
+                return False
             fact = self.join(previous, fact)
             if fact is previous or fact == previous or self._changes[value] > _MOST_CHANGES:
                 return False

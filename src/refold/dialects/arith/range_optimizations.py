@@ -11,39 +11,34 @@ class IntRangeOptimizations(ir.Pass, name="int-range-optimizations"):
         analysis = ir.RangeAnalysis(op)
 
         def use_known_ranges(inner: ir.Operation, rw: ir.Rewriter) -> None:
-            if not inner.definition.is_constant:
+            if inner.regions or (inner.results and not inner.definition.is_constant):
                 use_ranges(inner, analysis, rw)
 
         vars(use_known_ranges)["relies_on_callers"] = True
         ir.apply_greedily(op, [ir.pattern(use_known_ranges)], top_down=False)
         # Only now, as the ranges of one block's values would not hold in a merger of two.
-        ir.apply_greedily(op, [], region_simplify="aggressive")
+        if any(inner.successors for inner in op.walk()):
+            ir.apply_greedily(op, [], region_simplify="aggressive")
 
 
 def use_ranges(op: ir.Operation, analysis: ir.RangeAnalysis, rw: ir.Rewriter) -> None:
-    rw.location = op.location
-    rw.position_before(op)
     for result in op.results:
-        _replace_if_constant(result, analysis, rw)
-    if isinstance(op, arith.RemSI | arith.RemUI) and op.has_uses():
+        _replace_if_constant(result, op, analysis, rw)
+    if isinstance(op, (arith.RemSI, arith.RemUI)) and op.has_uses():
         dividend, divisor = analysis.range_of(op.lhs), analysis.range_of(op.rhs).constant
         if divisor is not None and 0 <= dividend.smin <= dividend.smax < divisor:
             rw.replace_uses(op.results[0], op.lhs)
-    for block in [block for region in op.regions for block in region.blocks]:
-        rw.position_at_start(block)
-        for argument in block.arguments:
-            _replace_if_constant(argument, analysis, rw)
+    for region in op.regions:
+        for argument in [argument for block in region.blocks for argument in block.arguments]:
+            _replace_if_constant(argument, op, analysis, rw)
 
 
-def _replace_if_constant(value: ir.Value, analysis: ir.RangeAnalysis, rw: ir.Rewriter) -> None:
-    known, type_ = analysis.fact(value), value.type
-    element = ir.element_type(type_)
-    if (
-        not known.width
-        or known.constant is None
-        or not value.has_uses()
-        or not ir.is_signless_integer_or_index(element)
-    ):
+def _replace_if_constant(value: ir.Value, owner: ir.Operation, analysis: ir.RangeAnalysis, rw: ir.Rewriter) -> None:
+    known = analysis.facts.get(value)
+    if known is None or not known.width or known.constant is None or not value.has_uses():
+        return
+    type_, element = value.type, ir.element_type(value.type)
+    if not ir.is_signless_integer_or_index(element):
         return
     attribute: ir.Attribute = ir.IntegerAttr(known.constant, element)
     if isinstance(type_, ir.VectorType | ir.RankedTensorType) and ir.DYNAMIC not in type_.shape:
@@ -51,6 +46,11 @@ def _replace_if_constant(value: ir.Value, analysis: ir.RangeAnalysis, rw: ir.Rew
     elif type_ is not element:
         return
     if made := arith.materialize(attribute, type_):
+        if value.defining_op is None and value.block is not None:
+            rw.position_at_start(value.block)
+        else:
+            rw.position_before(owner)
+        rw.location = owner.location
         constant = rw.insert(made).results[0]
         analysis.facts[constant] = known
         rw.replace_uses(value, constant)

@@ -49,9 +49,11 @@ class _TensorSlice(Slice):
     @property
     def covers_whole(self) -> bool:
         """Whether the window is known to be all of a tensor, which keeps its type."""
+        if self.part is not self.whole:
+            return False
         window = self.window
         has_all_sizes = tuple(map(constant_index, window.sizes)) == self.whole.shape and self.whole.has_static_shape
-        return self.part is self.whole and has_all_sizes and window.has_zero_offsets and window.has_unit_strides
+        return has_all_sizes and window.has_zero_offsets and window.has_unit_strides
 
     def is_same_slice(self, other: "_TensorSlice") -> bool:
         return other is not self and self.part is other.part and self.window == other.window

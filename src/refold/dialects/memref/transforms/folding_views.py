@@ -17,7 +17,7 @@ def _as_value(index: ir.MixedIndex, rw: ir.Rewriter) -> ir.Value:
 
 
 def _kept_dims(view: memref.SubView) -> list[int]:
-    dropped = view.dropped_dims
+    dropped = view.dropped_dims if view.result.type.rank < view.source.type.rank else []
     return [dim for dim in range(view.source.type.rank) if dim not in dropped]
 
 
