@@ -27,9 +27,11 @@ HOT = {
 # These are optimized less, which halves the time to compile them.
 WARM = {
     ".": "preload",
-    "analysis": "merge_points",
+    "analysis": "aliasing dependences distances inequalities integer_sets merge_points",
     "bytecode": "builtin_reader builtin_writer container decoder encoder entries properties reader use_order wire"
     " writer",
+    "dialects/affine": "composition scopes syntax",
+    "dialects/affine/transforms": "accesses conditions scalars strips",
     "execution": "interpreter lifting",
     "ir/affine": "simplify",
     "ir/builtin": "floats",

@@ -117,6 +117,35 @@ class _Writer:
             self.item(inner, depth - 1)
         self.lines.append("}")
 
+    def chain(self) -> None:
+        """Perfect nests with constant bounds, each of which reads what an earlier one wrote. These mostly fuse."""
+        draw = self.random
+        for number in range(draw.randint(2, 3)):
+            self.count += 1
+            counters = [f"%i{self.count}", f"%j{self.count}", f"%k{self.count}"][: draw.choice([1, 2, 2, 2, 2, 2, 3])]
+            for counter, extent in zip(counters, self.extents, strict=False):
+                start, end, step = (
+                    (0, extent, 1) if draw.random() < 0.8 else (draw.choice(each) for each in _ODD_BOUNDS)
+                )
+                self.lines.append(f"affine.for {counter} = {start} to {end} step {step} {{")
+            source, target = draw.choice(self.written[-2:] or ["%a"]), draw.choice(["%t"] * (3 - number) + ["%a", "%b"])
+            total = "%three"
+            for buffer in [source, *draw.sample(["%a", "%b", source, target], draw.choice([0, 0, 1]))]:
+                loaded = self.value(f"affine.load {self.near(buffer, counters, 0.3)}")
+                total = self.value(f"arith.muli {self.value(f'arith.addi {total}, {loaded} : i64')}, %three : i64")
+            self.lines += f"affine.store {total}, {self.near(target, counters, 0.08)}", "}" * len(counters)
+            self.written.append(target)
+
+    def near(self, buffer: str, counters: list[str], oddness: float) -> str:
+        """Mostly the element at the first two counters."""
+        subscripts = [f"{counter} + 2" for counter in counters[:2]] + ["2"]
+        if self.random.random() < oddness:
+            i, j = self.random.choices(counters, k=2)
+            forms = [f"{i} + 1", f"{i} + 2", f"{i} + 3", f"{i} floordiv 2 + 2", f"{i} * 2 + {j}", f"7 - {i}", "2"]
+            subscripts[self.random.randint(0, 1)] = self.random.choice(forms)
+        order = subscripts[:2] if self.random.random() > oddness / 3 else subscripts[1::-1]
+        return f"{buffer}[{', '.join(order)}] : {MATRIX}"
+
     def item(self, counters: list[str], depth: int) -> None:
         chance = self.random.random() * (3 if self.is_regular else 1)
         if chance < 0.08 and counters:
@@ -136,6 +165,7 @@ class _Writer:
             self.statement(counters)
 
 
+_ODD_BOUNDS = (0, 0, 1), (1, 2, 4, 7), (1, 1, 2)
 _WINDOW = f"memref<4x4xi64, strided<[{SIZE}, 1], offset: {SIZE + 2}>>"
 
 
@@ -143,9 +173,12 @@ def program(seed: int, fills_local: bool = False) -> str:
     """`@main` takes two matrices, which it changes, and a bound of at most 7. Its local buffer may start unwritten."""
     writer = _Writer(seed)
     depth = writer.random.choice([1, 2, 2, 2, 3])
-    writer.nest([], depth)
-    for _ in range(writer.random.randint(1, 2)):
-        writer.item([], depth)
+    if seed % 3 == 2:
+        writer.chain()
+    else:
+        writer.nest([], depth)
+        for _ in range(writer.random.randint(1, 2)):
+            writer.item([], depth)
     body = "\n".join(writer.lines)
     second = "%x" if writer.random.random() < 0.2 else "%y"
     return f"""

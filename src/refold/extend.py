@@ -11,9 +11,10 @@ _NAMES = {
     "analysis.dataflow.forward": "ForwardAnalysis",
     "analysis.dependences": """Dependence MemoryAccess conflicting_pairs dependence_between find_dependence
         shared_depth touched_extents""",
+    "analysis.distances": "Distances",
+    "analysis.inequalities": "Sum",
     "analysis.integer_ranges": "RangeAnalysis",
-    "analysis.integer_sets": """Formula Parameters all_equal comes_before expr_of_isl is_empty_set isl isl_term
-        variables""",
+    "analysis.integer_sets": "Formula Parameters expr_of_isl is_empty_set is_impossible isl isl_term variables",
     "bytecode.encodings": "BOOL Change DialectEncoding NUMBER Part Record STRING",
     "bytecode.entries": "EntryInput EntryOutput",
     "bytecode.wire": "of_class",

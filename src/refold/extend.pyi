@@ -12,13 +12,14 @@ from refold.analysis.dependences import dependence_between as dependence_between
 from refold.analysis.dependences import find_dependence as find_dependence
 from refold.analysis.dependences import shared_depth as shared_depth
 from refold.analysis.dependences import touched_extents as touched_extents
+from refold.analysis.distances import Distances as Distances
+from refold.analysis.inequalities import Sum as Sum
 from refold.analysis.integer_ranges import RangeAnalysis as RangeAnalysis
 from refold.analysis.integer_sets import Formula as Formula
 from refold.analysis.integer_sets import Parameters as Parameters
-from refold.analysis.integer_sets import all_equal as all_equal
-from refold.analysis.integer_sets import comes_before as comes_before
 from refold.analysis.integer_sets import expr_of_isl as expr_of_isl
 from refold.analysis.integer_sets import is_empty_set as is_empty_set
+from refold.analysis.integer_sets import is_impossible as is_impossible
 from refold.analysis.integer_sets import isl as isl
 from refold.analysis.integer_sets import isl_term as isl_term
 from refold.analysis.integer_sets import variables as variables

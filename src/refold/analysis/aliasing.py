@@ -219,10 +219,10 @@ def _sources(value: Value) -> list[Value] | None:
 
 def _lets_go(user: Operation, buffer: Value) -> bool:
     """Whether `user` may keep `buffer`, or give its address to something that is not followed."""
-    if isinstance(user, ViewLike | Branch | RegionBranch):
+    if isinstance(user, (ViewLike, Branch, RegionBranch)):
         return False
     if user.definition.is_terminator:
-        return not isinstance(user.parent_op, RegionBranch | Function)
+        return not isinstance(user.parent_op, (RegionBranch, Function))
     effects = own_effects(user)
     if effects is None or user.regions:
         return True

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, final
 
+from refold.analysis.inequalities import Inequalities, Sum
 from refold.ir.affine.expressions import (
     ADD,
     CEILDIV,
@@ -29,11 +30,17 @@ _MOST_STEPS = 2_000_000
 _DIVISIONS = {FLOORDIV: "floor(({})/{})", CEILDIV: "ceil(({})/{})", MOD: "(({}) mod {})"}
 
 
-class Formula(NamedTuple):
-    """A term or a condition in isl's notation, with `{0}`, `{1}` and so on for `values`."""
+@final
+class Formula:
+    """A term or a condition in isl's notation, with `{0}`, `{1}` and so on for `values`.
 
-    text: str
-    values: Sequence[Value] = ()
+    If it is linear, `sum` is the term, or what the condition says is not negative.
+    """
+
+    def __init__(self, text: str, values: Sequence[Value] = (), sum_: Sum | None = None) -> None:
+        self.text = text
+        self.values = values
+        self.sum = sum_
 
 
 @lru_cache(maxsize=4096)
@@ -65,7 +72,7 @@ class Parameters:
     def conjunction(self, formulas: Iterable[Formula], counters: Sequence[Value] = (), letter: str = "i") -> str:
         """That all `formulas` hold, with `i0`, `i1` and so on for `counters`."""
         own = {counter: f"{letter}{depth}" for depth, counter in enumerate(counters)}
-        parts = [text.format(*[own.get(value) or self.name(value) for value in values]) for text, values in formulas]
+        parts = [each.text.format(*[own.get(value) or self.name(value) for value in each.values]) for each in formulas]
         return " and ".join(parts) or "true"
 
     def name(self, value: Value) -> str:
@@ -79,18 +86,6 @@ class Parameters:
 def variables(letter: str, count: int) -> list[str]:
     """The names of `count` variables in a formula."""
     return [f"{letter}{position}" for position in range(count)]
-
-
-def all_equal(first: Sequence[str], second: Sequence[str]) -> str:
-    """The condition that two lists of terms agree as far as both go."""
-    return " and ".join(f"{one} = {other}" for one, other in zip(first, second, strict=False)) or "true"
-
-
-def comes_before(first: Sequence[str], second: Sequence[str]) -> str:
-    """The condition that one list of terms is lexicographically less than another."""
-    common = range(min(len(first), len(second)))
-    cases = [f"({all_equal(first[:at], second[:at])} and {first[at]} < {second[at]})" for at in common]
-    return f"({' or '.join(cases) or 'false'})"
 
 
 def isl() -> Any:
@@ -112,16 +107,29 @@ def is_empty_set(text: str) -> bool:
         return False
 
 
-@lru_cache(maxsize=1024)
-def point_of_set(text: str) -> tuple[int, ...] | None:
-    """The coordinates of some point of a set, if one is found."""
+def is_impossible(conditions: Sequence[Formula]) -> bool:
+    """Whether it is known that no values meet all the conditions."""
+    system, names = Inequalities(0), Parameters()
+    for condition in conditions:
+        system.require(condition.sum, {})
+    point = system.candidate([])
+    if point is None or system.is_solution(point):
+        return point is None
+    return is_empty_set(names.around(f": {names.conjunction(conditions)}"))
+
+
+@lru_cache(maxsize=16384)
+def point_of_set(text: str) -> Sequence[int] | None:
+    """The coordinates of some point of a set: None if it is empty, and none if that is too hard to decide."""
     library = isl()
     try:
         points = library.Set(text)
         point, kind = points.sample_point(), library.dim_type.set
-        return tuple(point.get_coordinate_val(kind, axis).to_python() for axis in range(points.dim(kind)))
+        if point.is_void():
+            return None
+        return [point.get_coordinate_val(kind, axis).to_python() for axis in range(points.dim(kind))]
     except library.Error:
-        return None
+        return []
 
 
 def expr_of_isl(term: islpy.Aff) -> AffineExpr:

@@ -1,10 +1,12 @@
 """An affine map together with the values of its inputs."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import refold.extend as ir
-from refold.dialects.affine.scopes import NeedsScope, affine_scope, is_valid_dim, is_valid_symbol
+from refold.dialects.affine.interfaces import NeedsScope
+from refold.dialects.affine.scopes import Role, affine_scope, is_valid_dim, is_valid_symbol, roles_of
 from refold.extend import ADD, MUL, affine_constant_value, affine_dims, affine_symbols, constant_index
 
 
@@ -25,8 +27,7 @@ class AppliedMap(NamedTuple):
     @property
     def bindings(self) -> dict[ir.AffineExpr, ir.Value]:
         """The value of each dimension and symbol, in the order of the operands."""
-        inputs = affine_dims(self.map.num_dims) + affine_symbols(self.map.num_symbols)
-        return dict(zip(inputs, self.operands, strict=True))
+        return dict(zip(inputs_of(self.map), self.operands, strict=True))
 
     @property
     def constants(self) -> list[int | None]:
@@ -61,53 +62,73 @@ class AppliedMap(NamedTuple):
 
     def with_inputs_of(self, other: "AppliedMap") -> tuple["AppliedMap", tuple[ir.AffineExpr, ...]]:
         """This with the dimensions and symbols of `other` after its own, and the results of `other` in those terms."""
-        shifted = other.map.shift_dims(self.map.num_dims).shift_symbols(self.map.num_symbols)
-        widened = ir.AffineMap(shifted.num_dims, shifted.num_symbols, self.map.results)
-        return AppliedMap(widened, [*self.dims, *other.dims, *self.symbols, *other.symbols]), shifted.results
+        widened, results = _side_by_side(self.map, other.map)
+        own, others = self.map.num_dims, other.map.num_dims
+        dims = [*self.operands[:own], *other.operands[:others]]
+        return AppliedMap(widened, [*dims, *self.operands[own:], *other.operands[others:]]), results
 
     def substitute(self, replacements: Mapping[ir.AffineExpr, ir.AffineExpr]) -> "AppliedMap":
         return self.with_results([result.substitute(replacements) for result in self.map.results])
 
     def with_inputs(self, dims: Sequence[ir.AffineExpr], symbols: Sequence[ir.AffineExpr]) -> "AppliedMap":
         """These of the inputs become the dimensions and the symbols. The others must be unused."""
-        bindings, inputs = self.bindings, [*dims, *symbols]
-        renamed = dict(zip(inputs, (*affine_dims(len(dims)), *affine_symbols(len(symbols))), strict=True))
-        return AppliedMap(self.map.substitute(renamed, len(dims), len(symbols)), [bindings[old] for old in inputs])
+        places = {leaf: position for position, leaf in enumerate(inputs_of(self.map))}
+        kept = [places[leaf] for leaf in (*dims, *symbols)]
+        return AppliedMap(with_inputs_at(self.map, kept, len(dims)), [self.operands[position] for position in kept])
 
     def canonical(self) -> "AppliedMap":
         """Each operand is a symbol if it can be. None is unused, repeated or constant."""
-        return self._with_valid_roles()._with_needed_operands() if self.operands else self
+        map_, operands = self
+        if not operands:
+            return self
+        canonical, kept = _canonical(map_, roles_of(operands, map_.num_dims))
+        return AppliedMap(canonical, [operands[position] for position in kept])
 
-    def _with_valid_roles(self) -> "AppliedMap":
-        dims: list[ir.AffineExpr] = []
-        symbols: list[ir.AffineExpr] = []
-        promoted: list[ir.AffineExpr] = []
-        for leaf, value in self.bindings.items():
-            if isinstance(leaf, ir.AffineDim):
-                (promoted if is_valid_symbol(value) else dims).append(leaf)
-            else:
-                (dims if not is_valid_symbol(value) and is_valid_dim(value) else symbols).append(leaf)
-        return self.with_inputs(dims, symbols + promoted) if promoted or len(dims) != self.map.num_dims else self
 
-    def _with_needed_operands(self) -> "AppliedMap":
-        used = {leaf for result in self.map.results for leaf in result.inputs()}
-        if len(used) == len(self.operands) == len(set(self.operands)) and not any(
-            value.defining_op and value.defining_op.definition.is_constant for value in self.symbols
-        ):
-            return AppliedMap(self.map, list(self.operands))
-        dims: dict[ir.Value, ir.AffineExpr] = {}
-        symbols: dict[ir.Value, ir.AffineExpr] = {}
-        replacements: dict[ir.AffineExpr, ir.AffineExpr] = {}
-        for leaf, value in self.bindings.items():
-            if leaf not in used:
-                continue
-            if isinstance(leaf, ir.AffineDim):
-                replacements[leaf] = dims.setdefault(value, ir.AffineDim(len(dims)))
-            elif (constant := constant_index(value)) is not None:
-                replacements[leaf] = ir.AffineConstant(constant)
-            else:
-                replacements[leaf] = symbols.setdefault(value, ir.AffineSymbol(len(symbols)))
-        return AppliedMap(self.map.substitute(replacements, len(dims), len(symbols)), [*dims, *symbols])
+@lru_cache(maxsize=4096)
+def _side_by_side(first: ir.AffineMap, second: ir.AffineMap) -> tuple[ir.AffineMap, tuple[ir.AffineExpr, ...]]:
+    num_dims, num_symbols = first.num_dims + second.num_dims, first.num_symbols + second.num_symbols
+    moved = affine_dims(second.num_dims, first.num_dims), affine_symbols(second.num_symbols, first.num_symbols)
+    results = tuple(result.replace_dims_and_symbols(*moved) for result in second.results)
+    return ir.AffineMap(num_dims, num_symbols, first.results), results
+
+
+@lru_cache(maxsize=4096)
+def _canonical(map_: ir.AffineMap, roles: tuple[Role, ...]) -> tuple[ir.AffineMap, list[int]]:
+    """With the position that each operand had."""
+    order = [position for position, (is_symbol, _, _) in enumerate(roles) if not is_symbol]
+    num_dims = len(order)
+    order += [position for position in (*range(map_.num_dims, len(roles)), *range(map_.num_dims)) if roles[position][0]]
+    if num_dims != map_.num_dims or order != sorted(order):
+        map_ = with_inputs_at(map_, order, num_dims)
+    used = {leaf for result in map_.results for leaf in result.inputs()}
+    dims: dict[int, ir.AffineExpr] = {}
+    symbols: dict[int, ir.AffineExpr] = {}
+    replacements: dict[ir.AffineExpr, ir.AffineExpr] = {}
+    for leaf, position in zip(inputs_of(map_), order, strict=True):
+        is_symbol, first, constant = roles[position]
+        if leaf not in used:
+            continue
+        if not is_symbol:
+            replacements[leaf] = dims.setdefault(first, ir.AffineDim(len(dims)))
+        elif constant is not None:
+            replacements[leaf] = ir.AffineConstant(constant)
+        else:
+            replacements[leaf] = symbols.setdefault(first, ir.AffineSymbol(len(symbols)))
+    if len(dims) + len(symbols) < len(order):
+        map_ = map_.substitute(replacements, len(dims), len(symbols))
+    return map_, [*dims, *symbols]
+
+
+def inputs_of(map_: ir.AffineMap) -> tuple[ir.AffineExpr, ...]:
+    return affine_dims(map_.num_dims) + affine_symbols(map_.num_symbols)
+
+
+def with_inputs_at(map_: ir.AffineMap, positions: Sequence[int], num_dims: int) -> ir.AffineMap:
+    """The inputs at `positions` become the dimensions, and then the symbols. The others must be unused."""
+    old, num_symbols = inputs_of(map_), len(positions) - num_dims
+    new = (*affine_dims(num_dims), *affine_symbols(num_symbols))
+    return map_.substitute({old[at]: leaf for at, leaf in zip(positions, new, strict=True)}, num_dims, num_symbols)
 
 
 class MapUser(NeedsScope):

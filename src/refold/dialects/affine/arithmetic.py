@@ -1,14 +1,19 @@
 """Ops that evaluate a map."""
 
+from functools import lru_cache
 from typing import ClassVar, Self
 
 import refold.extend as ir
 from refold.dialects import ub
 from refold.dialects.affine.applied_map import MapUser
 from refold.dialects.affine.base import dialect, index_attribute
-from refold.dialects.affine.scopes import affine_scope, is_valid_dim, is_valid_symbol
+from refold.dialects.affine.scopes import has_dim_as_symbol
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
 from refold.extend import DefinedIf, UndefinedAffineValueError
+
+# Rewriting comes back to each op, and many have the same map and constants.
+_evaluated = lru_cache(maxsize=4096)(ir.AffineMap.evaluate)
+_partly_folded = lru_cache(maxsize=4096)(ir.AffineMap.partial_constant_fold)
 
 
 class Evaluation(MapUser, ir.Expr, traits=[ir.Pure, DefinedIf(lambda op: op.applied_map.has_positive_divisors)]):
@@ -35,8 +40,7 @@ class Apply(Evaluation, name=dialect / "apply"):
             raise self.error("mapping must produce one value")
 
     def verify(self) -> None:
-        scope = affine_scope(self)
-        if any(not is_valid_symbol(value, scope) and is_valid_dim(value, scope) for value in self.applied_map.symbols):
+        if self.map.num_symbols and has_dim_as_symbol(self, self.map.num_dims):
             raise self.error("dimensional operand cannot be used as a symbol")
 
     def fold(self) -> ir.Folded:
@@ -44,7 +48,7 @@ class Apply(Evaluation, name=dialect / "apply"):
         if (operand := applied.value_of(self.map.results[0])) is not None:
             return operand
         try:
-            (value,) = self.map.evaluate(applied.constants)
+            (value,) = _evaluated(self.map, tuple(applied.constants))
         except UndefinedAffineValueError:
             return ub.PoisonAttr()
         return None if value is None else index_attribute(value)
@@ -61,7 +65,7 @@ class Extremum(Evaluation):
 
     def fold(self) -> ir.Folded:
         applied = self.applied_map
-        folded = self.map.partial_constant_fold(applied.constants)
+        folded = _partly_folded(self.map, tuple(applied.constants))
         if folded.num_symbols == 1 and folded.is_symbol_identity:
             return applied.symbols[0]
         if (values := folded.constant_results) is not None:

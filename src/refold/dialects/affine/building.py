@@ -11,15 +11,14 @@ from refold.dialects.affine.loop import For
 from refold.dialects.affine.scopes import is_valid_symbol
 
 Bound: TypeAlias = "AppliedMap | ir.Value | int"
+_ONE_DIM, _ONE_SYMBOL = ir.AffineMap.identity(1), ir.AffineMap.symbol_identity()
 
 
 def as_bound(bound: Bound) -> AppliedMap:
     if isinstance(bound, int):
         return AppliedMap(ir.AffineMap.constant(bound), [])
     if isinstance(bound, ir.Value):
-        return AppliedMap(
-            ir.AffineMap.symbol_identity() if is_valid_symbol(bound) else ir.AffineMap.identity(1), [bound]
-        )
+        return AppliedMap(_ONE_SYMBOL if is_valid_symbol(bound) else _ONE_DIM, [bound])
     return bound
 
 

@@ -1,11 +1,12 @@
 """Composing a map with the ops that compute its operands."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from operator import mul
 
 import refold.extend as ir
-from refold.dialects.affine.applied_map import AppliedMap
+from refold.dialects.affine.applied_map import AppliedMap, inputs_of, with_inputs_at
 from refold.dialects.affine.arithmetic import Apply
 from refold.dialects.affine.indexing import DelinearizeIndex
 from refold.extend import ADD, MixedIndex, constant_index, fits_int64
@@ -18,40 +19,50 @@ _ABSORBED = Apply, DelinearizeIndex
 
 def compose(applied: AppliedMap) -> AppliedMap:
     """The canonical and simplified map that takes the place of `applied` and the `affine.apply` ops that feed it."""
+    for value in applied.operands:
+        if isinstance(value.defining_op, _ABSORBED):
+            applied = _absorb_all(applied)
+            break
+    map_, operands = applied = applied.canonical()
+    return applied if (simpler := map_.simplified()) is map_ else AppliedMap(simpler, operands)
+
+
+def _absorb_all(applied: AppliedMap) -> AppliedMap:
     replaced: set[ir.AffineExpr] = set()
-    is_fed = any(isinstance(value.defining_op, _ABSORBED) for value in applied.operands)
-    for _ in range(_MOST_STEPS if is_fed and applied.map.results and not _leads_to_cycle(applied.operands) else 0):
+    for _ in range(_MOST_STEPS if applied.map.results and not _leads_to_cycle(applied.operands) else 0):
         gone = set(replaced)
         absorbed = _absorb_one(applied, gone)
         if absorbed is None or _node_count(absorbed.map) > _MOST_NODES:
             break
         applied, replaced = absorbed, gone
-    if replaced:
-        kept = [leaf for leaf in applied.bindings if leaf not in replaced]
-        dims = [leaf for leaf in kept if isinstance(leaf, ir.AffineDim)]
-        applied = applied.with_inputs(dims, kept[len(dims) :])
-    applied = applied.canonical()
-    return AppliedMap(applied.map.simplified(), applied.operands)
+    if not replaced:
+        return applied
+    kept = [leaf for leaf in inputs_of(applied.map) if leaf not in replaced]
+    dims = [leaf for leaf in kept if isinstance(leaf, ir.AffineDim)]
+    return applied.with_inputs(dims, kept[len(dims) :])
 
 
 def composed_apply(builder: ir.Builder, map_: ir.AffineMap, operands: Sequence[MixedIndex]) -> MixedIndex:
     """The result of a map: an integer or an existing value where it folds, or else a new, composed `affine.apply`."""
-    inputs = [*map(ir.AffineDim, range(map_.num_dims)), *map(ir.AffineSymbol, range(map_.num_symbols))]
-    known: dict[ir.AffineExpr, ir.AffineExpr] = {}
-    values: list[ir.Value] = []
-    for leaf, operand in zip(inputs, operands, strict=True):
-        if (constant := constant_index(operand)) is not None:
-            known[leaf] = ir.AffineConstant(constant)
-        elif isinstance(operand, ir.Value):
-            values.append(operand)
-    dims = [leaf.position for leaf in known if isinstance(leaf, ir.AffineDim)]
-    symbols = [leaf.position for leaf in known if isinstance(leaf, ir.AffineSymbol)]
-    map_ = map_.substitute(known, map_.num_dims, map_.num_symbols).drop_inputs(dims, symbols)
-    op = Apply(*compose(AppliedMap(map_, values)))
+    constants = [constant_index(operand) for operand in operands]
+    values = [
+        each for each, known in zip(operands, constants, strict=True) if known is None and isinstance(each, ir.Value)
+    ]
+    op = Apply(*compose(AppliedMap(_with_constants(map_, tuple(constants)), values)))
     folded = op.fold()
     if isinstance(folded, ir.IntegerAttr):
         return folded.value
     return folded if isinstance(folded, ir.Value) else builder.value(op)
+
+
+@lru_cache(maxsize=4096)
+def _with_constants(map_: ir.AffineMap, constants: tuple[int | None, ...]) -> ir.AffineMap:
+    """Without the inputs that are known."""
+    pairs = zip(inputs_of(map_), constants, strict=True)
+    known = {leaf: ir.AffineConstant(constant) for leaf, constant in pairs if constant is not None}
+    kept = [position for position, constant in enumerate(constants) if constant is None]
+    num_dims = constants[: map_.num_dims].count(None)
+    return with_inputs_at(map_.substitute(known, map_.num_dims, map_.num_symbols), kept, num_dims)
 
 
 def _node_count(map_: ir.AffineMap) -> int:

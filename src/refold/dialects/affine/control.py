@@ -8,8 +8,9 @@ from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.arithmetic import Apply
 from refold.dialects.affine.base import dialect
 from refold.dialects.affine.composition import compose
+from refold.dialects.affine.interfaces import NeedsScope
 from refold.dialects.affine.memory import Read, Write
-from refold.dialects.affine.scopes import NeedsScope, verify_dims_and_symbols
+from refold.dialects.affine.scopes import verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_inputs, print_inputs
 from refold.dialects.common.definedness import BranchesOnOperands
 from refold.extend import DefinedIf
@@ -27,6 +28,8 @@ class Yield(
 
     def verify(self) -> None:
         parent = self.parent_op
+        if parent is not None and not parent.results and not self.uses:
+            return
         expected = parent.result_types if parent else ()
         if expected != self.operand_types:
             if len(expected) != len(self.uses):
@@ -45,9 +48,10 @@ class Structured(NeedsScope, traits=[ir.RecursiveEffects, ir.ImplicitTerminator(
         """Only code that affine analyses see through."""
         return all(isinstance(op, Read | Write) or (not op.regions and ir.is_effect_free(op)) for op in body.ops)
 
-    def require_body(self) -> None:
-        if self.regions[0].is_empty:
+    def require_body(self) -> ir.Block:
+        if (body := self.regions[0].first) is None:
             raise self.error("region #0 failed to verify constraint: region with 1 blocks")
+        return body
 
     def print_region(self, p: ir.Printer, keyword: str, region: ir.Region) -> None:
         p.write(keyword)

@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple, Self
 import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.base import dialect
+from refold.dialects.affine.interfaces import NeedsScope
 from refold.dialects.affine.memory import skip_casts, verify_dims
-from refold.dialects.affine.scopes import NeedsScope
 from refold.dialects.affine.syntax import parse_inline_map, print_subscripted
 
 
@@ -73,8 +73,8 @@ class _Dma(NeedsScope):
 
     def print(self, p: ir.Printer) -> None:
         p.write(" ")
-        for place in self.places:
-            print_subscripted(p, *place)
+        for memref, (map_, operands) in self.places:
+            print_subscripted(p, memref, map_, operands)
             p.write(", ")
         p.emit(self.sizes, " : ", [place.memref.type for place in self.places])
 

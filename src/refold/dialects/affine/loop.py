@@ -10,13 +10,12 @@ from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.base import dialect
 from refold.dialects.affine.composition import compose
 from refold.dialects.affine.control import Structured
+from refold.dialects.affine.interfaces import AffineLoop, KnownRange
 from refold.dialects.affine.ranges import without_dominated_results
-from refold.dialects.affine.scopes import AffineLoop, KnownRange, verify_dims_and_symbols
-from refold.dialects.affine.syntax import parse_inputs, print_inputs
+from refold.dialects.affine.scopes import verify_dims_and_symbols
+from refold.dialects.affine.syntax import parse_bound, print_bound
 from refold.dialects.common.definedness import BranchesOnOperands
 from refold.extend import Argument, Bounds, Carried, ConditionallySpeculatable, DefinedIf, Reference
-
-_ONE_SYMBOL = ir.AffineMap.symbol_identity()
 
 
 class For(
@@ -98,8 +97,7 @@ class For(
             raise self.error("mismatch between the loop-carried values and the results")
 
     def verify(self) -> None:
-        self.require_body()
-        types = self.body.argument_types
+        types = self.require_body().argument_types
         if not types or types[0] is not ir.index:
             raise self.error("expected body to have a single index argument for the induction variable")
         if self.uses:
@@ -116,6 +114,8 @@ class For(
         return [leave] if trips in (0, 1) else [repeat, leave]
 
     def fold(self) -> ir.Folded:
+        if self.trip_count() is not None and len(self.uses) == len(self.results):
+            return self._known_results()
         lower, upper = _with_constant_results(self.lower_bound, max), _with_constant_results(self.upper_bound, min)
         new_lower = _without_repeats(without_dominated_results(compose(lower).canonical(), is_max=True))
         new_upper = _without_repeats(compose(without_dominated_results(upper, is_max=False)).canonical())
@@ -123,12 +123,15 @@ class For(
         lower = lower if new_lower.map is lower.map else new_lower
         upper = upper if new_upper.map is upper.map else new_upper
         changed = (lower, upper) != (self.lower_bound, self.upper_bound)
-        self.lower_bound_map, self.lower_bound_operands = lower
-        self.upper_bound_map, self.upper_bound_operands = upper
+        if changed:
+            self.lower_bound_map, self.lower_bound_operands = lower
+            self.upper_bound_map, self.upper_bound_operands = upper
         return self._known_results() or (self if changed else None)
 
     def _known_results(self) -> Sequence[ir.Value] | None:
         """The results of a loop that never runs, or that only yields."""
+        if not self.results:
+            return None
         trips = self.trip_count()
         if trips == 0:
             return self.inits
@@ -148,9 +151,9 @@ class For(
     def parse(cls, p: ir.Parser) -> Self:
         counter = p.argument(ir.index)
         p.expect("=")
-        lower = _parse_bound(p, "max")
+        lower = parse_bound(p, "max")
         p.expect("to")
-        upper = _parse_bound(p, "min")
+        upper = parse_bound(p, "min")
         step = _parse_step(p)
         arguments, inits, types = _parse_carried(p) if p.accept("iter_args") else ((), (), ())
         op = cls(*lower, *upper, step, inits, types, p.region([counter, *arguments]))
@@ -160,8 +163,8 @@ class For(
         region, step = self.region, self.step
         p.write(" ")
         p.argument(region.arguments[0], None, False)
-        _print_bound(p, " = ", self.lower_bound_map, self.lower_bound_operands, "max ")
-        _print_bound(p, " to ", self.upper_bound_map, self.upper_bound_operands, "min ")
+        print_bound(p, " = ", self.lower_bound_map, self.lower_bound_operands, "max ")
+        print_bound(p, " to ", self.upper_bound_map, self.upper_bound_operands, "min ")
         if step != 1 and step >= 0:  # `step` does not take a negative one, which goes among the attributes
             p.emit(" step ", step)
         if self.results:
@@ -183,31 +186,6 @@ def _with_constant_results(bound: AppliedMap, choose: Callable[[Iterable[int]], 
 
 def _without_repeats(bound: AppliedMap) -> AppliedMap:
     return bound.with_results([result for result, _ in groupby(bound.map.results)])
-
-
-def _parse_bound(p: ir.Parser, keyword: str) -> tuple[ir.AffineMap, Sequence[ir.Value]]:
-    """An integer, a symbol, or a map with its operands, which needs `keyword` if it has several results."""
-    has_keyword, start = p.accept(keyword), p.start
-    if p.at_operand():
-        return _ONE_SYMBOL, [p.resolve(p.operand(), ir.index)]
-    bound = p.attribute(ir.index)
-    if isinstance(bound, ir.IntegerAttr):
-        return ir.AffineMap.constant(bound.value), ()
-    if not isinstance(bound, ir.AffineMap):
-        raise p.error("expected valid affine map representation for loop bounds", start)
-    if len(bound.results) > 1 and not has_keyword:
-        raise p.error(f"loop bound affine map with multiple results requires '{keyword}' prefix", start)
-    return bound, parse_inputs(p, bound)
-
-
-def _print_bound(p: ir.Printer, before: str, map_: ir.AffineMap, operands: Sequence[ir.Value], keyword: str) -> None:
-    if map_ is _ONE_SYMBOL:
-        p.emit(before, operands[0])
-    elif not operands and map_.single_constant is not None:
-        p.write(f"{before}{map_.single_constant}")
-    else:
-        p.emit(before + keyword if len(map_.results) > 1 else before, map_)
-        print_inputs(p, AppliedMap(map_, operands))
 
 
 def _parse_step(p: ir.Parser) -> int:

@@ -7,7 +7,7 @@ import refold.extend as ir
 from refold.dialects.affine.applied_map import MapUser
 from refold.dialects.affine.base import dialect
 from refold.dialects.affine.scopes import may_be_valid, verify_dims_and_symbols
-from refold.dialects.affine.syntax import parse_inline_map, print_subscripted
+from refold.dialects.affine.syntax import parse_inline_map, parse_transfer, print_subscripted, print_transfer
 from refold.extend import IntegerCodec
 
 _Vector = Annotated[
@@ -65,19 +65,11 @@ class _Transfer(Access):
         verify_dims_and_symbols(self, self.map_operands, self.map.num_dims)
 
     @classmethod
-    def parse_types(cls, p: ir.Parser) -> tuple[ir.MemRefType, ir.Type]:
-        p.expect(":")
-        memref = p.type_of(ir.MemRefType)
-        if not cls.is_vector():
-            return memref, memref.element_type
-        p.expect(",")
-        return memref, p.type_of(ir.VectorType)
+    def parse(cls, p: ir.Parser) -> Self:
+        return parse_transfer(p, cls, issubclass(cls, Write), issubclass(cls, _OfVector))
 
     def print(self, p: ir.Printer) -> None:
-        p.emit(*((" ",) if self.results else (" ", self.transferred, ", ")))
-        print_subscripted(p, self.memref, self.applied_map)
-        p.attr_dict(self, ("map",))
-        p.emit(" : ", [self.memref.type, self.transferred.type] if self.is_vector() else self.memref.type)
+        print_transfer(p, self, self.map, isinstance(self, _OfVector))
 
 
 class _OfVector(ir.Op):
@@ -93,12 +85,6 @@ class Read(_Transfer, ir.Expr, traits=[ir.Reads("memref")]):
     def transferred(self) -> ir.Value:
         return self.result
 
-    @classmethod
-    def parse(cls, p: ir.Parser) -> Self:
-        memref, subscripts, attributes = p.operand(), parse_inline_map(p), p.attr_dict()
-        memref_type, type_ = cls.parse_types(p)
-        return cls(p.resolve(memref, memref_type), *subscripts, type_).set_attributes(attributes)
-
 
 class _OfValue(ir.Op):
     value: ir.Operand
@@ -110,14 +96,6 @@ class Write(_Transfer, _OfValue, traits=[ir.Writes("memref")]):
     @property
     def transferred(self) -> ir.Value:
         return self.value
-
-    @classmethod
-    def parse(cls, p: ir.Parser) -> Self:
-        value = p.operand()
-        p.expect(",")
-        memref, subscripts, attributes = p.operand(), parse_inline_map(p), p.attr_dict()
-        memref_type, type_ = cls.parse_types(p)
-        return cls(p.resolve(value, type_), p.resolve(memref, memref_type), *subscripts).set_attributes(attributes)
 
 
 class Load(Read, name=dialect / "load"):
@@ -198,7 +176,7 @@ class Prefetch(Access, name=dialect / "prefetch"):
 
     def print(self, p: ir.Printer) -> None:
         p.write(" ")
-        print_subscripted(p, self.memref, self.applied_map)
+        print_subscripted(p, self.memref, self.map, self.map_operands)
         purpose, cache = "write" if self.is_write else "read", "data" if self.is_data_cache else "instr"
         p.write(f", {purpose}, locality<{self.locality_hint}>, {cache}")
         p.attr_dict(self, ("map", "is_write", "locality_hint", "is_data_cache"))

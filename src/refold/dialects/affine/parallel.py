@@ -1,6 +1,7 @@
 """The nest of loops whose iterations are independent."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Annotated, Any, Self
 
@@ -9,7 +10,8 @@ from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.base import dialect
 from refold.dialects.affine.composition import compose
 from refold.dialects.affine.control import Structured
-from refold.dialects.affine.scopes import AffineLoop, verify_dims_and_symbols
+from refold.dialects.affine.interfaces import AffineLoop
+from refold.dialects.affine.scopes import verify_dims_and_symbols
 from refold.dialects.affine.syntax import InlineOperands, inline_results, parse_inline_map
 from refold.dialects.arith import AtomicRMWKind
 from refold.dialects.common.definedness import BranchesOnOperands
@@ -27,10 +29,20 @@ class _GroupSizesCodec(ir.Codec):
         return is_dense and attribute.type.element_type is ir.i32 and attribute.type.element_count < 1 << 16
 
     def encode(self, value: Any) -> ir.Attribute:
-        return ir.DenseElementsAttr.from_bits(ir.RankedTensorType((len(value),), ir.i32), value)
+        return _sizes_attribute(tuple(value))
 
     def decode(self, attribute: Any) -> Any:
-        return tuple(attribute.integers())
+        return _sizes_in(attribute)
+
+
+@lru_cache(maxsize=64)
+def _sizes_attribute(sizes: tuple[int, ...]) -> ir.Attribute:
+    return ir.DenseElementsAttr.from_bits(ir.RankedTensorType((len(sizes),), ir.i32), sizes)
+
+
+@lru_cache(maxsize=64)
+def _sizes_in(attribute: ir.DenseElementsAttr) -> tuple[int, ...]:
+    return tuple(attribute.integers())
 
 
 _GroupSizes = Annotated[tuple[int, ...], _GroupSizesCodec()]
@@ -108,10 +120,9 @@ class Parallel(
             raise self.error("result type cannot match reduction attribute")
 
     def verify(self) -> None:
-        self.require_body()
-        if self.body.argument_types != (ir.index,) * len(self.steps):
+        if self.require_body().argument_types != (ir.index,) * len(self.steps):
             raise self.error(f"expected an index argument for each of the {len(self.steps)} dimensions")
-        for map_, operands in (self.lower_bounds, self.upper_bounds):
+        for map_, operands in (self.lower_bounds, self.upper_bounds) if self.uses else ():
             verify_dims_and_symbols(self, operands, map_.num_dims)
 
     def fold(self) -> ir.Folded:
@@ -136,8 +147,9 @@ class Parallel(
         return op.set_attributes(p.attr_dict())
 
     def print(self, p: ir.Printer) -> None:
-        p.emit(" (", self.region.arguments, ") = (", [_bound_text(p, lower, "max") for lower, _ in self.bounds])
-        p.emit(") to (", [_bound_text(p, upper, "min") for _, upper in self.bounds], ")")
+        lower = _bounds_text(p, self.lower_bounds, self.lower_bounds_groups, "max")
+        upper = _bounds_text(p, self.upper_bounds, self.upper_bounds_groups, "min")
+        p.emit(" (", self.region.arguments, f") = ({lower}) to ({upper})")
         if any(step != 1 for step in self.steps):
             p.emit(" step (", self.steps, ")")
         if self.results:
@@ -185,9 +197,12 @@ def _parse_bounds(p: ir.Parser, keyword: str) -> tuple[AppliedMap, tuple[int, ..
     return joined, tuple(len(applied.map.results) for applied in groups)
 
 
-def _bound_text(p: ir.Printer, bound: AppliedMap, keyword: str) -> str:
-    results = inline_results(p, bound)
-    return results[0] if len(results) == 1 else f"{keyword}({', '.join(results)})"
+def _bounds_text(p: ir.Printer, bounds: AppliedMap, sizes: Sequence[int], keyword: str) -> str:
+    texts = inline_results(p, bounds)
+    if len(texts) > len(sizes):
+        groups = [texts[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+        texts = [group[0] if len(group) == 1 else f"{keyword}({', '.join(group)})" for group in groups]
+    return ", ".join(texts)
 
 
 def _parse_steps(p: ir.Parser) -> tuple[int, ...]:

@@ -5,7 +5,8 @@ from weakref import WeakKeyDictionary
 
 import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
-from refold.dialects.affine.scopes import KnownRange, loop_of
+from refold.dialects.affine.interfaces import KnownRange
+from refold.dialects.affine.scopes import loop_of
 from refold.extend import (
     ADD,
     CEILDIV,

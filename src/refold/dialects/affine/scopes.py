@@ -1,39 +1,19 @@
 """Which values may be the dimensions and the symbols of an affine map."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import refold.extend as ir
-from refold.extend import ConditionallySpeculatable, RestrictsInlining
+from refold.dialects.affine.interfaces import AffineLoop
+from refold.extend import ConditionallySpeculatable, constant_index
+
+Role: TypeAlias = tuple[bool, int, int | None]
+"""Whether an operand is to be a symbol, the first position that has its value, and its integer if it is a constant."""
 
 _SHAPE_QUERIES = ("memref.dim", "tensor.dim")
 _DIM_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
 _SIZE_FIELDS = {"memref.alloc": "dynamic_sizes", "memref.subview": "sizes", "memref.view": "sizes"}
 _PASSED_THROUGH_SCOPES = ("gpu.func", "gpu.launch", "wasmssa.func", "wasmssa.global", "test.affine_scope")
-
-
-class KnownRange(NamedTuple):
-    """A value is a multiple of `divisor`, at least `low`, at most `high`, and below `limit`. None is unknown."""
-
-    low: int | None = None
-    high: int | None = None
-    limit: int | None = None
-    divisor: int = 1
-
-
-class AffineLoop(ir.Loop):
-    """A loop whose induction variables are valid dimensions."""
-
-    def induction_range(self) -> KnownRange:
-        """What holds for every induction variable."""
-        return KnownRange()
-
-
-class NeedsScope(RestrictsInlining):
-    """An op whose operands must be valid dimensions or symbols, as those of a function's own body are."""
-
-    def can_inline_into(self, region: ir.Region, arguments: Mapping[ir.Value, ir.Value]) -> bool:
-        return region.parent is not None and region.parent.has_trait(ir.AffineScope)
 
 
 def _is_scope(op: ir.Operation) -> bool:
@@ -48,7 +28,7 @@ def _owner(value: ir.Value) -> ir.Operation | None:
 def loop_of(value: ir.Value) -> AffineLoop | None:
     """The loop whose induction variable `value` is."""
     block = value.block if value.defining_op is None else None
-    loop = block and block.parent_op
+    loop = None if block is None else block.parent_op
     return loop if isinstance(loop, AffineLoop) and (not value.index or value in loop.induction_variables) else None
 
 
@@ -77,17 +57,38 @@ def is_valid_dim(value: ir.Value, scope: ir.Region | None = None) -> bool:
     return _is_valid(value, scope, as_dim=True)
 
 
+def roles_of(operands: Sequence[ir.Value], num_dims: int) -> tuple[Role, ...]:
+    """All that the canonical form of a map depends on, for its operands."""
+    roles: list[Role] = []
+    firsts: dict[ir.Value, int] = {}
+    for position, value in enumerate(operands):
+        is_symbol = is_valid_symbol(value) or (position >= num_dims and not is_valid_dim(value))
+        constant = constant_index(value) if is_symbol and value.defining_op is not None else None
+        roles.append((is_symbol, firsts.setdefault(value, position), constant))
+    return tuple(roles)
+
+
 def verify_dims_and_symbols(op: ir.Operation, operands: Sequence[ir.Value], num_dims: int) -> None:
     for position, value in enumerate(operands):
-        if not may_be_valid(value, op, as_dim=position < num_dims):
+        if not may_be_valid(value, op, position < num_dims):
             raise op.error(f"operand cannot be used as a {'dimension id' if position < num_dims else 'symbol'}")
+
+
+def has_dim_as_symbol(op: ir.Operation, num_dims: int) -> bool:
+    """For an op whose operands are those of one map."""
+    symbols = [value for value in op.operands[num_dims:] if not _follows_from(value, False, is_top_level)]
+    scope = affine_scope(op) if symbols else None
+    return any(not is_valid_symbol(value, scope) and is_valid_dim(value, scope) for value in symbols)
 
 
 def may_be_valid(value: ir.Value, user: ir.Operation, as_dim: bool) -> bool:
     """For verifiers. What an op of upstream's gives is not refused if refold lacks that op: it may well be pure."""
-    if (as_dim and value.type is ir.index and loop_of(value)) or _follows_from(value, as_dim, is_top_level):
+    if as_dim and value.type is ir.index and loop_of(value) is not None:
         return True
-    scope = affine_scope(user)
+    return _follows_from(value, as_dim, is_top_level) or _may_be_valid_in(affine_scope(user), value, as_dim)
+
+
+def _may_be_valid_in(scope: ir.Region | None, value: ir.Value, as_dim: bool) -> bool:
     return _is_valid(value, scope, as_dim) or _follows_from(
         value, as_dim, lambda source: _is_fixed_in(source, scope) or _is_passed_through(source.defining_op)
     )
@@ -106,6 +107,10 @@ def _is_valid(root: ir.Value, scope: ir.Region | None, as_dim: bool) -> bool:
         if _follows_from(root, as_dim, is_top_level):  # nearly always, which saves a walk up to the scope
             return True
         scope = affine_scope(root.defining_op)
+    return _follows_in(scope, root, as_dim)
+
+
+def _follows_in(scope: ir.Region | None, root: ir.Value, as_dim: bool) -> bool:
     return _follows_from(root, as_dim, lambda value: _is_fixed_in(value, scope))
 
 
@@ -155,7 +160,7 @@ def _is_speculatable(op: ir.Operation) -> bool:
 def _size_inputs(shaped: ir.Value, dim: int | None) -> Sequence[ir.Value] | None:
     if is_top_level(shaped):
         return ()
-    op, casts = shaped.defining_op, set()
+    op, casts = shaped.defining_op, set[ir.Operation]()
     while op is not None and op.name == "memref.cast" and op not in casts:
         casts.add(op)
         op = op.operand(0).defining_op

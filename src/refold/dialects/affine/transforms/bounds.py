@@ -1,5 +1,6 @@
 """Trip counts of affine loops, and the nests that they form."""
 
+from functools import lru_cache
 from math import gcd
 
 import refold.extend as ir
@@ -9,14 +10,19 @@ from refold.dialects.affine.arithmetic import Apply
 from refold.dialects.affine.composition import compose
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.scopes import affine_scope
-from refold.dialects.affine.transforms.accesses import is_at_least
+from refold.dialects.affine.transforms.conditions import is_at_least
 from refold.dialects.common.loop_bodies import replace_with_iteration
 
 
 def spans(loop: For) -> AppliedMap:
     """Each upper bound less each lower one."""
     both, lowers = loop.upper_bound.with_inputs_of(loop.lower_bound)
-    return both.with_results([upper - lower for upper in both.map.results for lower in lowers])
+    return AppliedMap(_differences(both.map, lowers), both.operands)
+
+
+@lru_cache(maxsize=4096)
+def _differences(uppers: ir.AffineMap, lowers: tuple[ir.AffineExpr, ...]) -> ir.AffineMap:
+    return uppers.with_results([upper - lower for upper in uppers.results for lower in lowers])
 
 
 def trip_counts(loop: For) -> AppliedMap:
@@ -31,8 +37,20 @@ def trip_counts(loop: For) -> AppliedMap:
 
 def constant_trip_count(loop: For) -> int | None:
     """How often the body runs, if that is the same wherever the loop is reached."""
+    if (count := loop.trip_count()) is not None:
+        return count
+    if loop.step > 0 and _is_open_ended(loop):
+        return None
     counts = trip_counts(loop).map.constant_results if loop.step > 0 else None
     return None if counts is None else max(0, min(counts))
+
+
+def _is_open_ended(loop: For) -> bool:
+    """A cheap answer for the likes of `0 to %n`: from a constant to a function of an argument."""
+    if loop.lower_bound_map.single_constant is None or len(loop.uses) != 1 + len(loop.results):
+        return False
+    (first, *_), operands = loop.upper_bound_map.simplified().results, loop.upper_bound_operands
+    return len(operands) == 1 and operands[0].defining_op is None and bool(first.inputs())
 
 
 def trip_count_divisor(loop: For) -> int:
@@ -43,7 +61,9 @@ def trip_count_divisor(loop: For) -> int:
 
 def runs_at_least(loop: For, times: int) -> bool:
     """With 0, whether the bounds are known not to be reversed by a whole step."""
-    return loop.step > 0 and is_at_least(loop, trip_counts(loop), times)
+    if (count := loop.trip_count()) is not None:
+        return count >= times
+    return loop.step > 0 and is_at_least(loop, spans(loop), (times - 1) * loop.step + 1)
 
 
 def set_bounds(loop: For, rw: ir.Rewriter, lower: AppliedMap | None = None, upper: AppliedMap | None = None) -> None:
@@ -54,7 +74,12 @@ def set_bounds(loop: For, rw: ir.Rewriter, lower: AppliedMap | None = None, uppe
 
 
 def shifted(counter: ir.Value, offset: int) -> Apply:
-    return Apply(ir.AffineMap.of(ir.AffineDim(0) + offset), [counter])
+    return Apply(shift_by(offset), [counter])
+
+
+@lru_cache(maxsize=1024)
+def shift_by(offset: int) -> ir.AffineMap:
+    return ir.AffineMap.of(ir.AffineDim(0) + offset)
 
 
 def promote_single_iteration(loop: For, rw: ir.Rewriter) -> bool:

@@ -1,6 +1,7 @@
 """Making loops count from 0 by 1, and making one loop of a nest."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import refold.extend as ir
@@ -21,12 +22,25 @@ from refold.dialects.affine.transforms.bounds import (
 )
 from refold.dialects.common.loop_bodies import move_body
 
+_PRODUCT = ir.AffineMap.of(ir.AffineSymbol(0) * ir.AffineSymbol(1))
+_REMAINDER = ir.AffineMap.of(ir.AffineDim(0) % ir.AffineSymbol(0))
+_QUOTIENT = ir.AffineMap.of(ir.AffineDim(0) // ir.AffineSymbol(0))
+_CLAMP = ir.AffineMap.of(ir.AffineSymbol(0), ir.AffineConstant(0))
+
 
 def _count_in_steps(loop: For | Parallel, counter: ir.Value, lower: AppliedMap, step: int, rw: ir.Rewriter) -> None:
     """Give the uses of `counter` its old value, now that it counts steps. The rewriter is in the body."""
-    start, (steps,) = lower.with_inputs_of(AppliedMap(ir.AffineMap.identity(1), [counter]))
+    old = AppliedMap(_after_steps(lower.map, step), [*lower.dims, counter, *lower.symbols])
     rw.location = loop.location
-    rw.replace_uses(counter, Apply(*start.with_results([start.map.results[0] + steps * step]).canonical()))
+    rw.replace_uses(counter, Apply(*old.canonical()))
+
+
+@lru_cache(maxsize=1024)
+def _after_steps(start: ir.AffineMap, step: int) -> ir.AffineMap:
+    """With one more dimension, for their number."""
+    return ir.AffineMap(
+        start.num_dims + 1, start.num_symbols, (start.results[0] + ir.AffineDim(start.num_dims) * step,)
+    )
 
 
 def normalize(loop: For | Parallel, rw: ir.Rewriter) -> None:
@@ -36,12 +50,16 @@ def normalize(loop: For | Parallel, rw: ir.Rewriter) -> None:
     elif loop.step != 1 or loop.lower_bound_map.single_constant != 0:
         if len(loop.lower_bound_map.results) > 1 or loop.step < 1:
             raise loop.error("cannot be normalized: that needs one lower bound and a positive step")
-        span = spans(loop)
-        counts = span.with_results([result.ceildiv(loop.step) for result in span.map.simplified().results])
+        if count := loop.trip_count():
+            counts = as_bound(count)
+        else:
+            span = spans(loop)
+            counts = compose(span.with_results([each.ceildiv(loop.step) for each in span.map.simplified().results]))
         rw.position_at_start(loop.body)
         _count_in_steps(loop, loop.induction_variables[0], loop.lower_bound, loop.step, rw)
-        set_bounds(loop, rw, as_bound(0), compose(counts))
-        rw.update(loop, step=1)
+        set_bounds(loop, rw, as_bound(0), counts)
+        if loop.step != 1:
+            rw.update(loop, step=1)
 
 
 def _normalize_parallel(loop: Parallel, rw: ir.Rewriter) -> None:
@@ -74,19 +92,18 @@ def coalesce(nest: Sequence[For], rw: ir.Rewriter) -> For:
     rw.position_before(outer)
     rw.location = outer.location
     counts = [_count_as_symbol(loop, rw) for loop in nest]
-    counter, factor = ir.AffineDim(0), ir.AffineSymbol(0)
     total = counts[0]
     for count in counts[1:]:
-        total = rw.value(Apply(ir.AffineMap.of(factor * ir.AffineSymbol(1)), [total, count]))
+        total = rw.value(Apply(_PRODUCT, [total, count]))
     rest = outer.induction_variables[0]
     uses = [loop.induction_variables[0].uses for loop in nest]
     rw.position_at_start(outer.body)
     for depth in reversed(range(len(nest))):
-        digit = rw.value(Apply(ir.AffineMap.of(counter % factor), [rest, counts[depth]])) if depth else rest
+        digit = rw.value(Apply(_REMAINDER, [rest, counts[depth]])) if depth else rest
         for use in uses[depth]:
             rw.set_operand(use, digit)
         if depth:
-            rest = rw.value(Apply(ir.AffineMap.of(counter // factor), [rest, counts[depth]]))
+            rest = rw.value(Apply(_QUOTIENT, [rest, counts[depth]]))
     for loop, inner in reversed(list(pairwise(nest))):
         move_body(inner.body, loop.body, (), rw)
         rw.erase(inner)
@@ -98,5 +115,4 @@ def _count_as_symbol(loop: For, rw: ir.Rewriter) -> ir.Value:
     """Never negative, as the product of two negative counts would be positive."""
     counts = trip_counts(loop)
     count = rw.value((Apply if len(counts.map.results) == 1 else Min)(*counts))
-    clamp = ir.AffineMap.of(ir.AffineSymbol(0), ir.AffineConstant(0))
-    return count if runs_at_least(loop, 0) else rw.value(Max(clamp, [count]))
+    return count if runs_at_least(loop, 0) else rw.value(Max(_CLAMP, [count]))

@@ -4,10 +4,11 @@ import refold.extend as ir
 from refold.dialects.affine.control import Yield
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.parallel import Parallel
-from refold.dialects.affine.transforms.accesses import Nest
+from refold.dialects.affine.transforms.accesses import accesses_in
 from refold.dialects.arith import AtomicRMWKind, Overflow
 from refold.dialects.common.loop_bodies import move_body
 
+_LATER = ir.Distances.forward([0])
 _REDUCTIONS = {
     f"arith.{kind.name}{'i' if kind.name[:4] in ('maxs', 'maxu', 'mins', 'minu') else ''}": kind
     for kind in AtomicRMWKind
@@ -17,7 +18,8 @@ _REDUCTIONS = {
 def carried_dependence(loop: For, aliasing: ir.Aliasing | None = None) -> ir.Dependence | None:
     """A dependence through memory between two iterations of the loop, if there is one."""
     aliasing = aliasing or ir.Aliasing(loop)
-    return ir.find_dependence(Nest(loop).accesses(aliasing), aliasing, lambda *_: "i0 < j0")
+    accesses = accesses_in(loop, aliasing)
+    return ir.find_dependence(accesses, accesses, aliasing, _LATER)
 
 
 def _reduction(carried: ir.Carried) -> ir.Operation | None:
@@ -35,17 +37,21 @@ def _reduction(carried: ir.Carried) -> ir.Operation | None:
 
 def parallelize(loop: For, rw: ir.Rewriter, aliasing: ir.Aliasing | None = None, reductions: bool = False) -> Parallel:
     """Replace the loop with a parallel one. With `reductions` it may carry sums and the like, which are reordered."""
-    combiners = [op for carried in loop.carried_values() if reductions and (op := _reduction(carried))]
+    combiners = [op for each in loop.carried_values() if (op := _reduction(each))] if reductions else []
     if len(combiners) != len(loop.results) or loop.step < 1:
         raise loop.error("cannot be made parallel: it carries values from one iteration to the next")
     if dependence := carried_dependence(loop, aliasing):
         raise dependence.forbids(loop, "made parallel")
     (lower, lower_operands), (upper, upper_operands) = loop.lower_bound, loop.upper_bound
-    body = ir.Block([ir.index], loop.location)
-    body.append(Yield().at(loop.location))
     kinds = tuple(_REDUCTIONS[op.name] for op in combiners)
     bounds = lower, (len(lower.results),), upper, (len(upper.results),), [*lower_operands, *upper_operands]
     rw.position_before(loop)
+    if not combiners:
+        parallel = rw.insert(Parallel(*bounds, (loop.step,), (), (), loop.region.take_blocks()).at(loop.location))
+        rw.erase(loop)
+        return parallel
+    body = ir.Block([ir.index], loop.location)
+    body.append(Yield().at(loop.location))
     parallel = rw.insert(Parallel(*bounds, (loop.step,), kinds, loop.result_types, ir.Region(body)).at(loop.location))
     move_body(loop.body, body, body.arguments, rw)
     terms = []

@@ -1,7 +1,7 @@
 """The passes on affine loops. Where a transformation is refused, a remark says why, and the loop stays."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import takewhile
 from typing import Literal
 
@@ -11,7 +11,7 @@ from refold.dialects.affine.control import If
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.parallel import Parallel
 from refold.dialects.affine.transforms import bounds, reordering, unrolling
-from refold.dialects.affine.transforms.accesses import is_never_entered
+from refold.dialects.affine.transforms.conditions import is_never_entered
 from refold.dialects.affine.transforms.invariants import hoist_invariants
 from refold.dialects.affine.transforms.normalizing import coalesce, normalize
 from refold.dialects.affine.transforms.parallelizing import parallelize
@@ -215,7 +215,10 @@ class ScalarReplacement(_LoopPass, name="affine-scalrep"):
     """Forward affine stores to loads, and remove repeated loads and overwritten stores."""
 
     def run_on_function(self, function: ir.Operation) -> None:
-        self.attempt(replace_scalars, function, partial(replace_scalars, function, self.rw, self.aliasing))
+        self.attempt(ScalarReplacement._replace_scalars, function, partial(self._replace_scalars, function))
+
+    def _replace_scalars(self, function: ir.Operation) -> None:
+        replace_scalars(function, self.rw, self.aliasing)
 
 
 class LoopFusion(_LoopPass, name="affine-loop-fusion"):
@@ -249,12 +252,20 @@ class LoopFusion(_LoopPass, name="affine-loop-fusion"):
 class SimplifyStructures(_LoopPass, name="affine-simplify-structures"):
     """Simplify the maps and sets of affine ops. A set without points becomes `1 == 0`."""
 
+    @cached_property
+    def _patterns(self) -> Callable[[ir.OpDefinition], list[ir.Pattern]]:
+        return cache(ir.with_canonical_patterns([], MapUser, For, If))
+
     def run_on_function(self, function: ir.Operation) -> None:
         for op in function.walk():
-            if op.properties or op.has_attributes():
+            if op.has_attributes() or isinstance(op, If) or any(map(_has_simpler_form, op.properties)):
                 self.attempt(_simplify_attributes, op, partial(_simplify_attributes, op, self.rw))
-        if any(isinstance(op, MapUser | For | If) for op in function.walk()):
-            ir.apply_greedily(function, ir.with_canonical_patterns([], MapUser, For, If))
+        if any(isinstance(op, (MapUser, For, If)) for op in function.walk()):
+            ir.apply_greedily(function, self._patterns)
+
+
+def _has_simpler_form(attribute: ir.Attribute | None) -> bool:
+    return isinstance(attribute, ir.AffineMap) and attribute.simplified() is not attribute
 
 
 def _simplify_attributes(op: ir.Operation, rw: ir.Rewriter) -> None:

@@ -1,6 +1,7 @@
 """Tiling and interchange, which run the iterations of a perfect nest in another order."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from math import prod
 
@@ -11,24 +12,32 @@ from refold.dialects.affine.composition import compose
 from refold.dialects.affine.control import If, Yield
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.memory import Store
-from refold.dialects.affine.transforms.accesses import Nest
-from refold.dialects.affine.transforms.bounds import constant_trip_count, require_box, set_bounds, trip_count_divisor
+from refold.dialects.affine.transforms.accesses import accesses_in
+from refold.dialects.affine.transforms.bounds import (
+    constant_trip_count,
+    require_box,
+    set_bounds,
+    shift_by,
+    trip_count_divisor,
+)
+from refold.dialects.affine.transforms.strips import IrregularError, hull, strip_of
 from refold.dialects.common.loop_bodies import move_body
 
 _COUNTER = ir.AffineMap.identity(1)
+_NONE = ir.Distances([])
 
 
-def _require_order(nest: Sequence[For], reversal: str, action: str, aliasing: ir.Aliasing | None) -> None:
-    """Refuse if there is a dependence between iterations at which `reversal` holds."""
+def _require_order(nest: Sequence[For], reversal: ir.Distances, action: str, aliasing: ir.Aliasing | None) -> None:
+    """Refuse if there is a dependence between iterations at a distance in `reversal`."""
     if not any(loop.induction_variables[0].has_uses() for loop in nest):  # one iteration is like any other
         return
     aliasing = aliasing or ir.Aliasing(nest[0])
-    condition = f"{ir.comes_before(ir.variables('i', len(nest)), ir.variables('j', len(nest)))} and {reversal}"
+    accesses, reversal = accesses_in(nest[0], aliasing), ir.Distances.forward(range(len(nest))) & reversal
 
-    def is_reversed(source: ir.MemoryAccess, target: ir.MemoryAccess) -> str:
-        return "false" if _store_the_same(source.op, target.op, nest[0]) else condition
+    def reversed_at(source: ir.MemoryAccess, target: ir.MemoryAccess) -> ir.Distances:
+        return _NONE if _store_the_same(source.op, target.op, nest[0]) else reversal
 
-    if dependence := ir.find_dependence(Nest(nest[0]).accesses(aliasing), aliasing, is_reversed):
+    if dependence := ir.find_dependence(accesses, accesses, aliasing, reversed_at):
         raise dependence.forbids(nest[0], action)
 
 
@@ -48,8 +57,7 @@ def interchange(
     require_box(list(nest), "interchanged")
     if sorted(order) != list(range(len(nest))):
         raise nest[0].error(f"cannot be interchanged: {list(order)} is not a permutation of {len(nest)} loops")
-    reversal = ir.comes_before([f"j{depth}" for depth in order], [f"i{depth}" for depth in order])
-    _require_order(nest, reversal, "interchanged", aliasing)
+    _require_order(nest, ir.Distances.forward(order, -1), "interchanged", aliasing)
     loops, body, block, following = (
         [nest[depth] for depth in order],
         nest[-1].body.ops[:-1],
@@ -72,7 +80,8 @@ def tile(nest: Sequence[For], sizes: Sequence[int], rw: ir.Rewriter, aliasing: i
         0 < size * loop.step < 1 << 62 for size, loop in zip(sizes, nest, strict=True)
     ):
         raise nest[0].error(f"cannot be tiled by {list(sizes)}: each loop needs a size from 1 to 2**62 over its step")
-    if overtaken := _overtaking(nest, sizes):
+    has_tiles = tuple((loop.trip_count() or size + 1) > size for loop, size in zip(nest, sizes, strict=True))
+    if (overtaken := _overtaking(tuple(loop.step for loop in nest), tuple(sizes), has_tiles)).boxes:
         _require_order(nest, overtaken, "tiled", aliasing)
     location, pairs = nest[0].location, list(zip(nest, sizes, strict=True))
     loops = [new_loop(loop.lower_bound, loop.upper_bound, loop.step * size, location) for loop, size in pairs]
@@ -89,32 +98,26 @@ def tile(nest: Sequence[For], sizes: Sequence[int], rw: ir.Rewriter, aliasing: i
     return loops
 
 
-def _overtaking(nest: Sequence[For], sizes: Sequence[int]) -> str:
+@lru_cache(maxsize=256)
+def _overtaking(steps: tuple[int, ...], sizes: tuple[int, ...], has_tiles: tuple[bool, ...]) -> ir.Distances:
     """When a later iteration may be in an earlier tile: a counter goes back, after one has moved within its tile."""
-
-    def same_tile(depth: int) -> str:
-        start, width = nest[depth].lower_bound_map.single_constant, sizes[depth] * nest[depth].step
-        if start is None:
-            return f"-{width} < j{depth} - i{depth} < {width}"
-        return f"floor((i{depth} - ({start}))/{width}) = floor((j{depth} - ({start}))/{width})"
-
-    def goes_back(depth: int) -> str:
-        is_exact = nest[depth].lower_bound_map.single_constant is not None
-        return f"j{depth} < i{depth}" + f" and not ({same_tile(depth)})" * is_exact
-
-    depths = [depth for depth in range(len(nest)) if any(size > 1 for size in sizes[:depth])]
-    cases = [f"({' and '.join([*map(same_tile, range(depth)), goes_back(depth)])})" for depth in depths]
-    return f"({' or '.join(cases)})" if cases else ""
+    found, same_tiles, has_moved = _NONE, ir.Distances.zero([]), False
+    for depth, (step, size) in enumerate(zip(steps, sizes, strict=True)):
+        if has_moved and has_tiles[depth]:
+            found |= same_tiles & ir.Distances.between(depth, most=-1)
+        same_tiles &= ir.Distances.between(depth, -(size - 1) * step, (size - 1) * step)
+        has_moved = has_moved or size > 1
+    return found
 
 
 def _end_of_tile(loop: For, size: int, start: AppliedMap) -> AppliedMap:
     count = constant_trip_count(loop)
     if count is not None and count < size:
-        return start.with_results([ir.AffineDim(0) + count * loop.step])
+        return AppliedMap(shift_by(count * loop.step), start.operands)
     if trip_count_divisor(loop) % size == 0:
-        return start.with_results([ir.AffineDim(0) + size * loop.step])
-    upper, (first,) = loop.upper_bound.with_inputs_of(start)
-    return upper.with_results([first + size * loop.step, *upper.map.results])
+        return AppliedMap(shift_by(size * loop.step), start.operands)
+    upper, end = loop.upper_bound.with_inputs_of(AppliedMap(shift_by(size * loop.step), start.operands))
+    return upper.with_results(end + upper.map.results)
 
 
 def separate_full_tiles(points: Sequence[For], rw: ir.Rewriter) -> None:
@@ -143,7 +146,7 @@ def separate_full_tiles(points: Sequence[For], rw: ir.Rewriter) -> None:
 
 def sizes_for_cache(nest: Sequence[For], cache_bytes: int, aliasing: ir.Aliasing) -> list[int]:
     """Tile sizes that shrink the buffers of the nest to the cache, and that divide the trip counts."""
-    footprint = _footprint(Nest(nest[0]).accesses(aliasing))
+    footprint = _footprint(accesses_in(nest[0], aliasing))
     if footprint is None:
         sizes = [4] * len(nest)
     else:
@@ -157,12 +160,21 @@ def sizes_for_cache(nest: Sequence[For], cache_bytes: int, aliasing: ir.Aliasing
     return sizes
 
 
+def _extents(accesses: Sequence[ir.MemoryAccess]) -> Sequence[int | None]:
+    try:
+        axes = range(len(accesses[0].element))
+        strips = [hull([strip_of(each.element[axis].sum, each.counters) for each in accesses]) for axis in axes]
+        return [None if strip is None else strip.size for strip in strips]
+    except IrregularError:
+        return ir.touched_extents(accesses)
+
+
 def _footprint(accesses: Sequence[ir.MemoryAccess]) -> int | None:
     """The bytes in the boxes around what is touched of each buffer."""
     total = 0
     for buffer in {access.buffer: None for access in accesses if access.element}:
         assert buffer is not None and isinstance(buffer.type, ir.MemRefType)
-        extents = ir.touched_extents([access for access in accesses if access.element and access.buffer is buffer])
+        extents = _extents([access for access in accesses if access.element and access.buffer is buffer])
         shape = [size if extent is None else extent for extent, size in zip(extents, buffer.type.shape, strict=True)]
         element = buffer.type.element_type
         scalar, lanes = (

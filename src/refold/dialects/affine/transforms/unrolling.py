@@ -1,10 +1,11 @@
 """Unrolling affine loops, and unrolling with the copies of inner loops jammed together."""
 
 import refold.extend as ir
-from refold.dialects.affine.building import new_loop
+from refold.dialects.affine.applied_map import AppliedMap
+from refold.dialects.affine.building import as_bound, new_loop
 from refold.dialects.affine.composition import compose
 from refold.dialects.affine.loop import For
-from refold.dialects.affine.transforms.accesses import Nest
+from refold.dialects.affine.transforms.accesses import accesses_in
 from refold.dialects.affine.transforms.bounds import (
     constant_trip_count,
     promote_single_iteration,
@@ -57,15 +58,25 @@ def _split_off_rest(loop: For, factor: int, rw: ir.Rewriter) -> For | None:
         return None
     if len(loop.lower_bound_map.results) > 1 or len(loop.upper_bound_map.results) > 1:
         raise loop.error(f"cannot be unrolled by {factor}: a bound is a 'min' or a 'max', and iterations may be left")
+    start, end = _end_of_whole_groups(loop, factor)
+    rest = continue_in_copy(loop, rw)
+    set_bounds(rest, rw, lower=start)
+    set_bounds(loop, rw, upper=end)
+    return None if promote_single_iteration(rest, rw) else rest
+
+
+def _end_of_whole_groups(loop: For, factor: int) -> tuple[AppliedMap, AppliedMap]:
+    """As the lower bound of the rest, and as an upper bound."""
+    start, trips = loop.lower_bound_map.single_constant, loop.trip_count()
+    if start is not None and trips is not None:
+        split = as_bound(start + (trips - trips % factor) * loop.step)
+        return split, split
     both, (count,) = loop.lower_bound.with_inputs_of(trip_counts(loop))
     (first,) = both.map.results
     end = first + (count - count % factor) * loop.step
+    split = compose(both.with_results([end]))
     # With reversed bounds the end lies below both, and the rest would run from there.
-    start = compose(both.with_results([end] if runs_at_least(loop, 0) else [end, first]))
-    rest = continue_in_copy(loop, rw)
-    set_bounds(rest, rw, lower=start)
-    set_bounds(loop, rw, upper=compose(both.with_results([end])))
-    return None if promote_single_iteration(rest, rw) else rest
+    return split if runs_at_least(loop, 0) else compose(both.with_results([end, first])), split
 
 
 def unroll_and_jam(loop: For, factor: int, rw: ir.Rewriter, aliasing: ir.Aliasing | None = None) -> For | None:
@@ -105,19 +116,25 @@ def _require_jammable(loop: For, inner_loops: list[For], factor: int, aliasing: 
             stretches[op] = stretch + isinstance(op, For)
             stretch += 2 * isinstance(op, For)
 
-    def time(access: ir.MemoryAccess, letter: str) -> list[str]:
+    def places(access: ir.MemoryAccess) -> list[int]:
         path, op = [], access.op
         while op is not loop and op.parent_op is not None:
             if op in stretches:
-                path.append(op)
+                path.append(stretches[op])
             op = op.parent_op
-        places = [(str(stretches[op]), f"{letter}{depth}") for depth, op in enumerate(reversed(path), 1)]
-        return [term for place in places for term in place][:-1]
+        return path[::-1]
 
-    def is_reversed(source: ir.MemoryAccess, target: ir.MemoryAccess) -> str:
-        return f"i0 < j0 < i0 + {factor * loop.step} and {ir.comes_before(time(target, 'j'), time(source, 'i'))}"
+    def reversed_at(source: ir.MemoryAccess, target: ir.MemoryAccess) -> ir.Distances:
+        first, second = paths[source], paths[target]
+        depth = next((at for at, place in enumerate(first) if place != second[at]), len(first) - 1)
+        earlier = ir.Distances.forward(range(1, depth + 1), -1)
+        if second[depth] < first[depth]:
+            earlier |= ir.Distances.zero(range(1, depth + 1))
+        return ir.Distances.between(0, 1, factor * loop.step - 1) & earlier
 
-    if dependence := ir.find_dependence(Nest(loop).accesses(aliasing), aliasing, is_reversed):
+    accesses = accesses_in(loop, aliasing)
+    paths = {access: places(access) for access in accesses}
+    if dependence := ir.find_dependence(accesses, accesses, aliasing, reversed_at):
         raise dependence.forbids(loop, "jammed")
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 import refold.extend as ir
 from refold.dialects.affine.loop import For
-from refold.dialects.affine.transforms.accesses import Nest
+from refold.dialects.affine.transforms.accesses import accesses_in
 from refold.dialects.affine.transforms.bounds import perfect_nest
 from refold.dialects.affine.transforms.fusion.planning import FusionOptions, Pair, Planner
 from refold.dialects.affine.transforms.fusion.rewriting import apply_fusion
@@ -25,15 +25,24 @@ class _Fuser:
         self.aliasing = aliasing
         self.options = options
         self._accesses: dict[ir.Operation, list[MemoryAccess]] = {}
+        self._buffers: dict[tuple[ir.Operation, bool], list[ir.Value]] = {}
         self._fused_into: dict[For, list[For]] = {}
 
     def accesses(self, op: ir.Operation) -> list[MemoryAccess]:
         if op not in self._accesses:
-            self._accesses[op] = Nest(op).accesses(self.aliasing)
+            self._accesses[op] = accesses_in(op, self.aliasing)
         return self._accesses[op]
 
     def buffers(self, op: ir.Operation, writes: bool) -> list[ir.Value]:
-        return list({each.buffer: None for each in self.accesses(op) if each.buffer and each.writes == writes})
+        if (op, writes) not in self._buffers:
+            buffers = {each.buffer: None for each in self.accesses(op) if each.buffer and each.writes == writes}
+            self._buffers[op, writes] = list(buffers)
+        return self._buffers[op, writes]
+
+    def forget(self, op: ir.Operation) -> None:
+        del self._accesses[op]
+        for writes in False, True:
+            self._buffers.pop((op, writes), None)
 
     def depends(self, first: ir.Operation, second: ir.Operation) -> bool:
         """Whether the two must stay in this order."""
@@ -69,7 +78,7 @@ class _Fuser:
             return False
         apply_fusion(pair, fusion, last, self.options, self.rw)
         self.rw.end()
-        del self._accesses[host]
+        self.forget(host)
         self._fused_into.setdefault(host, []).append(source)
         return True
 
@@ -106,25 +115,27 @@ class _Fuser:
                 self.try_to_fuse(other, host, shared[:1], is_sibling=True)
 
     def _shares_elements(self, first: For, second: For) -> bool:
-        pairs = ir.conflicting_pairs(self.accesses(first), self.accesses(second), self.aliasing)
-        return any(ir.dependence_between(*pair, "true") for pair in pairs)
+        return bool(
+            ir.find_dependence(self.accesses(first), self.accesses(second), self.aliasing, ir.Distances.zero([]))
+        )
 
     def sink_sequential_loops(self, host: For) -> None:
         """Loops without dependences go outside, where fusing is cheapest."""
         nest, accesses = perfect_nest(host), self.accesses(host)
         if len(nest) < 2 or len(accesses) > _MOST_ACCESSES or not all(access.is_exact for access in accesses):
             return
-        later = ir.comes_before(ir.variables("i", len(nest)), ir.variables("j", len(nest)))
+        later = ir.Distances.forward(range(len(nest)))
 
         def is_sequential(depth: int) -> bool:
-            return bool(ir.find_dependence(accesses, self.aliasing, lambda *_: f"{later} and i{depth} != j{depth}"))
+            moved = ir.Distances.between(depth, least=1) | ir.Distances.between(depth, most=-1)
+            return bool(ir.find_dependence(accesses, accesses, self.aliasing, later & moved))
 
         order = sorted(range(len(nest)), key=is_sequential)
         if order != sorted(order) and self.rw.begin(_SINKING, host):
             with suppress(ir.DiagnosticError):
                 interchange(nest, order, self.rw, self.aliasing)
             self.rw.end()
-            del self._accesses[host]
+            self.forget(host)
 
 
 _FUSING = ir.PassStep(apply_fusion)
@@ -179,7 +190,7 @@ def fuse(source: For, host: For, rw: ir.Rewriter, aliasing: ir.Aliasing | None =
     if fuser.try_to_fuse(source, host, produced or shared[:1], is_sibling=not produced):
         return
     first, second = (source, host) if source.is_before(host) else (host, source)
-    pairs = ir.conflicting_pairs(fuser.accesses(first), fuser.accesses(second), fuser.aliasing)
-    if dependence := next(filter(None, (ir.dependence_between(*pair, "j0 < i0") for pair in pairs)), None):
+    backward = ir.Distances.forward([0], -1)
+    if dependence := ir.find_dependence(fuser.accesses(first), fuser.accesses(second), fuser.aliasing, backward):
         raise dependence.forbids(source, "fused")
     raise source.error("cannot be fused: no slice of it can move into the other nest and keep every value")

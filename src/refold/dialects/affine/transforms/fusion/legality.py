@@ -52,14 +52,14 @@ def affected_memories(
     return [memory for memory in memories if memory.source and any(each.writes for each in memory.source + memory.host)]
 
 
-def _time(access: MemoryAccess, first_counter: int) -> list[str]:
+def _time(op: ir.Operation, counters: Sequence[ir.Value], first_counter: int) -> list[str]:
     """Each counter, and then the position in that loop's body."""
     places: list[str] = []
-    for depth, counter in enumerate(access.counters):
+    for depth, counter in enumerate(counters):
         assert counter.block is not None
         places += (
             f"i{first_counter + depth}",
-            str(counter.block.ops.index(counter.block.ancestor_of(access.op) or access.op)),
+            str(counter.block.ops.index(counter.block.ancestor_of(op) or op)),
         )
     return places
 
@@ -126,16 +126,16 @@ def keeps_values(fusion: Fusion, memory: Memory, fresh: Collection[ir.Value], de
                 origins.append(f"{instance} -> {name}_{writes:d}[{', '.join(indices[depth * is_sliced :])}] : {runs}")
 
     for number, access in enumerate(memory.host):
-        add(old, f"H{number}", access, shared, [_HOST, *_time(access, 0)], False)
-        add(new, f"H{number}", access, fused, [_HOST, *_time(access, 0)], False)
+        add(old, f"H{number}", access, shared, [_HOST, *_time(access.op, access.counters, 0)], False)
+        add(new, f"H{number}", access, fused, [_HOST, *_time(access.op, access.counters, 0)], False)
     innermost = hosts[-1].block
     assert innermost is not None
-    host_time = _time(memory.source[0]._replace(op=innermost.terminator, counters=hosts), 0)[:-1]
+    host_time = _time(innermost.terminator, hosts, 0)[:-1]
     for number, access in enumerate(memory.source):
         for program in (old, new) if fusion.keeps_source else (old,):
             stage = _BEFORE_HOST if fusion.source_is_first else _AFTER_HOST
-            add(program, f"S{number}", access, shared, [stage, *_time(access, 0)], False)
-        time = [_HOST, *host_time, -1 if fusion.source_is_first else _LAST, *_time(access, depth)]
+            add(program, f"S{number}", access, shared, [stage, *_time(access.op, access.counters, 0)], False)
+        time = [_HOST, *host_time, -1 if fusion.source_is_first else _LAST, *_time(access.op, access.counters, depth)]
         add(new, f"S{number}", access, fused, time, True)
     for name, stage, is_needed in ("Start", _START, buffer not in fresh), ("End", _END, buffer not in dead):
         if is_needed:

@@ -1,6 +1,7 @@
 """Choosing how deep to fuse two nests, whether the source stays, and which buffers shrink."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from math import prod
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ import refold.extend as ir
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.memory import Read, Write
 from refold.dialects.affine.transforms.bounds import constant_trip_count
-from refold.dialects.affine.transforms.fusion.legality import Fusion, affected_memories, keeps_values
+from refold.dialects.affine.transforms.fusion.legality import Fusion, Memory, affected_memories, keeps_values
+from refold.dialects.affine.transforms.fusion.ordering import keeps_order
+from refold.dialects.affine.transforms.fusion.regular_slices import regular_box, regular_slice
 from refold.dialects.affine.transforms.fusion.slices import (
     Extent,
     Slice,
@@ -16,9 +19,9 @@ from refold.dialects.affine.transforms.fusion.slices import (
     extents_of,
     loop_with,
     slice_for,
-    stays_within_source,
 )
 from refold.dialects.affine.transforms.parallelizing import carried_dependence
+from refold.dialects.affine.transforms.strips import IrregularError
 from refold.extend import Formula, MemoryAccess
 
 
@@ -50,6 +53,8 @@ class Pair(NamedTuple):
 
 def box_of(slice_: Slice, sliced: Sequence[MemoryAccess], hosted: Sequence[MemoryAccess] = ()) -> list[Extent] | None:
     """The elements of one buffer that an iteration of the host touches, if their box has a constant size."""
+    with suppress(IrregularError):
+        return regular_box(slice_, sliced, hosted)
     depth = len(slice_.hosts)
     cases = [(slice_.domain_of(each) + each.element, each.counters) for each in sliced]
     cases += [(each.domain + each.element, each.counters[depth:]) for each in hosted]
@@ -67,6 +72,7 @@ class Planner:
         self.last = last
         self.aliasing = aliasing
         self.options = options
+        self.work = _work(pair.source), _work(pair.host)
         self.memories = affected_memories(pair.source_accesses, pair.host_accesses, aliasing)
         self.local = {memory.buffer: self._other_users(memory.buffer) for memory in self.memories if memory.buffer}
         known = {buffer: users for buffer, users in self.local.items() if users is not None}
@@ -86,6 +92,8 @@ class Planner:
 
     def plan(self) -> Fusion | None:
         """The legal fusion that leaves least of the linking buffer in use, and the deepest of those."""
+        if not self.options.maximal and None in self.work:
+            return None
         best, least = None, None
         for slice_ in self._slices():
             size = 0 if self.options.maximal else self._footprint(slice_)
@@ -108,14 +116,17 @@ class Planner:
             sequential = (at for at, each in enumerate(counters) if carried_dependence(loop_with(each), self.aliasing))
             counters = counters[: next(sequential, None)]
         for depth in range(len(common_counters(hosted)), 0, -1):
-            slice_ = slice_for(pairs, depth, len(counters))
-            if slice_ is not None and stays_within_source(slice_, pairs[0][0]):
+            try:
+                slice_ = regular_slice(pairs, depth, len(counters))
+            except IrregularError:
+                slice_ = slice_for(pairs, depth, len(counters))
+            if slice_ is not None:
                 yield slice_
 
     def _footprint(self, slice_: Slice) -> int | None:
         """How many elements link the nests in one iteration of the host. None if fusing adds too much work."""
         pair, linking = self.pair, self.pair.linking
-        source, host, sliced = _work(pair.source), _work(pair.host), _work(pair.source, slice_)
+        (source, host), sliced = self.work, _work(pair.source, slice_)
         trips = [constant_trip_count(loop_with(counter)) or 0 for counter in slice_.hosts]
         if source is None or host is None or sliced is None:
             return None
@@ -140,7 +151,13 @@ class Planner:
         return fusion if not self.pair.is_sibling and self._is_legal(fusion) else None
 
     def _is_legal(self, fusion: Fusion) -> bool:
-        return all(keeps_values(fusion, memory, self.fresh, self.dead) for memory in self.memories)
+        return all(self._keeps(fusion, memory) for memory in self.memories)
+
+    def _keeps(self, fusion: Fusion, memory: Memory) -> bool:
+        verdict = keeps_order(fusion, memory, self.fresh, self.dead, self.aliasing)
+        if verdict is None or (self.options.maximal and not verdict):  # an order may change and no value with it
+            return keeps_values(fusion, memory, self.fresh, self.dead)
+        return verdict
 
     def _with_private_buffers(self, fusion: Fusion) -> Fusion:
         for memory in self.memories:
@@ -152,11 +169,7 @@ class Planner:
                 continue
             private = fusion._replace(private=(*fusion.private, buffer))
             is_unwritten = buffer in self.fresh or self.local[buffer] is None
-            if (
-                is_unwritten
-                and keeps_values(private, memory, self.fresh, self.dead)
-                and box_of(fusion.slice, *memory) is not None
-            ):
+            if is_unwritten and self._keeps(private, memory) and box_of(fusion.slice, *memory) is not None:
                 fusion = private
         return fusion
 

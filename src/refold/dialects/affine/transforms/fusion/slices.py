@@ -1,6 +1,6 @@
 """Which iterations of a source nest belong to each iteration of a host nest."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -8,6 +8,8 @@ import refold.extend as ir
 from refold.dialects.affine.applied_map import AppliedMap
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.scopes import is_valid_symbol, loop_of
+from refold.dialects.affine.transforms.conditions import exceeds, terms_of
+from refold.dialects.affine.transforms.strips import Strip
 from refold.extend import Formula, MemoryAccess
 
 Case: TypeAlias = tuple[Sequence[Formula], Sequence[ir.Value]]
@@ -20,9 +22,23 @@ class Extent(NamedTuple):
     ends: AppliedMap
     size: int | None
 
-    def holds(self, counter: ir.Value) -> Formula:
-        first, last = (ir.isl_term(end, self.ends.map.num_dims) for end in self.ends.map.results)
-        return Formula(f"{first} <= {{{len(self.ends.operands)}}} <= {last}", [*self.ends.operands, counter])
+    def holds(self, counter: ir.Value) -> list[Formula]:
+        first, last = terms_of(*self.ends)
+        assert first is not None and last is not None
+        return [exceeds(counter, first, 1, 0), exceeds(counter, last, -1, 0)]
+
+
+class Coverage(NamedTuple):
+    """What is known of a slice whose extents are `strips`.
+
+    With `is_whole`, the slices together have every iteration of the source. Each has all those that write what the
+    `served` accesses of the host touch in that iteration, and all that the `supplied` ones touch is written by them.
+    """
+
+    strips: dict[ir.Value, Strip]
+    is_whole: bool
+    served: Collection[MemoryAccess]
+    supplied: Collection[MemoryAccess]
 
 
 class Slice(NamedTuple):
@@ -31,11 +47,12 @@ class Slice(NamedTuple):
     hosts: tuple[ir.Value, ...]
     host_domain: tuple[Formula, ...]
     extents: dict[ir.Value, Extent]
+    coverage: Coverage | None = None
 
     def domain_of(self, access: MemoryAccess) -> tuple[Formula, ...]:
         """When an access of the source runs in the host."""
-        around = [counter for counter in access.counters if counter in self.extents]
-        return (*self.host_domain, *access.domain, *(self.extents[counter].holds(counter) for counter in around))
+        limits = [each for at in access.counters if at in self.extents for each in self.extents[at].holds(at)]
+        return (*self.host_domain, *access.domain, *limits)
 
 
 def loop_with(counter: ir.Value) -> For:
@@ -121,10 +138,11 @@ def slice_for(pairs: Sequence[tuple[MemoryAccess, MemoryAccess]], depth: int, mo
         for counter, extent in zip(sliced, extents, strict=True)
         if extent is not None and not loop_with(counter).results
     }
-    return Slice(hosts, domain_within(pairs[0][1], hosts), known)
+    slice_ = Slice(hosts, domain_within(pairs[0][1], hosts), known)
+    return slice_ if _stays_within_source(slice_, pairs[0][0]) else None
 
 
-def stays_within_source(slice_: Slice, access: MemoryAccess) -> bool:
+def _stays_within_source(slice_: Slice, access: MemoryAccess) -> bool:
     """Whether the loops around `access` with their new bounds run just those of their iterations that are in it."""
     for counter, extent in slice_.extents.items():
         depth = access.counters.index(counter)
@@ -132,7 +150,7 @@ def stays_within_source(slice_: Slice, access: MemoryAccess) -> bool:
         names, counters = ir.Parameters(), [*slice_.hosts, *access.counters[: depth + 1]]
         start = ir.isl_term(extent.ends.map.results[0], extent.ends.map.num_dims)
         steps = f"({{{len(extent.ends.operands)}}} - {start}) mod {loop_with(counter).step} = 0"
-        earlier = [each.holds(at) for at, each in slice_.extents.items() if at in counters]
+        earlier = [limit for at, each in slice_.extents.items() if at in counters for limit in each.holds(at)]
         runs = names.conjunction(
             [*slice_.host_domain, *outer, *earlier, Formula(steps, [*extent.ends.operands, counter])], counters
         )
