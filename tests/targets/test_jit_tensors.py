@@ -71,6 +71,15 @@ def test_gather_of_any_size():
     assert refold.jit(text, opt_level=0).main(table, [[4], [0], [4]]).tolist() == table.T[[4, 0, 4]].tolist()
 
 
+@pytest.mark.parametrize(("width", "low", "high"), [(4, 0, 1), (2, 4, 2), (3, 5, 2), (4, 0, 4)])
+def test_padding_that_fills_a_register(width, low, high):
+    x = integers(5, 3, width)
+    body = f"""%c = arith.constant -20 : i64
+      %r = tensor.pad %0 low[1, 1, {low}] high[1, 0, {high}] {{
+      ^bb0(%i: index, %j: index, %k: index): tensor.yield %c : i64 }} : T0 to R0"""
+    check(body, [x], [np.pad(x, [(1, 1), (1, 0), (low, high)], constant_values=-20)])
+
+
 def test_softmax():
     x = CHANCE.normal(size=(3, 5, 4)).astype("f4")
     want = np.exp(x) / np.exp(x).sum(1, keepdims=True)
