@@ -283,3 +283,19 @@ def test_a_failed_assertion_shows_its_message():
     status, output, errors = refold_command("run", "--jit", "-", "false", text=text)
     assert status != 0
     assert "it was false" in output + errors
+
+
+@pytest.mark.parametrize(
+    ("element", "lanes", "count"), [("f32", 16, 5), ("f32", 20, 16), ("f64", 8, 3), ("f64", 13, 6)]
+)
+def test_lanes_that_are_known_to_be_off_are_not_read(element, lanes, count):
+    memory, rows = f"memref<2x32x{element}>", f"vector<2x{lanes}x{element}>"
+    text = f"""func.func @f(%m: {memory}, %rows: index) -> {rows} {{
+      %zero = arith.constant 0 : index
+      %count = arith.constant {count} : index
+      %padding = arith.constant -2.0 : {element}
+      %mask = vector.create_mask %rows, %count : vector<2x{lanes}xi1>
+      %v = vector.transfer_read %m[%zero, %zero], %padding, %mask {{in_bounds = [true, true]}} : {memory}, {rows}
+      return %v : {rows} }}"""
+    values = np.arange(64, dtype=f"float{element[1:]}").reshape(2, 32)
+    assert jit(text).f(values, 1).tolist() == [[*range(count), *[-2] * (lanes - count)], [-2] * lanes]

@@ -255,14 +255,6 @@ class Code:
             self.create(name, operands, [operands[-1].type], alignment=alignment).results[0], element
         )
 
-    def load_halves(self, address: ir.Value, element: ir.Type, mask: ir.Value) -> ir.Value:
-        """For two registers. Where LLVM 22 splits such a load on AVX2, it reads a half that is known to be off."""
-        half, parts = (lanes_of(mask) or 0) // 2, []
-        for start in 0, half:
-            own = self(vector.Shuffle(mask, mask, tuple(range(start, start + half))))
-            parts.append(self.load(self.address(address, element, start), element, half, own))
-        return self(vector.Shuffle(parts[0], parts[1], tuple(range(2 * half))))
-
     def store(self, value: ir.Value, address: ir.Value, mask: ir.Value | None = None) -> None:
         stored, alignment = self.to_stored(value), byte_size(ir.element_type(value.type))
         if mask is None and not lanes_of(address):

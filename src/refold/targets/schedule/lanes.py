@@ -9,7 +9,7 @@ import refold.extend as ir
 from refold.dialects import arith, llvm, vector
 from refold.dialects.math.approximations import approximation
 from refold.dialects.vector.reductions import CombiningKind
-from refold.targets.schedule.code import Code, Int, Values, byte_size, lanes_of, stored_type, widened
+from refold.targets.schedule.code import Code, Int, Values, lanes_of, stored_type, widened
 from refold.targets.schedule.nests import CARRIED, Apply, Count, Given, Lookup, Nest, Read
 from refold.targets.schedule.sizes import Linear, divides
 
@@ -156,9 +156,7 @@ class Point:
         address = self._address(code.operand(step.buffer), element, step.at)
         if self._stride(step.at) == 0:
             address = code.address(address, element, code.ramp(0, 0, lanes))
-        is_wide = lanes > 4 and byte_size(element) > 4 and not lanes_of(address)
-        loaded = code.load_halves(address, element, mask) if is_wide else code.load(address, element, lanes, mask)
-        return code(arith.Select(mask, loaded, filler))
+        return code(arith.Select(mask, code.load(address, element, lanes, mask), filler))
 
     def _lookup(self, step: Lookup, element: ir.Type) -> ir.Value:
         code = self.code
