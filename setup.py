@@ -2,10 +2,11 @@
 
 import os
 import shutil
+import sys
 import sysconfig
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 # Modules whose classes are subclassed with keywords or annotated fields must stay interpreted.
@@ -28,24 +29,26 @@ HOT = {
 WARM = {
     ".": "preload",
     "analysis": "aliasing dependences distances inequalities integer_sets merge_points",
-    "bytecode": "builtin_reader builtin_writer container decoder encoder entries properties reader use_order wire"
-    " writer",
+    "bytecode": "builtin_reader builtin_writer container decoder encoder entries properties reader records use_order"
+    " wire writer",
     "dialects/affine": "composition scopes syntax",
     "dialects/affine/transforms": "accesses conditions scalars strips",
     "execution": "interpreter lifting",
     "ir/affine": "simplify",
     "ir/builtin": "floats",
-    "ir/declare": "declaration traits",
+    "ir/declare": "declaration models traits",
     "ir/definitions": "assembly fields",
     "ir/editing": "cloning listeners",
     "ir/queries": "dominance edges equivalence symbols use_search",
     "ir/support": "instance_tables parameter_numbers",
+    "passes": "memory_slots promotion",
     "rewriting": "region_branch",
     "rewriting/conversion": "casts driver target types values",
     "rewriting/rules": "instance pattern",
     "semantics": "meaning operators",
     "text/fast_paths": "stencils",
-    "text/formats": "affine float_literals format_syntax literals op_elements op_format parameter_format parameters",
+    "text/formats": "affine float_literals format_syntax literals op_elements op_format parameter_format parameters"
+    " signatures",
     "text/read": "alias_limits attribute_parser builtin_attributes builtin_types dense_parser source_file",
     "text/write": "aliases attribute_printer builtin_printer dense_printer",
 }
@@ -68,12 +71,15 @@ def extensions() -> list:
 
     sources = [f"src/{path}.py" for path in paths(HOT) + paths(WARM)]
     options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-    return mypycify([*options, *sources], opt_level="2", debug_level="0", multi_file=True, group_name="refold")
+    core = mypycify([*options, *sources], opt_level="2", debug_level="0", multi_file=True, group_name="refold")
+    huge_pages = Extension("refold_huge_pages", ["native/huge_pages.c"], optional=True)
+    return [*core, huge_pages] if sys.platform == "linux" else core
 
 
 def unit(name: str, sources: list[str]) -> str:
     path = Path(sources[0]).with_name(name)
-    path.write_text("".join(f'#include "{Path(source).resolve().as_posix()}"\n' for source in sources))
+    included = ["native/shortcuts.h", *sources]
+    path.write_text("".join(f'#include "{Path(source).resolve().as_posix()}"\n' for source in included))
     return str(path)
 
 

@@ -46,6 +46,21 @@ def conditionals(n: int) -> str:
     return function(f"scf.if %c {{\n{store('%x')}\n}}" for _ in range(n))
 
 
+def nest(n: int) -> str:
+    """Two nests of loops: one stores, and one only computes. Their indentation alone would be quadratic to print."""
+    levels = range(n // 2)
+    storing = [f"scf.for %i{i} = %x to %y step %y : i32 {{" for i in levels] + [store("%x")] + ["}"] * (n // 2)
+    computing = [f"%r{i} = scf.for %j{i} = %x to %y step %y iter_args(%a{i} = %x) -> i32 : i32 {{" for i in levels]
+    computing += [f"%r{n // 2} = arith.muli %a{n // 2 - 1}, %y : i32"]
+    computing += [f"%s{i} = arith.addi %r{i + 1}, %a{i} : i32\nscf.yield %s{i} : i32\n}}" for i in reversed(levels)]
+    return function(["%y = memref.load %m[] : memref<i32>", *storing, *computing, store("%r0")])
+
+
+def globals_(n: int) -> str:
+    line = "llvm.mlir.global internal constant @g{0}({0} : i32) {{alignment = 4 : i64}} : i32\n"
+    return "".join(map(line.format, range(n)))
+
+
 def calls(n: int) -> str:
     body = "func.func @f{0}(%x: i32) -> i32 {{\n%r = call @f{1}(%x) : (i32) -> i32\nreturn %r : i32\n}}\n"
     return "".join(body.format(i, (i + 1) % n) for i in range(n))
@@ -99,6 +114,8 @@ SHAPES: dict[str, tuple[Callable[[int], str], int, str]] = {
     "line": (line, 20_000, SIMPLIFY),
     "diamonds": (diamonds, 20_000, SIMPLIFY),
     "conditionals": (conditionals, 20_000, "--convert-scf-to-cf"),
+    "nest": (nest, 20_000, f"{SIMPLIFY} --mlir-print-skip-regions"),
+    "globals": (globals_, 50_000, SIMPLIFY),
     "calls": (calls, 50_000, f"{SIMPLIFY} --symbol-dce --sccp"),
     "switch": (switch, 10_000, SIMPLIFY),
     "struct": (struct, 10_000, "--llvm-type-consistency --sroa --mem2reg"),

@@ -82,7 +82,7 @@ _NAMES = {
     "ir.declare.traits": """AffineScope Allocates AllocationScope Commutative ConstantLike DefaultDialect Elementwise
         FoldsPoison Frees GraphRegions HasParent Idempotent ImplicitTerminator Involution IsolatedFromAbove
         NoMemoryEffect NoRegionArguments NoTerminator Pure QualifiesRegions Reads RecursiveEffects ReturnLike
-        PlainSyntax
+        PlainEffects PlainSyntax
         SameElementType SameShape SameType SameVariadicSize SingleBlock Speculatable SymbolTable Terminator Trait
         TypeFrom TypesMatch Writes""",
     "ir.definitions.constraints": """BoolLike Constraint FixedIntegerLike FloatLike I1 I32 I64 Index IntegerLike

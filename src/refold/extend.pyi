@@ -296,6 +296,7 @@ from refold.ir.declare.traits import QualifiesRegions as QualifiesRegions
 from refold.ir.declare.traits import Reads as Reads
 from refold.ir.declare.traits import RecursiveEffects as RecursiveEffects
 from refold.ir.declare.traits import ReturnLike as ReturnLike
+from refold.ir.declare.traits import PlainEffects as PlainEffects
 from refold.ir.declare.traits import PlainSyntax as PlainSyntax
 from refold.ir.declare.traits import SameElementType as SameElementType
 from refold.ir.declare.traits import SameShape as SameShape

@@ -85,3 +85,52 @@ def test_peeling_for_ever_is_still_endless():
 
     with pytest.raises(ir.DiagnosticError, match=r"(?s)keep growing the IR: peel.*watch_for_cycles=False"):
         ir.apply_greedily(nest(2), [peel])
+
+
+def deep_nest(innermost, levels=40):
+    loops = "".join(f"scf.for %i{level} = %n to %m step %m {{\n" for level in range(levels))
+    return (
+        f"func.func @f(%n: index, %m: index, %buffer: memref<index>) {{\n{loops}{innermost}\n{'}' * levels}\nreturn }}"
+    )
+
+
+@pytest.mark.parametrize("pipeline", ["canonicalize", "canonicalize{max-iterations=1}", "cse"])
+def test_a_deep_nest_stays_only_while_it_has_an_effect(pipeline):
+    store = "memref.store %n, %buffer[] : memref<index>"
+    assert ir.opt(deep_nest(store), pipeline).count("scf.for") == 40
+    assert "scf.for" not in ir.opt(deep_nest("%v = memref.load %buffer[] : memref<index>"), pipeline)
+    never = f"%never = arith.constant false\nscf.if %never {{ {store} }}"
+    assert ("scf.for" in ir.opt(deep_nest(never), pipeline)) == (pipeline == "cse")
+
+
+def test_dominance_is_found_anew_after_a_branch_changes():
+    module = ir.parse("""func.func @f(%c: i1) {
+      cf.cond_br %c, ^define, ^end
+    ^define:
+      %v = arith.constant 1 : i32
+      cf.br ^use
+    ^use:
+      %w = arith.addi %v, %v : i32
+      cf.br ^end
+    ^end:
+      return
+    }""")
+    entry, define, use, _ = module.walk()[1].regions[0].blocks
+    entry.terminator.set_successors([define, use])
+    with pytest.raises(ir.DiagnosticError, match="does not dominate"):
+        ir.verify(module)
+
+
+def test_an_override_of_plain_effects_is_asked_for_each_op():
+    with ir.registry_scope():
+        toy = ir.Dialect("toy")
+
+        class Plain(ir.Op, traits=[ir.PlainEffects], syntax="attr-dict"):
+            def effects(self):
+                return []
+
+        class Marked(Plain, name=toy / "marked"):
+            def effects(self):
+                return [ir.Effect("write")] if self.attribute("writes") else []
+
+        assert ir.opt("toy.marked\ntoy.marked {writes}\ntoy.marked\n", "cse").count("toy.marked") == 1

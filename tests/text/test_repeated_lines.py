@@ -91,3 +91,40 @@ def test_a_changed_type_is_verified_anew():
     module.walk()[3].results[0].type = ir.i64
     with pytest.raises(ir.DiagnosticError, match="requires the same type"):
         ir.verify(module)
+
+
+@pytest.mark.parametrize(
+    "third",
+    [
+        "cf.cond_br %c, ^end, ^b2",
+        "cf.cond_br %c, ^end, ^end",
+        "cf.cond_br %c, ^nowhere, ^end",
+        "cf.cond_br %c, ^, ^end",
+        "cf.cond_br ^end, %c, ^end",
+        "cf.cond_br %c, ^b1, ^end\n(%a : i32)",
+        "cf.cond_br %c, ^b1, ^end loc(#later)",
+    ],
+)
+def test_branch_after_two_like_it(third):
+    start = ["%c = arith.trunci %a : i32 to i1", "cf.cond_br %c, ^b1, ^end", "^b1:", "cf.cond_br %c, ^b2, ^end"]
+    text = function(*start, "^b2:", third, "^end:") + '#later = loc("here":1:2)\n'
+    assert outcome(text) == outcome(unrepeated(text))
+
+
+def test_printed_successors_keep_their_places():
+    pairs = [(1, 1), (2, 2), (3, 4), (4, 1), (5, 5), (6, 2)]
+    lines = [f"cf.cond_br %c, ^bb{a}, ^bb{b}\n^bb{number + 1}:" for number, (a, b) in enumerate(pairs)]
+    printed = ir.opt(function("%c = arith.trunci %a : i32 to i1", *lines))
+    found = [line.partition("%0, ")[2] for line in printed.splitlines() if "cond_br" in line]
+    assert found == [f"^bb{a}, ^bb{b}" for a, b in pairs]
+
+
+def test_a_known_signature_may_go_on_in_the_next_line():
+    declarations = "llvm.func @f(i32)\nllvm.func @g(i32)\nllvm.func @h(i32)\n-> i64\n"
+    assert "@h(i32) -> i64" in ir.opt(declarations)
+
+
+def test_a_location_alias_is_the_same_before_and_after_its_definition():
+    op = '"t.op"() : () -> () loc(#place)\n'
+    module = ir.parse(op * 2 + '#place = loc("here":1:2)\n' + op, allow_unregistered=True)
+    assert [str(each.location) for each in module.walk()[1:]] == ['loc("here":1:2)'] * 3

@@ -5,26 +5,30 @@ Once a region is analyzed, the work for a variable depends on its own reads and 
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable
+from typing import final
 
 from refold.ir.core.operation import Block, Region
-from refold.ir.queries.dominance import DominatorTree
+from refold.ir.queries.dominance import dominator_tree
 
 
+@final
 class ControlFlow:
     """The dominators and dominance frontiers of a region. `numbers` has the reachable blocks, dominators first."""
 
     def __init__(self, region: Region) -> None:
-        self.tree = DominatorTree(region)
+        self.tree = dominator_tree(region)
         self.numbers: dict[Block, int] = {}
         pending = [region.entry]
         while pending:
             block = pending.pop()
             self.numbers[block] = len(self.numbers)
             pending.extend(self.tree.children(block))
+        self._blocks = list(self.numbers)
         self.ends: dict[Block, int] = {}  # the first number after those of the blocks that one dominates
         self.frontiers: dict[Block, set[Block]] = {block: set() for block in self.numbers}
         for block, number in reversed(self.numbers.items()):
-            self.ends[block] = max((self.ends[child] for child in self.tree.children(block)), default=number + 1)
+            children = self.tree.children(block)
+            self.ends[block] = self.ends[children[0]] if children else number + 1  # the first is numbered last
             self._add_to_frontiers(block)
 
     def _add_to_frontiers(self, block: Block) -> None:
@@ -38,6 +42,12 @@ class ControlFlow:
     def predecessors(self, block: Block) -> list[Block]:
         """The reachable ones."""
         return [predecessor for predecessor in block.predecessors if predecessor in self.numbers]
+
+    def in_order(self, blocks: Iterable[Block]) -> list[Block]:
+        """Dominators first, and without repeats."""
+        numbers: list[int] = list({self.numbers[block] for block in blocks})
+        numbers.sort()
+        return [self._blocks[number] for number in numbers]
 
     def merge_points(self, home: Block, writers: Collection[Block], readers: Iterable[Block]) -> set[Block]:
         """The blocks that need an argument for a variable which starts its life in `home`.
@@ -53,13 +63,13 @@ class ControlFlow:
                     pending.append(block)
         if not candidates:
             return candidates
-        definitions = Definitions(self, {home, *writers, *candidates})
+        definitions = Definitions(self, [home, *writers, *candidates])
         live = {block for block in readers if block is not home}
         pending = list(live)
         while pending:
             block = pending.pop()
             sources = (
-                map(definitions.at_exit, self.predecessors(block))
+                [definitions.at_exit(source) for source in self.predecessors(block)]
                 if block in candidates
                 else [definitions.above(block)]
             )
@@ -70,6 +80,7 @@ class ControlFlow:
         return candidates & live
 
 
+@final
 class Definitions:
     """Finds the nearest dominator of a block among `blocks`, one of which must dominate all that are asked about."""
 
@@ -79,7 +90,7 @@ class Definitions:
         self._starts: list[int] = []
         self._owners: list[Block] = []
         around: list[Block] = []
-        for block in sorted(blocks, key=flow.numbers.__getitem__):
+        for block in flow.in_order(blocks):
             self._leave(around, flow.numbers[block])
             around.append(block)
             self._starts.append(flow.numbers[block])

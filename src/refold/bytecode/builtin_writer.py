@@ -7,7 +7,6 @@ from typing import Final
 from refold.bytecode import kinds
 from refold.bytecode.elements import array_buffer, elements_buffer
 from refold.bytecode.entries import EntryOutput
-from refold.ir.affine.maps import AffineMap
 from refold.ir.builtin.attributes import (
     ArrayAttr,
     DictionaryAttr,
@@ -204,6 +203,8 @@ def _shaped_type(out: EntryOutput, type_: ShapedType) -> bool:
             out.signed(size)
     out.type(type_.element_type)
     if isinstance(type_, MemRefType):
+        from refold.ir.affine.maps import AffineMap  # many inputs have none
+
         out.attribute(AffineMap.identity(type_.rank) if type_.layout is None else type_.layout)
     return True
 

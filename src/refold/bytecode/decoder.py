@@ -7,8 +7,9 @@ from typing import Any, Final, final
 from refold.bytecode import wire
 from refold.bytecode.builtin_reader import read_builtin_attribute, read_builtin_type
 from refold.bytecode.container import Container
-from refold.bytecode.encodings import DialectEncoding, encoding_of
+from refold.bytecode.encodings import encoding_of
 from refold.bytecode.entries import EntryInput, TablesRead
+from refold.bytecode.records import Records
 from refold.bytecode.wire import Input, in_range, to_string
 from refold.ir.builtin.attributes import LocationAttr
 from refold.ir.builtin.dense import Resource
@@ -52,7 +53,7 @@ class Decoder(TablesRead):
         self._resources_by_name = {resource.name: resource for resource in resources}
         self._distinct_attributes: dict[int, Attribute] = {}
         self._open: list[_Entry] = []
-        self._encodings: dict[str, DialectEncoding] = {}
+        self._dialects: dict[str, Records] = {}
         table, values = file.section(wire.ENTRY_SIZE_SECTION), file.section(wire.ENTRY_SECTION)
         self._data = values.data
         self._most_parts = MAX_EXPANDED_PARTS + len(self._data)  # `data` is the whole file
@@ -117,7 +118,10 @@ class Decoder(TablesRead):
         elif entry.dialect == "builtin":
             value = read_builtin_type(source) if is_type else read_builtin_attribute(source)
         else:
-            value = _read_record(source, entry.dialect, self._encoding(entry.dialect), is_type)
+            value = None if is_type else self._records(entry.dialect).read(source)
+            if value is None:
+                advice = "convert the file to generic text"
+                raise ValueError(f"{noun} is in the private encoding of dialect '{entry.dialect}'; {advice}")
         source.finish(noun)
         self._open.pop()
         if entry.depth > MAX_NESTING:
@@ -128,13 +132,13 @@ class Decoder(TablesRead):
             entry.parts = 1
         entry.value = value
 
-    def _encoding(self, dialect: str) -> DialectEncoding:
-        if dialect not in self._encodings:
-            self._encodings[dialect] = encoding_of(find_dialect(dialect))
-        return self._encodings[dialect]
+    def _records(self, dialect: str) -> Records:
+        if dialect not in self._dialects:
+            self._dialects[dialect] = Records(encoding_of(find_dialect(dialect)))
+        return self._dialects[dialect]
 
     def _parse(self, text: str, entry: _Entry, is_type: bool) -> object:
-        upgrade = self._encoding(entry.dialect).upgrade_text
+        upgrade = self._records(entry.dialect).encoding.upgrade_text
         try:
             p = AttributeParser(upgrade(text, self.file.release) if upgrade else text, "-", 1, self.allow_unregistered)
             p.depth = len(self._open)
@@ -148,11 +152,3 @@ class Decoder(TablesRead):
             shown = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
             raise ValueError(f"in {shown!r}: {error.diagnostics[0].message}") from None
         return value.location if isinstance(value, LocationAttr) else value
-
-
-def _read_record(source: EntryInput, dialect: str, encoding: DialectEncoding, is_type: bool) -> Attribute:
-    record = None if is_type else encoding.records.get(source.number())
-    if record is None:
-        noun = "a type" if is_type else "an attribute"
-        raise ValueError(f"{noun} is in the private encoding of dialect '{dialect}'; convert the file to generic text")
-    return record.cls(**{name: part.read(source) for name, part in record.parts.items()})

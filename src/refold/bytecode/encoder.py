@@ -7,8 +7,9 @@ from typing import Any, final
 
 from refold.bytecode import wire
 from refold.bytecode.builtin_writer import write_builtin_attribute, write_builtin_type, write_location
-from refold.bytecode.encodings import DialectEncoding, encoding_of
+from refold.bytecode.encodings import encoding_of
 from refold.bytecode.entries import EntryOutput, Table, TablesWritten
+from refold.bytecode.records import Records
 from refold.bytecode.wire import Output, to_bytes
 from refold.ir.builtin.attributes import OpaqueAttr
 from refold.ir.builtin.dense import DenseResourceAttr, Resource
@@ -31,7 +32,7 @@ class Encoder(TablesWritten):
         self.definitions = Table()
         self.properties = Table()
         self.resources = Table()
-        self._encodings: dict[Dialect, DialectEncoding] = {}
+        self._records: dict[Dialect, Records] = {}
         # One printer for all text, so that distinct attributes and resources have one name throughout.
         self._printer = AttributePrinter(PrintOptions(local_scope=True))
 
@@ -73,21 +74,21 @@ class Encoder(TablesWritten):
 
     def _entry(self, out: EntryOutput, item: Any) -> tuple[int, int]:
         """Write one. Returns its dialect, and its size with a flag for a binary encoding."""
-        start, dialect, is_binary = len(out.data), "builtin", True
+        start, dialect, is_binary = out.size(), "builtin", True
         if isinstance(item, Location):
             write_location(out, item)
         elif isinstance(item, (OpaqueAttr, OpaqueType)):
             dialect, is_binary = item.dialect, False
         elif item.qualified_name is not None:
             owner: Dialect = item.qualified_name.dialect
-            if owner not in self._encodings:
-                self._encodings[owner] = encoding_of(owner)
-            dialect, is_binary = owner.name, _write_record(out, item, self._encodings[owner])
+            if owner not in self._records:
+                self._records[owner] = Records(encoding_of(owner))
+            dialect, is_binary = owner.name, self._records[owner].write(out, item)
         else:
             is_binary = write_builtin_type(out, item) if isinstance(item, Type) else write_builtin_attribute(out, item)
         if not is_binary:
             out.raw(self._text(item) + b"\0")
-        return self.dialects.index(dialect), (len(out.data) - start) << 1 | int(is_binary)
+        return self.dialects.index(dialect), (out.size() - start) << 1 | int(is_binary)
 
     def dialect_section(self, versions: Mapping[str, bytes]) -> Output:
         names = []
@@ -143,17 +144,3 @@ def _write_by_dialect(out: Output, entries: list[tuple[int, int]]) -> None:
         for _, number in entries[start:end]:
             out.number(number)
         start = end
-
-
-def _write_record(out: EntryOutput, item: Any, encoding: DialectEncoding) -> bool:
-    kind = encoding.kinds.get(type(item))
-    if kind is None:
-        return False
-    parts = encoding.records[kind].parts
-    for name in item.parameter_names:
-        if name not in parts and getattr(item, name) != item.parameter_defaults[name]:
-            return False
-    out.number(kind)
-    for name, part in parts.items():
-        part.write(out, getattr(item, name))
-    return True

@@ -66,11 +66,11 @@ class DialectEncoding:
 
 Upgrade = Callable[[Operation], object]
 
-NUMBER: Final = Part(lambda source: source.number(), lambda out, value: out.number(value))
+NUMBER: Final = Part(EntryInput.number, EntryOutput.number)
 """An unsigned number of variable length."""
 BOOL: Final = Part(lambda source: source.byte() != 0, lambda out, value: out.byte(int(value)))
 """A truth value, in one byte."""
-STRING: Final = Part(lambda source: source.string(), lambda out, value: out.string(value))
+STRING: Final = Part(EntryInput.string, EntryOutput.string)
 """A string of the file's table."""
 
 _PLAIN: Final = DialectEncoding()

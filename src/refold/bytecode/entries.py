@@ -53,8 +53,18 @@ class EntryInput(Input):
         attribute: StringAttr = of_class(self.attribute(), StringAttr)
         return attribute.value
 
+    def optional_of(self, cls: Any) -> Any:
+        """An optional attribute of this class."""
+        attribute = self.optional_attribute()
+        return None if attribute is None else of_class(attribute, cls)
+
+    def optional_name(self) -> str | None:
+        attribute: StringAttr | None = self.optional_of(StringAttr)
+        return None if attribute is None else attribute.value
+
     def location(self) -> Location:
-        location: Location = of_class(self.decoder.attribute_or_location(self.number()), Location)
+        found = self.decoder.attribute_or_location(self.number())
+        location: Location = found if isinstance(found, Location) else of_class(found, Location)
         return location
 
     def types(self) -> list[Type]:
@@ -113,6 +123,9 @@ class EntryOutput(Output):
     def name(self, value: str) -> None:
         """A string attribute."""
         self.attribute(StringAttr(value, None))
+
+    def optional_name(self, value: str | None) -> None:
+        self.optional_attribute(None if value is None else StringAttr(value, None))
 
     def location(self, location: Location) -> None:
         self.number(self.encoder.attributes.index(location))

@@ -55,15 +55,17 @@ class PropertyLayout:
 
     def read(self, source: EntryInput) -> dict[str, Attribute]:
         """The properties that are set, by their names in text."""
-        found: dict[str, Attribute | None] = {}
+        found: dict[str, Attribute] = {}
         for name, is_required in self.attributes:
-            found[name] = source.attribute() if is_required else source.optional_attribute()
+            if (value := source.attribute() if is_required else source.optional_attribute()) is not None:
+                found[name] = value
         for field, part in self.native:
-            found[field.text_name] = field.encode(part.read(source))
+            if (value := field.encode(part.read(source))) is not None:
+                found[field.text_name] = value
         for field, count in self.segments:
             found[field.text_name] = sizes_attribute(_read_sizes(source, count))
         source.finish("them")
-        return {name: value for name, value in found.items() if value is not None}
+        return found
 
     def write(self, out: EntryOutput, op: Operation) -> None:
         for name, is_required in self.attributes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Final, final
 
 from refold.bytecode import wire
@@ -29,6 +29,7 @@ from refold.ir.definitions.definition import (
     unregistered_definition,
 )
 from refold.ir.definitions.fields import SINGLE
+from refold.ir.definitions.signatures import signature_of
 from refold.ir.queries.verifier import verify
 from refold.ir.support import registry
 from refold.ir.support.stack import MAX_NESTING, on_deep_stack
@@ -209,22 +210,22 @@ class _OpReader:
         for _ in range(source.count()):
             type_index, has_location = source.flagged() if may_omit_location else (source.number(), True)
             block.add_argument(self._decoder.type(type_index), source.location() if has_location else UNKNOWN_LOCATION)
-        self._define(block.arguments)
+        for argument in block.arguments:
+            self._define(argument)
         if self._file.version >= wire.USE_ORDERS and source.byte():
             read_orders(source, block.arguments, self._orders)
 
-    def _define(self, defined: Sequence[Value]) -> None:
-        for value in defined:
-            if self._depth == 0:  # the top level does not declare its values
-                self._values.append(None)
-            if self._next_value >= len(self._values):
-                raise ValueError("a region defines more values than it declares")
-            stand_in = self._values[self._next_value]
-            if stand_in is not None:
-                stand_in.replace_all_uses_with(value)
-                self._orders.setdefault(value, None)
-            self._values[self._next_value] = value
-            self._next_value += 1
+    def _define(self, value: Value) -> None:
+        if self._depth == 0:  # the top level does not declare its values
+            self._values.append(None)
+        if self._next_value >= len(self._values):
+            raise ValueError("a region defines more values than it declares")
+        stand_in = self._values[self._next_value]
+        if stand_in is not None:
+            stand_in.replace_all_uses_with(value)
+            self._orders.setdefault(value, None)
+        self._values[self._next_value] = value
+        self._next_value += 1
 
     def _operand(self, source: Input) -> Value:
         index = in_range(source.number(), len(self._values), "value")
@@ -244,8 +245,10 @@ class _OpReader:
             self._set_attributes(op, of_class(source.attribute(), DictionaryAttr), moved)
         if moved is not None:
             set_properties(op, moved)
+        model = None
         if parts & wire.HAS_PROPERTIES:
-            self._set_properties(op, kind, in_range(source.number(), len(self._properties), "set of properties"))
+            index = in_range(source.number(), len(self._properties), "set of properties")
+            model = self._set_properties(op, kind, index)
         if parts & wire.HAS_RESULTS:
             attach_results(op, source.types())
         if parts & wire.HAS_OPERANDS:
@@ -257,8 +260,13 @@ class _OpReader:
             read_orders(source, op.results, self._orders)
         for upgrade in kind.layout.upgrades:
             upgrade(op)
+        if model is not None and not kind.layout.upgrades:
+            op.known_signature = model.known_signature  # it mostly holds, and is far quicker to check than to find
+            model.known_signature = signature_of(op)
+            model.properties = op.properties
         block.append(op)
-        self._define(op.results)
+        for result in op.results:
+            self._define(result)
         if parts & wire.HAS_REGIONS:
             self._regions(source, op)
 
@@ -297,27 +305,26 @@ class _OpReader:
         else:
             op.set_attributes({name: value for name, value in attributes.entries if name not in moved.mapping})
 
-    def _set_properties(self, op: Operation, kind: _OpKind, index: int) -> None:
+    def _set_properties(self, op: Operation, kind: _OpKind, index: int) -> Operation | None:
+        """Returns the model that they were copied from, if any."""
         if not kind.was_registered:
             set_properties(op, self._decoder.over(self._properties[index]).attribute())
-            return
+            return None
         if not op.definition.is_registered:
             raise ValueError(
                 f"the properties of '{op.name}' are in the private encoding of its dialect; "
                 f"convert the file to generic text, or to bytecode of version {wire.PROPERTIES - 1}"
             )
-        if index not in kind.properties:
+        model = kind.models.get(index)
+        if model is None:
             try:
                 kind.properties[index] = kind.layout.read(self._decoder.over(self._properties[index]))
             except ValueError as fault:
                 raise ValueError(f"in the properties of '{op.name}': {fault}") from None
-        if op.properties is kind.definition.default_properties and not op.has_attributes():
-            model = kind.models.get(index)
-            if model is None:
-                model = kind.models[index] = kind.definition.allocate(op.location).set_attributes(
-                    kind.properties[index]
-                )
-            op.properties = model.properties
-            op.copy_attributes(model)
-        else:
+            model = kind.models[index] = kind.definition.allocate(op.location).set_attributes(kind.properties[index])
+        if op.properties is not kind.definition.default_properties or op.has_attributes():
             op.set_attributes(kind.properties[index])
+            return None
+        op.properties = model.properties
+        op.copy_attributes(model)
+        return model

@@ -27,11 +27,26 @@ class UseRanking:
         """What the file has to say, by position among `values`."""
         orders: dict[int, list[int]] = {}
         for position, value in enumerate(values):
-            if value.first_use is not None and value.first_use.next is not None:
+            if value.first_use is not None and not self._is_ranked(value.first_use):
                 keys = [self._key(use) for use in value.uses if use.owner in self._positions]
                 if keys != sorted(keys):
                     orders[position] = sorted(range(len(keys)), key=keys.__getitem__)
         return orders
+
+    def _is_ranked(self, use: Use) -> bool:
+        """Whether the list from `use` on is plainly in order, as most are."""
+        while use.next is not None:
+            later, earlier = use.owner, use.next.owner
+            if later is earlier:
+                if use.index < use.next.index:
+                    return False
+            elif later.parent is earlier.parent and later.parent is not None:
+                if later.is_before(earlier):
+                    return False
+            elif self._positions.get(later, -1) < self._positions.get(earlier, len(self._positions)):
+                return False
+            use = use.next
+        return True
 
     def arrange(self, value: Value, order: StoredOrder | None) -> None:
         if order is None and (value.first_use is None or value.first_use.next is None):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final, final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 MAGIC: Final = b"ML\xefR"
 PRODUCER: Final = "refold"
@@ -95,6 +95,19 @@ class Input:
     @final
     def number(self) -> int:
         """The trailing zeros of the first byte count the bytes that follow."""
+        data = self.data
+        start: i64 = self.position
+        if start + 3 <= self.end:  # nearly all are short
+            head: i64 = data[start]
+            if head & 1:
+                self.position = start + 1
+                return head >> 1
+            if head & 2:
+                self.position = start + 2
+                return (head | data[start + 1] << 8) >> 2
+            if head & 4:
+                self.position = start + 3
+                return (head | data[start + 1] << 8 | data[start + 2] << 16) >> 3
         first = self.byte()
         if first & 1:
             return first >> 1
@@ -165,12 +178,28 @@ class Output:
     """The counterpart of `Input`. `alignment` is what the start of `data` needs in the file."""
 
     def __init__(self) -> None:
-        self.data = bytearray()
+        self._data = bytearray()
+        self._latest: list[int] = []  # compiled code appends to a list many times faster
         self.alignment = 1
+
+    @property
+    def data(self) -> bytearray:
+        if self._latest:
+            self._data.extend(self._latest)
+            self._latest = []
+        return self._data
+
+    @data.setter
+    def data(self, data: bytearray) -> None:
+        self._data, self._latest = data, []
+
+    @final
+    def size(self) -> int:
+        return len(self._data) + len(self._latest)
 
     @final
     def byte(self, value: int) -> None:
-        self.data.append(value)
+        self._latest.append(value)
 
     @final
     def raw(self, data: bytes | bytearray) -> None:
@@ -179,12 +208,19 @@ class Output:
     @final
     def number(self, value: int) -> None:
         if value < 0x80:
-            self.data.append(value << 1 | 1)
+            self._latest.append(value << 1 | 1)
+        elif value < 1 << 28:
+            size: i64 = 2 if value < 1 << 14 else 3 if value < 1 << 21 else 4
+            bits: i64 = value
+            bits = (bits << 1 | 1) << (size - 1)
+            for _ in range(size):
+                self._latest.append(bits & 0xFF)
+                bits >>= 8
         elif value >> 56:
-            self.data.extend((value << 8).to_bytes(9, "little"))
+            self.raw((value << 8).to_bytes(9, "little"))
         else:
-            size = (value.bit_length() + 6) // 7
-            self.data.extend(((value << 1 | 1) << (size - 1)).to_bytes(size, "little"))
+            length = (value.bit_length() + 6) // 7
+            self.raw(((value << 1 | 1) << (length - 1)).to_bytes(length, "little"))
 
     @final
     def signed(self, value: int) -> None:
@@ -231,5 +267,5 @@ def to_bytes(string: str) -> bytes:
 def of_class(value: object, cls: Any) -> Any:
     """`value`, which was read from a file. Raises ValueError unless it is of this class."""
     if not isinstance(value, cls):
-        raise ValueError(f"expected {cls.__name__}, but found {type(value).__name__}")
+        raise ValueError(f"expected {getattr(cls, '__name__', cls)}, but found {type(value).__name__}")
     return value

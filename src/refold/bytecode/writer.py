@@ -20,6 +20,8 @@ from refold.ir.core.locations import UnknownLoc
 from refold.ir.core.operation import Block, Operation, Region
 from refold.ir.core.values import Value
 from refold.ir.definitions.definition import OpDefinition
+from refold.ir.definitions.signatures import Signature, signature_of
+from refold.ir.support import services
 from refold.ir.support.stack import on_deep_stack
 from refold.text.io import Source
 from refold.text.read.upstream_names import is_declared_upstream
@@ -51,6 +53,7 @@ def _write(source: Source, version: int, elide_resource_data: bool) -> bytes:
     file.section(wire.STRING_SECTION, encoder.string_section())
     if version >= wire.PROPERTIES:
         file.section(wire.PROPERTY_SECTION, encoder.property_section())
+    services.let_go(encoder)
     return bytes(file.data)
 
 
@@ -72,7 +75,7 @@ class _OpWriter:
         self._values: dict[Value, int] = {}
         self._blocks: dict[Block, int] = {}
         self._layouts: dict[OpDefinition, PropertyLayout] = {}
-        self._property_indices: dict[tuple[OpDefinition, tuple[Attribute | None, ...]], int] = {}
+        self._property_indices: dict[Signature, int] = {}
         self._warnings: set[str] = set()
         self._op_count = 0
         self._moved = EntryOutput(encoder)
@@ -114,13 +117,16 @@ class _OpWriter:
         if has_properties:
             out.number(self._property_index(op))
         if op.results:
-            out.types(op.result_types)
+            out.number(len(op.results))
+            for result in op.results:
+                out.type(result.type)
         if op.uses:
             out.number(len(op.uses))
             for use in op.uses:
-                if use.value not in self._values:
+                number = self._values.get(use.value)
+                if number is None:
                     raise ValueError(f"'{op.name}' uses a value from outside '{self._root.name}'")
-                out.number(self._values[use.value])
+                out.number(number)
         if op.successors:
             out.number(len(op.successors))
             for block in op.successors:
@@ -146,9 +152,13 @@ class _OpWriter:
             return
         for number, block in enumerate(blocks):
             self._blocks[block] = number
-            for value in [*block.arguments, *[result for op in block.ops for result in op.results]]:
-                self._values[value] = count
+            for argument in block.arguments:
+                self._values[argument] = count
                 count += 1
+            for op in block.ops:
+                for result in op.results:
+                    self._values[result] = count
+                    count += 1
         out.number(count - first_value)
         for block in blocks:
             ops = block.ops
@@ -183,15 +193,16 @@ class _OpWriter:
         return self._layouts[definition]
 
     def _property_index(self, op: Operation) -> int:
-        key = (op.definition, op.properties)
-        if key not in self._property_indices:
+        signature = signature_of(op)
+        index = self._property_indices.get(signature)
+        if index is None:
             out = EntryOutput(self._encoder)
             if op.definition.is_registered:
                 self._layout(op.definition).write(out, op)
             elif (only := op.properties[0]) is not None:
                 out.attribute(only)
-            self._property_indices[key] = self._encoder.properties.index(bytes(out.data))
-        return self._property_indices[key]
+            index = self._property_indices[signature] = self._encoder.properties.index(bytes(out.data))
+        return index
 
     def _move_properties(self, op: Operation) -> DictionaryAttr | None:
         """The properties of an unregistered op, if they are to be stored among its attributes.

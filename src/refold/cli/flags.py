@@ -89,7 +89,7 @@ FLAGS = {
     "mlir-pass-pipeline-local-reproducer": Flag("Keep only the failing pass and its input in that file"),
     "mlir-generate-reproducer": Flag("Write the input and the pipeline here in any case", str, None),
     "run-reproducer": Flag("Run the pipeline that the input holds"),
-    "mlir-disable-threading": Flag("Accepted for compatibility: refold-opt uses one thread"),
+    "mlir-disable-threading": Flag("Do not share the functions of a large module among worker processes"),
     "show-dialects": Flag("List the dialects"),
     "list-passes": Flag("List the passes"),
     "help": Flag("Show this help"),

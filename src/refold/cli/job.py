@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib import import_module
 from itertools import chain, pairwise
 from typing import Any
@@ -19,6 +20,7 @@ from refold.passes.pipeline_syntax import Nested
 from refold.text.io import Source, parse_source, print_pieces, stream_pieces
 from refold.text.write.options import DIALECT_VERSIONS, PrintOptions
 
+FEWEST_BYTES_FOR_WORKERS = 200_000
 _HIDDEN_SEVERITIES: dict[str, tuple[str, ...]] = {
     "errors": ("warning", "remark"),
     "warnings": ("remark",),
@@ -42,6 +44,10 @@ def _chunks(text: bytes, marker: bytes) -> Iterator[tuple[bytes, int]]:
 def _instruments() -> Any:
     """Imported only for the flags that need it."""
     return import_module("refold.cli.instruments")
+
+
+def _workers() -> Any:
+    return import_module("refold.cli.workers")
 
 
 class Job:
@@ -76,13 +82,14 @@ class Job:
             sources = {self.file: self.text.decode(errors="replace")}
             page = import_module("refold.debugging.trace.page").TracePage
             self.page = page(command["trace-html"], sources, command["rewrite-limit"])
+        self.progress = import_module("refold.cli.progress").Progress() if sys.stderr.isatty() else None
         self.instruments = list(self._wanted_instruments())
         self.diagnostics: list[Diagnostic] = []
 
     def _wanted_instruments(self) -> Iterator[Instrument]:
         command = self.command
-        if sys.stderr.isatty():
-            yield import_module("refold.cli.progress").Progress()
+        if self.progress:
+            yield self.progress
         if any(value for name, value in command.values.items() if name.startswith("mlir-print-ir-")):
             yield _instruments().Dumps(command, self.options)
         if command["rewrite-limit"] >= 0:
@@ -170,15 +177,16 @@ class Job:
 
     def _result(self, source: Source) -> Iterable[str | bytes]:
         try:
-            self._transform(source)
+            printed = self._transform(source)
             with self._phase("Output"):
-                return self._output(source)
+                return self._output(source, printed)
         except Exception as error:
             if not self.verifies_input and not isinstance(error, DiagnosticError):
                 verify(source.op)  # passes and printers rely on valid IR, so this names the cause
             raise
 
-    def _transform(self, source: Source) -> None:
+    def _transform(self, source: Source) -> list[Any]:
+        """Returns the parts that worker processes have printed."""
         command, op, pipeline, verify_each = self.command, source.op, self.pipeline, self.command["verify-each"]
         strict = command["strict-semantics"]
         if command["run-reproducer"] and (stored := source.external_resources.get("mlir_reproducer")):
@@ -195,23 +203,34 @@ class Job:
             )
         path, is_local = command["mlir-pass-pipeline-crash-reproducer"], command["mlir-pass-pipeline-local-reproducer"]
         reproducers = [_instruments().Reproducer(op, pipeline, verify_each, is_local, strict)] if path else []
+        run = partial(
+            Pipeline.run,
+            verify_each=verify_each,
+            constant_locations=command["constant-locations"],
+            strict_semantics=strict,
+            instruments=[*reproducers, *self.instruments],
+        )
+        if not reproducers and self._may_use_workers() and _workers().ends_in_shared_step(pipeline, op):
+            printed: list[Any] = _workers().run_shared(pipeline, op, run, self.options)
+            return printed
         try:
-            instruments = [*reproducers, *self.instruments]
-            pipeline.run(
-                op,
-                verify_each=verify_each,
-                constant_locations=command["constant-locations"],
-                strict_semantics=strict,
-                instruments=instruments,
-            )
+            run(pipeline, op)
         except Exception as error:
             for reproducer in reproducers:
                 reproducer.write(path)
                 if isinstance(error, DiagnosticError):
                     error.note(op.location, f"reproducer generated at `{path}`")
             raise
+        return []
 
-    def _output(self, source: Source) -> Iterable[str | bytes]:
+    def _may_use_workers(self) -> bool:
+        """Most runs are too small, and should not even import them."""
+        is_large = len(self.bytecode or self.text) >= FEWEST_BYTES_FOR_WORKERS
+        is_watched = any(instrument is not self.progress for instrument in self.instruments)
+        is_refused = self.command["mlir-disable-threading"] or self.command["emit-bytecode"] or not self.verifies_input
+        return sys.platform == "linux" and is_large and not is_watched and not is_refused
+
+    def _output(self, source: Source, printed: list[Any]) -> Iterable[str | bytes]:
         external = dict(source.external_resources)
         if self.command["run-reproducer"]:
             external.pop("mlir_reproducer", None)
@@ -225,6 +244,9 @@ class Job:
         options = self.options
         if not (self.verifies_input or self.command["mlir-print-assume-verified"] or is_valid(source.op)):
             options = options._replace(generic=True)
+        if printed:
+            join_parts = import_module("refold.text.write.parts").join_parts
+            return chain(join_parts(source.op, printed, options, external), ["\n"])
         return chain(stream_pieces(source.op, options, external), ["\n"])
 
 

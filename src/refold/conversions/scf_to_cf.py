@@ -18,6 +18,8 @@ to_cf = ir.Conversion(
 class ConvertScfToCf(ir.Pass, name="convert-scf-to-cf", aliases=["convert-scf-to-std"]):
     """Lower structured control flow to blocks and branches."""
 
+    _is_self_contained = True
+
     allow_pattern_rollback: bool = True  # accepted as mlir-opt has it; no pattern here needs to be undone
 
     def run(self, op: ir.Operation) -> None:

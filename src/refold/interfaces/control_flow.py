@@ -31,7 +31,7 @@ class Branch(Op, Interface, traits=[Terminator]):
 
     def verify(self) -> None:
         for index, successor in enumerate(self.successors):
-            passed, arguments = self.successor_operands(index), successor.arguments
+            passed, arguments = self.successor_operands(index) if self.uses else (), successor.arguments
             if not passed and not arguments:
                 continue
             if len(passed) != len(arguments):

@@ -61,6 +61,14 @@ class SlotUser(Interface):
 
     # Promotion
 
+    def is_plain_move(self) -> bool:
+        """Whether the op just loads its result from its one operand, or stores its first operand at its second.
+
+        The answer may depend only on properties and types. Where such an op moves a value of the slot's own type,
+        promotion asks nothing else, which is far quicker.
+        """
+        return False
+
     def access(self, slot: Slot) -> SlotAccess | None:
         """What the op does, if its only use of the slot's pointer is to read or write there, and it could go."""
         return None

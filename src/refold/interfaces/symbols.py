@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import lru_cache
 
-from refold.ir.builtin.attributes import SymbolRefAttr
+from refold.ir.builtin.attributes import ArrayAttr, SymbolRefAttr
 from refold.ir.builtin.types import FunctionType
 from refold.ir.core.base import Attribute
 from refold.ir.core.dialect import find_dialect
@@ -76,19 +77,18 @@ class Function(Symbol):
             ("arg_attrs", "argument", signature.inputs),
             ("res_attrs", "result", signature.results),
         ):
-            dictionaries = getattr(self.attribute(name), "elements", None)
-            if dictionaries is None:
+            dictionaries = self.attribute(name)
+            if not isinstance(dictionaries, ArrayAttr):
                 continue
-            if len(dictionaries) != len(types):
-                raise self.error(f"expects {len(types)} {noun} attribute dictionaries, but got {len(dictionaries)}")
-            if any("." not in key for dictionary in set(dictionaries) for key in dictionary.mapping):
+            if (count := len(dictionaries.elements)) != len(types):
+                raise self.error(f"expects {len(types)} {noun} attribute dictionaries, but got {count}")
+            by_prefix = _entries_by_prefix(dictionaries)
+            if None in by_prefix:
                 raise self.error(f"{noun}s may only have dialect attributes")
-        entries = [entry for each in getattr(self.attribute("arg_attrs"), "elements", ()) for entry in each.entries]
-        for prefix in dict.fromkeys(key.partition(".")[0] for key, _ in entries):
-            dialect = find_dialect(prefix)
-            if dialect is not None and (model := HasArgumentAttributes.model_of(dialect)) is not None:
-                for key, value in entries:
-                    if key.startswith(f"{prefix}."):
+            for prefix, entries in by_prefix.items() if name == "arg_attrs" else ():
+                dialect = find_dialect(prefix or "")
+                if dialect is not None and (model := HasArgumentAttributes.model_of(dialect)) is not None:
+                    for key, value in entries:
                         model.verify_argument_attribute(self, key, value)
         if self.is_declaration or self.regions[0].entry.argument_types == signature.inputs:
             return
@@ -101,6 +101,16 @@ class Function(Symbol):
                     f"type of entry block argument #{argument.index}('{argument.type}') must match the type "
                     f"of the corresponding argument in function signature('{expected}')"
                 )
+
+
+@lru_cache(maxsize=256)
+def _entries_by_prefix(dictionaries: ArrayAttr) -> dict[str | None, list[tuple[str, Attribute]]]:
+    """Under None are those whose name has no dialect."""
+    found: dict[str | None, list[tuple[str, Attribute]]] = {}
+    for dictionary in dictionaries.elements:
+        for key, value in dictionary.parameters[0]:
+            found.setdefault(key.partition(".")[0] if "." in key else None, []).append((key, value))
+    return found
 
 
 class HasArgumentAttributes(Interface):

@@ -34,6 +34,9 @@ class Pass(Generic[Anchor]):
 
     pass_name: ClassVar[str] = ""
     anchor: ClassVar[Any] = Operation
+    # What a built-in pass can promise. A subclass inherits neither.
+    _keeps_validity: ClassVar[bool] = False  # so a run of such passes is verified only at its end
+    _is_self_contained: ClassVar[bool] = False  # it prints nothing, and neither changes nor reads other functions
     option_types: ClassVar[dict[str, Any]] = {}
     __signature__: ClassVar[Any] = ShownSignature(_constructor_parameters)
 
@@ -41,6 +44,8 @@ class Pass(Generic[Anchor]):
         super().__init_subclass__()
         own = {option: resolve_annotation(annotation, cls) for option, annotation in cls.__annotations__.items()}
         cls.option_types = cls.option_types | {option: t for option, t in own.items() if get_origin(t) is not ClassVar}
+        for promise in "_keeps_validity", "_is_self_contained":
+            setattr(cls, promise, vars(cls).get(promise, False))
         for base in vars(cls).get("__orig_bases__", ()):
             if get_origin(base) is Pass:
                 cls.anchor = get_args(base)[0]

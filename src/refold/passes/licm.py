@@ -16,6 +16,8 @@ from refold.passes.steps import PassStep
 class LoopInvariantCodeMotion(Pass, name="loop-invariant-code-motion"):
     """Move ops that compute the same in every iteration, and can neither trap nor touch memory, out of loops."""
 
+    _is_self_contained = True
+
     def run(self, op: Operation) -> None:
         rewriter = Rewriter()
         pinned: set[Operation] = set()

@@ -19,8 +19,6 @@ from refold.rewriting.fold.constant_pool import erases_constant_locations
 
 ConstantLocations = Literal["fuse", "erase"]
 
-_KEEPING_VALIDITY = "canonicalize", "cse", "mem2reg", "sroa", "symbol-dce"
-
 
 class Instrument:
     """Hears of each pass that a pipeline runs, and of each rewrite too if it is also an `Observer`."""
@@ -102,13 +100,13 @@ class _Run:
             if isinstance(step, Pass) and isinstance(op, step.anchor):
                 self.one(step, op, self.verify_each and not self._shares_verification(step, following))
                 continue
-            for inner in [inner for region in op.regions for inner in region.ops if _is_anchor(step, inner)]:
+            for inner in anchors_in(op, step):
                 self.steps(step.steps if isinstance(step, Nested) else [step], inner)
 
     def _shares_verification(self, *steps: object) -> bool:
         """Verifying costs as much as a simplifying pass, so a run of those is verified at its end."""
         is_watched = bool(self.instruments) or registry.has_users_declarations
-        return not is_watched and all(vars(type(step)).get("pass_name") in _KEEPING_VALIDITY for step in steps)
+        return not is_watched and all(isinstance(step, Pass) and step._keeps_validity for step in steps)
 
     def one(self, step: Pass[Any], op: Operation, verifies: bool) -> None:
         for instrument in self.instruments:
@@ -122,6 +120,11 @@ class _Run:
         finally:
             for instrument in reversed(self.instruments):
                 instrument.after_pass(step, op, failed)
+
+
+def anchors_in(op: Operation, step: Pass[Any] | Nested) -> list[Operation]:
+    """The ops directly inside `op` that the step is for."""
+    return [inner for region in op.regions for inner in region.ops if _is_anchor(step, inner)]
 
 
 def _is_anchor(step: Pass[Any] | Nested, op: Operation) -> bool:

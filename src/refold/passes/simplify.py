@@ -19,6 +19,8 @@ from refold.rewriting.rules.pattern import Pattern
 class Canonicalize(Pass, name="canonicalize"):
     """Fold ops and apply their canonicalization patterns until nothing changes."""
 
+    _keeps_validity = _is_self_contained = True
+
     top_down: bool = True
     region_simplify: RegionSimplify = "normal"
     max_iterations: int = 10
@@ -57,6 +59,8 @@ class Canonicalize(Pass, name="canonicalize"):
 
 class CSE(Pass, name="cse"):
     """Eliminate common subexpressions."""
+
+    _keeps_validity = _is_self_contained = True
 
     def run(self, op: Operation) -> None:
         _merge_repeated_ops(op)

@@ -13,6 +13,8 @@ from refold.passes.memory_slots import AllocatorQueue, dispensable_users, dispen
 class SROA(Pass, name="sroa"):
     """Split the memory of aggregates into one allocation for each part that is used."""
 
+    _keeps_validity = _is_self_contained = True
+
     def run(self, op: Operation) -> None:
         AllocatorQueue(op).run(_split_slot)
 

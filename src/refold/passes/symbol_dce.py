@@ -11,6 +11,8 @@ from refold.passes.steps import PassStep
 class SymbolDCE(Pass, name="symbol-dce"):
     """Erase the symbols that are neither visible from outside nor referred to by what is kept."""
 
+    _keeps_validity = True
+
     def run(self, op: Operation) -> None:
         require_symbol_table(op, self.pass_name)
         tables, dead = SymbolTables(), internal_symbols(op)

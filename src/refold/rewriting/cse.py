@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import final
 
+from mypy_extensions import i64
+
 from refold.ir.core.locations import UNKNOWN_LOCATION
 from refold.ir.core.operation import Block, Operation, Region
 from refold.ir.declare.traits import QualifiesRegions
 from refold.ir.editing.listeners import DEAD_OP, Origin
 from refold.ir.editing.rewriter import Rewriter
-from refold.ir.queries.dominance import DominatorTree, has_ssa_dominance
-from refold.ir.queries.effects import Effect, effects_of, is_effect_free, is_trivially_dead, own_effects
+from refold.ir.queries.dominance import dominator_tree, has_ssa_dominance
+from refold.ir.queries.effects import ALLOCATES, READS, UNKNOWN, WRITES, own_effect_kinds, would_be_dead
 from refold.ir.queries.equivalence import equivalent_regions
 
 Key = tuple[object, ...]
@@ -52,8 +54,11 @@ def _key(op: Operation) -> Key:
     return tuple(parts)
 
 
-def _may_write(effects: list[Effect] | None) -> bool:
-    return effects is None or any(effect.kind == "write" for effect in effects)
+def _could_go(op: Operation, kinds: i64) -> bool:
+    """`would_be_dead`, given the kinds of effects of the op and its regions."""
+    if kinds & ALLOCATES:  # then it matters on what
+        return would_be_dead(op)
+    return not kinds & ~READS and not op.definition.is_symbol
 
 
 @final
@@ -67,56 +72,63 @@ class _Scope:
         self.known: dict[Key, list[Operation]] = {}
         self.order: list[Key] = []
 
-    def region(self, region: Region) -> None:
+    def region(self, region: Region) -> i64:
+        """Returns the kinds of effects that its ops have. Asking at each level of a nest would be quadratic."""
+        kinds: i64 = 0
         if region.is_empty:
-            return
+            return kinds
         start = len(self.order)
         if region.has_one_block:
-            self.block(region.entry, not has_ssa_dominance(region))
+            kinds = self.block(region.entry, not has_ssa_dominance(region))
         else:
-            tree = DominatorTree(region)
+            tree = dominator_tree(region)
             pending = [(region.entry, start)]
             while pending:
                 block, size = pending.pop()
                 self.forget(size)
-                self.block(block, False)
+                kinds |= self.block(block, False)
                 pending.extend([(child, len(self.order)) for child in reversed(tree.children(block))])
+            if len(tree.blocks) < len(region.blocks):  # the unreachable ones were not visited
+                kinds = UNKNOWN
         self.forget(start)
+        return kinds
 
     def forget(self, size: int) -> None:
         while len(self.order) > size:
             self.known[self.order.pop()].pop()
 
-    def block(self, block: Block, is_graph: bool) -> None:
+    def block(self, block: Block, is_graph: bool) -> i64:
         reads: dict[Key, Operation] = {}  # since the last write
+        all_kinds: i64 = 0
         for op in block.ops:
+            kinds = own_effect_kinds(op)
             if op.regions:
-                kind = op.definition
-                is_closed = kind.is_isolated or not kind.is_registered or QualifiesRegions in kind.traits
-                scope = _Scope(self.rewriter, self.origin, self.doomed) if is_closed else self
-                for region in op.regions:
-                    scope.region(region)
+                inner_kinds = self.regions_of(op)
+                if op.definition.has_recursive_effects:
+                    kinds |= inner_kinds
+            all_kinds |= kinds
             if op.definition.is_terminator:
                 continue
-            if is_trivially_dead(op):
+            if not op.has_uses() and _could_go(op, kinds):
                 self.doomed.append(op)
-            elif not op.regions:
-                self.plain_op(op, is_graph, reads)
-            elif is_effect_free(op):
+            elif not kinds:
                 self.pure_op(op, is_graph)
-            elif reads and _may_write(effects_of(op)):
+            elif kinds == READS and not op.regions:
+                earlier = reads.setdefault(_key(op), op)
+                if earlier is not op:
+                    self.replace(op, earlier, is_graph)
+            elif kinds & WRITES and reads:
                 reads.clear()
+        return all_kinds
 
-    def plain_op(self, op: Operation, is_graph: bool, reads: dict[Key, Operation]) -> None:
-        effects = own_effects(op)
-        if effects is not None and not effects:
-            self.pure_op(op, is_graph)
-        elif effects is not None and all(effect.kind == "read" for effect in effects):
-            earlier = reads.setdefault(_key(op), op)
-            if earlier is not op:
-                self.replace(op, earlier, is_graph)
-        elif reads and _may_write(effects):
-            reads.clear()
+    def regions_of(self, op: Operation) -> i64:
+        definition = op.definition
+        is_closed = definition.is_isolated or not definition.is_registered or QualifiesRegions in definition.traits
+        scope = _Scope(self.rewriter, self.origin, self.doomed) if is_closed else self
+        kinds: i64 = 0
+        for region in op.regions:
+            kinds |= scope.region(region)
+        return kinds
 
     def pure_op(self, op: Operation, is_graph: bool) -> None:
         if op.regions and any(region.first is not region.last for region in op.regions):

@@ -7,10 +7,10 @@ from typing import final
 from refold.interfaces.control_flow import Branch
 from refold.ir.core.dialect import Dialect
 from refold.ir.core.operation import Block, Operation, Region, next_in_walk
-from refold.ir.core.values import BlockArgument, Value
+from refold.ir.core.values import Value
 from refold.ir.editing.rewriter import Rewriter
-from refold.ir.queries.dominance import has_ssa_dominance, reverse_post_order
-from refold.ir.queries.effects import is_trivially_dead, would_be_dead
+from refold.ir.queries.dominance import dominator_tree, has_ssa_dominance
+from refold.ir.queries.effects import DeadOpSearch
 
 
 def regions_in(root: Region, isolated: list[Operation] | None = None) -> list[Region]:
@@ -46,9 +46,9 @@ def dialects_in(root: Operation) -> list[Dialect]:
 def erase_unreachable_blocks(regions: list[Region], rewriter: Rewriter) -> None:
     for region in regions:
         if region.first is not region.last and _is_present(region):
-            reachable = set(reverse_post_order(region))
+            tree = dominator_tree(region)
             for block in region.blocks:
-                if block not in reachable:
+                if not tree.is_reachable(block):
                     rewriter.erase_block(block)
 
 
@@ -63,16 +63,16 @@ def erase_dead_code(listed: list[Region], rewriter: Rewriter) -> None:
         rewriter.erase_together(_unneeded_ops(regions))
         return
     liveness = _Liveness(regions)
-    for region in regions:
-        for block in region.blocks[1:]:
-            _stop_passing_dead_arguments(block, liveness, rewriter)
-    rewriter.erase_together([op for op in reversed(liveness.ops) if op not in liveness.live_ops])
-    for region in regions:
-        for block in region.blocks[1:]:
-            dead = [argument.index for argument in block.arguments if argument not in liveness.live_arguments]
-            if dead and region.parent is not None and not region.parent.is_erased:
-                block.erase_arguments(dead)
-                rewriter.modified(region.parent)
+    joins = [block for region in regions for block in region.blocks[1:] if block.arguments]
+    thinned = [block for block in joins if liveness.dead_arguments(block)]
+    for block in thinned:
+        _stop_passing_dead_arguments(block, liveness, rewriter)
+    rewriter.erase_together(liveness.dead_ops)
+    for block in thinned:
+        owner = block.parent_op
+        if owner is not None and not owner.is_erased:
+            block.erase_arguments(liveness.dead_arguments(block))
+            rewriter.modified(owner)
 
 
 def _may_hold_cycles(region: Region) -> bool:
@@ -84,10 +84,11 @@ def _may_hold_cycles(region: Region) -> bool:
 def _unneeded_ops(regions: list[Region]) -> list[Operation]:
     """Without cycles, dead code ends in an op that has no uses, and can be traced back from there."""
     dead: list[Operation] = []
+    search = DeadOpSearch(True)
     for region in regions:
         op = None if region.first is None else region.first.first
         while op is not None:
-            if is_trivially_dead(op):
+            if search.is_trivially_dead(op):
                 dead.append(op)
             op = op.next
     inside = set(regions) if dead else set()
@@ -99,15 +100,13 @@ def _unneeded_ops(regions: list[Region]) -> list[Operation]:
                 if definer not in live_uses:
                     live_uses[definer] = sum([len(result.uses) for result in definer.results])
                 live_uses[definer] -= 1
-                if not live_uses[definer] and would_be_dead(definer):
+                if not live_uses[definer] and search.would_be_dead(definer):
                     dead.append(definer)
     return dead
 
 
 def _stop_passing_dead_arguments(block: Block, liveness: _Liveness, rewriter: Rewriter) -> None:
     kept = [argument.index for argument in block.arguments if argument in liveness.live_arguments]
-    if len(kept) == len(block.arguments):
-        return
     for branch in block.branches:
         assert isinstance(branch, Branch)
         for number, successor in enumerate(branch.successors):
@@ -119,45 +118,62 @@ def _stop_passing_dead_arguments(block: Block, liveness: _Liveness, rewriter: Re
 
 @final
 class _Liveness:
+    """While it works, the ops that are not known to be live have their `scratch_mark`."""
+
     def __init__(self, regions: list[Region]) -> None:
-        self.ops = [op for region in regions for op in region.ops]
-        self.live_ops: set[Operation] = set()
         self.live_arguments: set[Value] = set()
+        self.dead_ops: list[Operation] = []  # last first
         self._pending: list[Value] = []
         self._passed: dict[Value, list[Value]] = {}
-        self._known = set(self.ops)
-        for op in self.ops:
-            if op.successors:
-                self._add_terminator(op)
-            elif not would_be_dead(op):
-                self._keep(op)
-        while self._pending:
-            value = self._pending.pop()
-            if isinstance(value, BlockArgument):
-                if value not in self.live_arguments:
-                    self.live_arguments.add(value)
-                    self._pending.extend(self._passed.get(value, ()))
-            elif value.defining_op is not None and value.defining_op in self._known:
-                self._keep(value.defining_op)
+        candidates: list[Operation] = []
+        search = DeadOpSearch(True)
+        for region in regions:
+            for op in region.ops:
+                if op.successors:
+                    self._add_terminator(op)
+                elif search.would_be_dead(op):
+                    candidates.append(op)
+                else:
+                    self._keep(op)
+        for op in candidates:
+            op.scratch_mark = True
+        self._spread()
+        for op in reversed(candidates):
+            if op.scratch_mark:
+                op.scratch_mark = False
+                self.dead_ops.append(op)
+
+    def dead_arguments(self, block: Block) -> list[int]:
+        return [argument.index for argument in block.arguments if argument not in self.live_arguments]
+
+    def _spread(self) -> None:
+        for value in self._pending:  # it grows meanwhile
+            definer = value.defining_op
+            if definer is not None:
+                if definer.scratch_mark:
+                    definer.scratch_mark = False
+                    self._keep(definer)
+            elif value not in self.live_arguments:
+                self.live_arguments.add(value)
+                self._pending.extend(self._passed.get(value, ()))
 
     def _keep(self, op: Operation) -> None:
-        if op not in self.live_ops:
-            self.live_ops.add(op)
-            for use in op.uses:
-                self._pending.append(use.value)
+        for use in op.uses:
+            self._pending.append(use.value)
 
     def _add_terminator(self, op: Operation) -> None:
         """An operand that a branch only passes on is as live as the argument that takes it."""
-        if not isinstance(op, Branch):
+        arguments = [argument for block in op.successors for argument in block.arguments]
+        if not arguments or not isinstance(op, Branch):
             self._keep(op)
-            self._pending.extend([argument for block in op.successors for argument in block.arguments])
+            self._pending.extend(arguments)
             return
-        self.live_ops.add(op)
         own_uses: dict[Value, int] = {}
-        for value in op.operands:
-            own_uses[value] = own_uses.get(value, 0) + 1
+        for use in op.uses:
+            own_uses[use.value] = own_uses.get(use.value, 0) + 1
         for number, block in enumerate(op.successors):
-            for argument, value in zip(block.arguments, op.successor_operands(number), strict=True):
-                self._passed.setdefault(argument, []).append(value)
-                own_uses[value] -= 1
+            if block.arguments:
+                for index, value in enumerate(op.successor_operands(number)):
+                    self._passed.setdefault(block.arguments[index], []).append(value)
+                    own_uses[value] -= 1
         self._pending.extend([value for value, count in own_uses.items() if count])

@@ -3,12 +3,12 @@
 from importlib import import_module
 
 from refold.ir.support import services
-from refold.text.formats.parameter_format import format_of
+from refold.text.formats.parameter_format import parse_parameters, print_parameters
 from refold.text.io import describe, parse, parse_attribute, parse_type, to_text
 
 services.to_text = describe
 services.to_html = lambda op: import_module("refold.text.write.highlighting").to_html(describe(op))
-services.parse_parameters = lambda cls, p: format_of(cls).parse(p)
-services.print_parameters = lambda item, p: format_of(type(item)).print(p, item)
+services.parse_parameters = parse_parameters
+services.print_parameters = print_parameters
 
 __all__ = ["parse", "parse_attribute", "parse_type", "to_text"]

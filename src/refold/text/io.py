@@ -9,6 +9,7 @@ from refold.ir.core.interned import parts_of
 from refold.ir.core.locations import Location
 from refold.ir.core.operation import Operation
 from refold.ir.queries.verifier import is_valid, verify
+from refold.ir.support import services
 from refold.ir.support.stack import on_deep_stack, with_room_for
 from refold.text.read.blobs import without_blobs
 from refold.text.read.lexer import END
@@ -102,6 +103,7 @@ def stream_pieces(op: Operation, options: PrintOptions, external: ExternalResour
         printer = Printer(root, options if op.parent is None else options._replace(local_scope=True))
         printer.operation(op)
         printer.write("" if printer.options.local_scope else "\n")
+        services.let_go(printer)
         return printer.pieces(external or {})
 
     return on_deep_stack(work)

@@ -16,6 +16,8 @@ _TARGET_DIALECTS = ("arith", "memref", "scf", "vector")
 class LowerAffine(ir.Pass, name="lower-affine"):
     """Lower affine ops to arith, memref, scf and vector."""
 
+    _is_self_contained = True
+
     def run(self, op: ir.Operation) -> None:
         rw, remaining = ir.Rewriter(), OrderedDict.fromkeys(op.walk()[1:])
         while remaining:

@@ -276,6 +276,9 @@ class _Comparison(
     pass
 
 
+_TESTS_EQUALITY = {ICmpPredicate.eq.value: True, ICmpPredicate.ne.value: False}  # members are slow to hash
+
+
 class ICmp(_Comparison, name=dialect / "icmp"):
     """Compares integers or pointers."""
 
@@ -289,15 +292,15 @@ class ICmp(_Comparison, name=dialect / "icmp"):
         return unfolded(a == b if name == "eq" else a != b if name == "ne" else getattr(a, name)(b))
 
     def fold(self) -> ir.Folded:
-        if self.predicate not in (ICmpPredicate.eq, ICmpPredicate.ne):
+        lhs, rhs, is_eq = self.lhs, self.rhs, _TESTS_EQUALITY.get(self.predicate._value_)
+        if is_eq is None:
             return None
-        is_eq = self.predicate is ICmpPredicate.eq
-        if self.lhs is self.rhs:
+        if lhs is rhs:
             return self._everywhere(is_eq)
-        sources = [value.defining_op and value.defining_op.name for value in self.operands]
-        if sources == ["llvm.alloca", "llvm.mlir.zero"]:
+        sources = lhs.defining_op and lhs.defining_op.name, rhs.defining_op and rhs.defining_op.name
+        if sources == ("llvm.alloca", "llvm.mlir.zero"):
             return self._everywhere(not is_eq)
-        if sources == ["llvm.mlir.zero", "llvm.alloca"]:
+        if sources == ("llvm.mlir.zero", "llvm.alloca"):
             self.set_operands(self.operands[::-1])
             return self
         return None

@@ -12,13 +12,15 @@ KEYED = "`<` struct(params) `>`"
 
 
 def _unsigned(bits: int) -> ir.ParameterSyntax:
+    least, limit = -(1 << bits - 1), 1 << bits
+
     def parse(p: ir.AttributeParser) -> int:
         start, value = p.start, p.integer()
-        if not -(1 << bits - 1) <= value < 1 << bits:
+        if not least <= value < limit:
             raise p.error("integer value too large", start)
-        return value % (1 << bits)
+        return value % limit
 
-    return ir.ParameterSyntax(parse, lambda p, value: p.emit(value), lambda p: p.at_integer())
+    return ir.ParameterSyntax(parse, ir.AttributePrinter.emit, ir.AttributeParser.at_integer)
 
 
 U32 = Annotated[int, _unsigned(32)]

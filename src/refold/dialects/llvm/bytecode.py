@@ -3,6 +3,7 @@
 import enum
 import re
 from collections.abc import Mapping, Sequence
+from operator import methodcaller
 from typing import Any, get_args, get_origin
 
 import refold.extend as ir
@@ -23,7 +24,6 @@ from refold.extend import (
     EntryOutput,
     Part,
     Record,
-    StringCodec,
     of_class,
     resolve_annotation,
     sizes_attribute,
@@ -134,7 +134,7 @@ _PLAIN_PARTS: dict[Any, Part] = {
 }
 _OPTIONAL_PARTS: dict[Any, Part] = {
     bool: _optional_attribute(BOOL_CODEC),
-    str: _optional_attribute(StringCodec()),
+    str: Part(EntryInput.optional_name, EntryOutput.optional_name),
     U32: _OPTIONAL_NUMBER,
 }
 
@@ -144,7 +144,7 @@ def _part_for(annotation: Any) -> Part:
     if kind in _CONSTANTS:
         return _constant({**_CONSTANTS[kind], 0: None} if is_optional else _CONSTANTS[kind])
     if is_optional:
-        return _OPTIONAL_PARTS.get(kind) or _optional_attribute(Codec(kind))
+        return _OPTIONAL_PARTS.get(kind) or Part(methodcaller("optional_of", kind), EntryOutput.optional_attribute)
     if get_origin(kind) is tuple:
         item = get_args(kind)[0]
         return _optional_list(NUMBER if item is int else _list_item(item))

@@ -45,15 +45,18 @@ class WithBundles(ir.Op):
     @staticmethod
     def parse_bundles(p: ir.Parser) -> dict[str, Any]:
         """Keyword arguments for the constructor."""
-        bundles = p.delimited("[", lambda: (p.string(), parse_typed_operands(p))) if p.at("[") else []
+        if not p.at("["):
+            return {}
+        bundles = p.delimited("[", lambda: (p.string(), parse_typed_operands(p)))
         tags = tuple(tag for tag, _ in bundles)
         return {"op_bundle_operands": [operands for _, operands in bundles], "op_bundle_tags": tags or None}
 
     def print_bundles(self, p: ir.Printer) -> None:
-        for index, (tag, operands) in enumerate(zip(self.op_bundle_tags or (), self.bundles, strict=True)):
-            p.emit(", " if index else " [", ir.StringAttr(tag))
-            print_typed_operands(p, operands)
-        p.write("]" if self.op_bundle_tags else "")
+        if tags := self.op_bundle_tags:
+            for index, (tag, operands) in enumerate(zip(tags, self.bundles, strict=True)):
+                p.emit(", " if index else " [", ir.StringAttr(tag))
+                print_typed_operands(p, operands)
+            p.write("]")
 
 
 class WithParameterAttributes(ir.Op):
@@ -80,7 +83,7 @@ class _CallLike(WithBundles, WithParameterAttributes):
         self.print_bundles(p)
         p.attr_dict(self, _SHOWN)
         p.emit(" : ", *(() if pointer is None else (pointer.type, ", ")))
-        type_ = ir.FunctionType(tuple(value.type for value in arguments), self.result_types)
+        type_ = ir.FunctionType(tuple([value.type for value in arguments]), self.result_types)
         ir.print_signature(p, ir.ParsedSignature(type_, self.arg_attrs, self.res_attrs))
         p.write("" if self.results else " -> ()")
 
@@ -105,7 +108,7 @@ class FunctionCall(_CallLike, ir.Call):
 
     @property
     def call_arguments(self) -> Sequence[ir.Value]:
-        return self.callee_operands[self.callee is None :]
+        return self.callee_operands[1:] if self.callee is None else self.callee_operands
 
     def verify_signature(self) -> None:
         if self.callee is None:
@@ -152,7 +155,7 @@ class FunctionCall(_CallLike, ir.Call):
 
     def print_callee(self, p: ir.Printer, *keywords: TailCallKind | None) -> None:
         print_keywords(p, None if self.cconv is CConv.ccc else self.cconv, *keywords)
-        p.emit(" ", self.call_target, "(", list(self.call_arguments), ")")
+        p.emit(" ", self.call_target, "(", self.call_arguments, ")")
 
     def print_rest(self, p: ir.Printer) -> None:
         if self.var_callee_type is not None:
@@ -166,7 +169,7 @@ def _has_subprogram(function: ir.Operation) -> bool:
 
 def _name_and_type(call: Any) -> tuple[str | None, FunctionType | None]:
     """The callee, and a type that it surely may have."""
-    inputs, result = tuple(value.type for value in call.call_arguments), (*call.result_types, types.void)[0]
+    inputs, result = tuple([value.type for value in call.call_arguments]), (*call.result_types, types.void)[0]
     try:
         return call.callee, FunctionType(result, inputs, False)
     except ValueError:
@@ -225,7 +228,7 @@ class Call(FunctionCall, MemoryAccess, WithFastMath, name=dialect / "call", trai
         self.print_rest(p)
 
 
-class Invoke(FunctionCall, ir.Branch, Weighted, name=dialect / "invoke"):
+class Invoke(FunctionCall, ir.Branch, Weighted, name=dialect / "invoke", traits=[ir.PlainSyntax]):
     """Calls a function, and goes to `normal_dest` when it returns or to `unwind_dest` when it throws."""
 
     normal_dest: ir.Block = ir.field(kw_only=True)

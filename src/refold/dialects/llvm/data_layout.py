@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
@@ -32,6 +31,7 @@ class DataLayout:
     def __init__(self, *specs: dlti.DataLayoutSpec) -> None:
         """A later spec overrides an earlier one."""
         self.entries = {entry.key: entry.value for spec in specs for entry in spec.entries}
+        self._pointers: dict[int, tuple[int, ...]] = {}
         # Weak, as a layout outlives the modules that use it.
         self._structs: WeakKeyDictionary[StructType, tuple[tuple[int, ...], int, int]] = WeakKeyDictionary()
         self._arrays: WeakKeyDictionary[ArrayType, tuple[int, int]] = WeakKeyDictionary()
@@ -39,7 +39,13 @@ class DataLayout:
     @staticmethod
     def of(op: ir.Operation) -> DataLayout:
         """The layout that holds at `op`."""
-        return _layout(tuple(_specs_around(op))[::-1])
+        specs: list[dlti.DataLayoutSpec] = []
+        around: ir.Operation | None = op
+        while around is not None:
+            if around.regions and around.has_attributes():
+                specs[:0] = [value for value in around.attributes.values() if type(value) is dlti.DataLayoutSpec][::-1]
+            around = around.parent_op
+        return _layout(tuple(specs))
 
     @property
     def is_big_endian(self) -> bool:
@@ -54,7 +60,7 @@ class DataLayout:
         return True
 
     def bit_size(self, type_: ir.Type) -> int:
-        if isinstance(type_, ir.IntegerType | ir.FloatType):
+        if isinstance(type_, (ir.IntegerType, ir.FloatType)):
             return type_.width
         if isinstance(type_, PointerType):
             return self._pointer(type_)[0]
@@ -116,7 +122,10 @@ class DataLayout:
         return self._numbers(next((key for key in listed if key.width >= type_.width), listed[-1])) if listed else []
 
     def _pointer(self, type_: PointerType) -> tuple[int, ...]:
-        return tuple(self._numbers(type_) or self._numbers(ptr)) or _DEFAULT_POINTER
+        space = type_.address_space
+        if space not in self._pointers:
+            self._pointers[space] = tuple(self._numbers(type_) or self._numbers(ptr)) or _DEFAULT_POINTER
+        return self._pointers[space]
 
     def _array(self, array: ArrayType) -> tuple[int, int]:
         """The size and the alignment."""
@@ -137,13 +146,6 @@ class DataLayout:
             stated = [] if struct.is_packed else self._numbers(StructType(()))
             self._structs[struct] = tuple(offsets), align_to(end, widest), max([widest, *(n // 8 for n in stated[:1])])
         return self._structs[struct]
-
-
-def _specs_around(op: ir.Operation | None) -> Iterator[dlti.DataLayoutSpec]:
-    while op is not None:
-        if op.regions:
-            yield from (value for value in op.attributes.values() if isinstance(value, dlti.DataLayoutSpec))
-        op = op.parent_op
 
 
 @lru_cache(maxsize=16)

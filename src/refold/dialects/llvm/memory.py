@@ -79,19 +79,21 @@ class GEPIndices:
         p.emit(_merged(operands, constants))
 
 
-def _merged(operands: Sequence[ir.Value], constants: Sequence[int]) -> list[ir.Value | int]:
-    remaining = iter(operands)
+def _merged(dynamic: Sequence[ir.Value | int], constants: Sequence[int]) -> list[ir.Value | int]:
+    remaining = iter(dynamic)
     return [next(remaining) if index == DYNAMIC_INDEX else index for index in constants]
 
 
 def _split(indices: Sequence[ir.Value | int]) -> tuple[list[ir.Value], tuple[int, ...]]:
-    constants = tuple(index if isinstance(index, int) else DYNAMIC_INDEX for index in indices)
+    constants = tuple([index if isinstance(index, int) else DYNAMIC_INDEX for index in indices])
     return [index for index in indices if not isinstance(index, int)], constants
 
 
-def _known(index: ir.Value | int) -> ir.Value | int:
-    constant = None if isinstance(index, int) else ir.constant_attribute(index)
-    return constant.signed if isinstance(constant, ir.IntegerAttr) and constant.signed in _CONSTANT_INDICES else index
+def _known(index: ir.Value) -> ir.Value | int:
+    constant = ir.constant_attribute(index)
+    return (
+        number if isinstance(constant, ir.IntegerAttr) and (number := constant.signed) in _CONSTANT_INDICES else index
+    )
 
 
 class GEP(
@@ -151,13 +153,14 @@ class GEP(
     def fold(self) -> ir.Folded:
         if len(self.uses) == 1:
             return self.base if self.raw_constant_indices == (0,) and self.base.type is self.type else None
-        indices = self.indices
-        known = [_known(index) for index in indices]
-        if known == [0] and self.base.type is self.type:
-            return self.base
-        if known == indices:
+        base, *dynamic = self.operands
+        known = list(map(_known, dynamic))
+        if known == dynamic:
             return None
-        self.set_indices(known)
+        indices = _merged(known, self.raw_constant_indices)
+        if indices == [0] and base.type is self.type:
+            return base
+        self.set_indices(indices)
         return self
 
 
@@ -223,6 +226,7 @@ class Load(
     ir.Expr,
     LoadOrStore,
     name=dialect / "load",
+    traits=[ir.PlainEffects],
     syntax=f"{_VOLATILE} $addr (`atomic` {_SCOPE} $ordering^)? (`invariant` $invariant^)?"
     " (`invariant_group` $invariant_group^)? (`dereferenceable` `` $dereferenceable^)?"
     " attr-dict `:` qualified(type($addr)) `->` type($res)",
@@ -246,6 +250,7 @@ class Load(
 class Store(
     LoadOrStore,
     name=dialect / "store",
+    traits=[ir.PlainEffects],
     syntax=f"{_VOLATILE} $value `,` $addr (`atomic` {_SCOPE} $ordering^)? (`invariant_group` $invariant_group^)?"
     " attr-dict `:` type($value) `,` qualified(type($addr))",
 ):

@@ -1,6 +1,7 @@
 """The `llvm.*` attributes of a function's arguments and results, and what each applies to."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import refold.extend as ir
@@ -37,6 +38,7 @@ _ONLY_FOR_ARGUMENTS = frozenset(
 )
 
 
+@lru_cache(maxsize=256)  # functions have few kinds of parameters
 def verify_parameter(attributes: ir.DictionaryAttr, type_: ir.Type, *, is_result: bool) -> None:
     """Raise ValueError for an attribute that does not suit an argument or a result of `type_`."""
     for name, value in attributes.entries:

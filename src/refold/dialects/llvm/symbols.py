@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
+from functools import cache
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import refold.extend as ir
@@ -40,15 +41,23 @@ _LINKAGES_OF_DEFINITIONS = frozenset(Linkage) - {Linkage.appending, Linkage.exte
 
 def parse_keyword(p: ir.Parser, default: E) -> E:
     """A member of the enum of `default`, which stands for none."""
-    syntax = enum_syntax(type(default))
-    member: E = syntax.parse(p) if p.at_keyword() and syntax.is_next(p) else default
+    member: E | None = enum_syntax(type(default)).members.get(p.token)  # type: ignore[assignment]
+    if member is None:
+        return default
+    p.advance()
     return member
 
 
 def print_keywords(p: ir.Printer, *members: Enum | str | None) -> None:
     for member in members:
-        word = enum_syntax(type(member)).spellings[member] if isinstance(member, Enum) else member
-        p.write(f" {word}" if word else "")
+        if member is not None and (word := _keyword(member)):
+            p.write(word)
+
+
+@cache
+def _keyword(member: Enum | str) -> str:
+    word = enum_syntax(type(member)).spellings[member] if isinstance(member, Enum) else member
+    return f" {word}" if word else ""
 
 
 def _parse_comdat(p: ir.Parser) -> ir.SymbolRefAttr | None:
@@ -249,22 +258,32 @@ class Func(
             if not types.is_compatible(type_):
                 raise p.error(f"failed to construct function type: expected LLVM type, but got '{type_}'", start)
         function_type = FunctionType(results[0] if results else types.void, inputs, signature.is_variadic)
-        op = cls(name, function_type, linkage=linkage, visibility=visibility, unnamed_addr=unnamed_addr, cconv=cconv)
-        op.arg_attrs, op.res_attrs = signature.arg_attrs, signature.res_attrs
+        vscale_range = None
         if p.accept("vscale_range"):
             start, bounds = p.start, p.delimited("(", lambda: ir.IntegerAttr.wrapping(p.integer(), ir.i32))
             if len(bounds) != 2:
                 raise p.error("expected a minimum and a maximum", start)
-            op.vscale_range = VScaleRangeAttr(*bounds)
-        op.comdat = _parse_comdat(p)
-        op.set_attributes(p.attr_dict(keyword=True))
-        op.set_regions([p.region(signature.arguments) if p.at("{") else ir.Region()])
-        return op
+            vscale_range = VScaleRangeAttr(*bounds)
+        comdat, attributes = _parse_comdat(p), p.attr_dict(keyword=True)
+        return cls(
+            name,
+            function_type,
+            p.region(signature.arguments) if p.at("{") else ir.Region(),
+            arg_attrs=signature.arg_attrs,
+            res_attrs=signature.res_attrs,
+            linkage=linkage,
+            visibility=visibility,
+            unnamed_addr=unnamed_addr,
+            cconv=cconv,
+            vscale_range=vscale_range,
+            comdat=comdat,
+        ).set_attributes(attributes)
 
     def print(self, p: ir.Printer) -> None:
         linkage = None if self.linkage is Linkage.external else self.linkage
         print_keywords(p, linkage, self.visibility, self.unnamed_addr, None if self.cconv is CConv.ccc else self.cconv)
-        p.emit(" ", ir.SymbolRefAttr(self.sym_name))
+        p.write(" ")
+        p.symbol_name(self.sym_name)
         signature = ir.ParsedSignature(self.signature, self.arg_attrs, self.res_attrs, self.function_type.is_variadic)
         ir.print_signature(p, signature, self.body)
         if bounds := self.vscale_range:

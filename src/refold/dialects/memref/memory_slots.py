@@ -38,6 +38,9 @@ class _LoadOrStore(SlotUser):
     def _lets_escape(self, slot: Slot) -> bool:
         return isinstance(self.op, Store) and self.op.value is slot.pointer
 
+    def is_plain_move(self) -> bool:
+        return not self.op.indices
+
     def access(self, slot: Slot) -> SlotAccess | None:
         if self._lets_escape(slot):
             return None

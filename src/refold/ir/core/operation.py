@@ -50,6 +50,7 @@ class Operation:
         self.known_signature: Signature | None = None  # may be outdated: read it with `signature_of`
         self.is_live = False
         self.is_erased = False
+        self.scratch_mark = False  # for one analysis at a time, which leaves it False
 
     @final
     @property
@@ -514,14 +515,25 @@ class Block:
     @property
     def branches(self) -> list[Operation]:
         """The terminators that lead here, newest first."""
-        return list(self._branches)[::-1] if self._branches else []
+        if self._branches is None:
+            return []
+        branches = list(self._branches)
+        if len(branches) > 1:
+            branches.reverse()
+        return branches
 
     @property
     def predecessors(self) -> list[Block]:
         """One entry for each edge that leads here."""
-        if self._branches is None:
-            return []
-        return [op.parent for op in self.branches for _ in range(self._branches[op]) if op.parent is not None]
+        blocks: list[Block] = []
+        if self._branches is not None:
+            for op, edges in self._branches.items():
+                if op.parent is not None:
+                    for _ in range(edges):
+                        blocks.append(op.parent)
+        if len(blocks) > 1:
+            blocks.reverse()
+        return blocks
 
     def has_predecessors(self) -> bool:
         return bool(self._branches)
@@ -569,6 +581,7 @@ class Region:
         self.last: Block | None = None
         self.parent: Operation | None = None
         self.number: i64 = 0  # among the regions of its op
+        self.known_dominators: object = None  # may be outdated: read it with `dominator_tree`
         for block in blocks:
             self.append(block)
 
@@ -590,9 +603,15 @@ class Region:
     @property
     def ops(self) -> list[Operation]:
         """A snapshot of the ops of all blocks, without nested ones."""
-        if self.first is not None and self.first is self.last:
-            return self.first.ops
-        return [op for block in self.blocks for op in block.ops]
+        ops = []
+        block = self.first
+        while block is not None:
+            op = block.first
+            while op is not None:
+                ops.append(op)
+                op = op.next
+            block = block.next
+        return ops
 
     @property
     def entry(self) -> Block:
@@ -631,8 +650,19 @@ class Region:
 
     def find_named(self, names: Sequence[str]) -> list[Operation]:
         """Those of `walk` that have one of these names."""
-        wanted = set(names)
-        return [op for op in self.walk() if op.definition.name in wanted]
+        wanted, found = set(names), []
+        block = self.first
+        while block is not None:
+            top = block.first
+            while top is not None:
+                op: Operation | None = top
+                while op is not None:
+                    if op.definition.name in wanted:
+                        found.append(op)
+                    op = next_in_walk(op, top, True)
+                top = top.next
+            block = block.next
+        return found
 
     def contains(self, other: Region | None) -> bool:
         """Whether `other` is this region or is nested in it."""

@@ -12,7 +12,7 @@ from refold.ir.core.dialect import QualifiedName
 from refold.ir.core.locations import FileLineColLoc
 from refold.ir.core.operation import Block, Operation, Region
 from refold.ir.declare import annotations as annotated
-from refold.ir.declare.traits import SameVariadicSize, Trait
+from refold.ir.declare.traits import PlainEffects, SameVariadicSize, Trait
 from refold.ir.definitions.constraints import Constraint
 from refold.ir.definitions.definition import OpDefinition
 from refold.ir.definitions.fields import (
@@ -34,7 +34,7 @@ from refold.ir.support import registry
 
 RESERVED: Final = {name for name in dir(Operation) if not name.startswith("_")} | {
     *("definition", "location", "uses", "results", "properties", "regions", "successors", "parent", "previous"),
-    *("next", "order", "worklist", "known_signature", "is_live", "is_erased"),
+    *("next", "order", "worklist", "known_signature", "is_live", "is_erased", "scratch_mark"),
     *("parse", "print", "fold", "verify", "effects", "op_definition"),
 }
 _SIZES_CODEC: Final = DenseArrayCodec(i32, lambda sizes: all(size >= 0 for size in sizes))
@@ -289,6 +289,8 @@ def _add_hooks(definition: OpDefinition, cls: type, parts: list[_Declared]) -> N
                 getattr(definition, slot).append(hook)
             else:
                 setattr(definition, slot, getattr(cls, method))
+        if "effects" in part.hooks:  # an override is not bound by what its base promised
+            definition.has_plain_effects = PlainEffects in part.traits
     definition.has_known_effects |= definition.effects_hook is not None
     if (semantics := definition.semantics_hook) is not None:
         takes, operands = semantics.__code__.co_argcount - 1, len(definition.operand_fields)

@@ -9,16 +9,11 @@ from typing import Any, ClassVar, Self, TypeVar
 from refold.ir.core.dialect import Dialect
 from refold.ir.core.operation import Operation
 from refold.ir.declare.declaration import graft
+from refold.ir.declare.models import Condition, load_models, model_of, models_among
 from refold.ir.support import registry
-from refold.ir.support.loading import load, load_if_present
 from refold.ir.support.misuse import warn_of_misuse
 
 Model = TypeVar("Model", bound=Callable[..., Any])
-Condition = Callable[[Any], object]
-_Entry = tuple[Any, Condition | None]  # a class of models, or None for a subject that is its own
-
-_resolved: dict[tuple[type, object], list[_Entry]] = {}
-_resolved_at = 0
 
 
 class _Itself:
@@ -45,21 +40,13 @@ class Interface:
     @classmethod
     def model_of(cls, subject: object) -> Self | None:
         """The implementation for an op, a type, an attribute or a dialect; None if it has none."""
-        for model_class, when in _entries(cls, subject):
-            if model_class is None:
-                return subject  # type: ignore[return-value]
-            if when is None or when(subject):
-                model: Self = model_class.__new__(model_class)
-                model.op = subject
-                return model
-        return None
+        model: Self | None = model_of(cls, subject)
+        return model
 
     @classmethod
     def models_among(cls, ops: Sequence[Operation]) -> list[Self]:
         """The implementations for those of `ops` that have one. This is far quicker than `model_of` on each."""
-        kinds = {op.definition: op for op in ops}
-        possible = {kind for kind, op in kinds.items() if _entries(cls, op)}
-        return [model for op in ops if op.definition in possible and (model := cls.model_of(op)) is not None]
+        return models_among(cls, ops)
 
     @classmethod
     def is_inherited_by(cls, subject_class: type) -> bool:
@@ -100,7 +87,9 @@ def implements(
                 continue
             label = f"of {interface.__name__} for {getattr(subject, '__name__', subject)}"
             for base in _interfaces_in(interface):
-                registry.models.declare((base, subject), (model_class, when), label, partial(_load, base, subject))
+                registry.models.declare(
+                    (base, subject), (model_class, when), label, partial(load_models, base, subject)
+                )
         return model
 
     return register
@@ -142,49 +131,3 @@ def _graft(model_class: Any, subject: Any, when: Condition | None) -> None:
     if when is not None or not (isinstance(subject, type) and issubclass(subject, Operation)):
         raise TypeError(f"{model_class.__name__} describes the structure of an op, so it takes only whole op classes")
     graft(model_class, subject)
-
-
-def _dialects_of(subject: object) -> list[Dialect]:
-    """A class has the models of its bases, which may be in other dialects."""
-    if not isinstance(subject, type):
-        return [subject] if isinstance(subject, Dialect) else []
-    names = [vars(base).get("op_definition") or vars(base).get("qualified_name") for base in subject.__mro__]
-    return [name.dialect for name in names if name is not None]
-
-
-def _load(interface: type[Interface], subject: object) -> None:
-    if interface.models_home:
-        load(interface.models_home)
-    for dialect in _dialects_of(subject):
-        dialect.load_models(interface.models_topic)
-        if interface.models_home and dialect.is_built_in:
-            load_if_present(interface.models_home, dialect.name)
-
-
-def _entries(interface: type[Interface], subject: Any) -> list[_Entry]:
-    """The implementations that may hold for the subject, most specific first."""
-    global _resolved_at
-    kind = subject if isinstance(subject, Dialect) else type(subject)
-    if kind is Operation:  # there is no end to unregistered ops, so they are not remembered
-        return [entry] if (entry := registry.models.get((interface, subject.name))) else []
-    entries = _resolved.get((interface, kind)) if _resolved_at == registry.changes else None
-    if entries is None:
-        _load(interface, kind)
-        entries = _resolve(interface, kind, subject.name if isinstance(subject, Operation) else None)
-        if _resolved_at != registry.changes:
-            _resolved.clear()
-            _resolved_at = registry.changes
-        _resolved[interface, kind] = entries
-    return entries
-
-
-def _resolve(interface: type[Interface], kind: Any, name: str | None) -> list[_Entry]:
-    inherits = isinstance(kind, type) and interface.is_inherited_by(kind)
-    methods = {method for method in dir(interface) if not hasattr(Interface, method)}
-    entries: list[_Entry] = []
-    for key in (name, *kind.__mro__) if isinstance(kind, type) else (kind,):
-        if entry := registry.models.get((interface, key)):
-            entries.append(entry)
-        if inherits and isinstance(key, type) and (key is interface or not methods.isdisjoint(vars(key))):
-            return [*entries, (None, None)]
-    return entries

@@ -148,7 +148,7 @@ class Op(Operation):
     if not TYPE_CHECKING:  # type checkers would take any name for granted
 
         def __setattr__(self, name, value):
-            if name not in RESERVED and name[:1] != "_" and not hasattr(type(self), name) and name not in vars(self):
+            if not hasattr(type(self), name) and name not in RESERVED and name[:1] != "_" and name not in vars(self):
                 fields = ", ".join(self.op_definition.fields_by_name)
                 warn_of_misuse(
                     f"{self.op_definition.name} has no field '{name}', so the IR stays as it is; it has: {fields}"

@@ -161,6 +161,8 @@ Pure: Trait = _Setting("Pure", NoMemoryEffect, Speculatable)
 """`NoMemoryEffect` and `Speculatable`."""
 RecursiveEffects: Trait = _Setting("RecursiveEffects", has_known_effects=True, has_recursive_effects=True)
 """The op has the effects of the ops in its regions."""
+PlainEffects: Trait = _Setting("PlainEffects", has_plain_effects=True)
+"""The kinds of effects that `effects` gives depend only on the op's properties and types, so equal ops share them."""
 
 
 class _HasEffect(Trait):

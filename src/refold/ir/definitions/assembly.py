@@ -99,13 +99,8 @@ def construct(op: Operation, definition: OpDefinition, args: tuple[Any, ...], kw
     Operation.__init__(op, definition)
     given = _bind(definition, args, kwargs)
     types: list[Any] = definition.blank.copy()
-    for field in definition.property_fields:
-        value = given[field.number]
-        if value is not UNSET:
-            if value is not field.default:
-                op.set_property(field.position, field.encode(value))
-            if field.has_related_type:
-                types[field.number] = property_type(op.properties[field.position])
+    if definition.property_fields:
+        _add_properties(op, given, types)
     is_untyped = bool(definition.operand_fields) and _add_operands(op, given, types)
     for result in definition.result_fields:
         if given[result.number] is not UNSET:
@@ -118,6 +113,18 @@ def construct(op: Operation, definition: OpDefinition, args: tuple[Any, ...], kw
             if operand.arity == SINGLE and types[operand.number] is not None and operand.single(op).type is UNTYPED:
                 operand.single(op).type = types[operand.number]
     attach_results(op, result_types(op, types))
+
+
+def _add_properties(op: Operation, given: list[Any], types: list[Any]) -> None:
+    properties = list(op.properties)
+    for field in op.definition.property_fields:
+        value = given[field.number]
+        if value is not UNSET:
+            if value is not field.default:
+                properties[field.position] = field.encode(value)
+            if field.has_related_type:
+                types[field.number] = property_type(properties[field.position])
+    op.properties = tuple(properties)
 
 
 def _add_operands(op: Operation, given: list[Any], types: list[Any]) -> bool:
@@ -187,9 +194,10 @@ def _bind(definition: OpDefinition, args: tuple[Any, ...], kwargs: dict[str, Any
     for index, value in enumerate(args):
         given[positional[index].number] = value
     if kwargs:
+        last_given = positional[len(args) - 1].number if args else -1
         for name, value in kwargs.items():
             named = definition.fields_by_name.get(name)
-            if named is None or not named.in_constructor or named in positional[: len(args)]:
+            if named is None or not named.in_constructor or (not named.keyword_only and named.number <= last_given):
                 raise TypeError(f"{definition.cls.__name__} got an unexpected or repeated argument '{name}'")
             given[named.number] = value
     for number, value in enumerate(given):

@@ -81,6 +81,7 @@ class OpDefinition:
 
         self.has_known_effects = False
         self.has_recursive_effects = False
+        self.has_plain_effects = False
         self.effects_hook: Hook | None = None
         self.declared_effects: list[tuple[str, Field | None]] = []
 

@@ -60,6 +60,7 @@ class Field:
         self.keyword_only = False
         self.constraint: Constraint | None = None
         self.fixed_type: Type | None = None
+        self.approved: set[object] = set()  # recent types or attributes that the verifier found fit
         # Where the field's items lie among the op's operands, results, regions or successors:
         self.singles_before = 0
         self.variadics_before = 0

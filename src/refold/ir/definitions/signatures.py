@@ -21,6 +21,7 @@ _slots: Final = counter()
 _PENDING: Final = object()
 _MAX_SHARED: Final = 1 << 14
 _LONGEST_SHARED: Final = 256
+_MAX_APPROVED: Final = 64
 
 
 @final
@@ -106,12 +107,23 @@ class PerSignature:
         return found
 
 
+def _may_be_huge(item: object) -> bool:
+    return isinstance(item, ElementsAttr) or (isinstance(item, StringAttr) and len(item.value) > _LONGEST_SHARED)
+
+
+def _approve(field: Field, item: object) -> None:
+    if len(field.approved) >= _MAX_APPROVED:
+        field.approved.clear()
+    if not _may_be_huge(item):
+        field.approved.add(item)
+
+
 def _share(key: object, signature: Signature) -> None:
     """Not with a symbol, which is one of a kind, nor with data that may be huge and so must not outlive its ops."""
     if signature.definition.is_symbol:
         return
     for stored in signature.properties:
-        if isinstance(stored, ElementsAttr) or (isinstance(stored, StringAttr) and len(stored.value) > _LONGEST_SHARED):
+        if stored is not None and _may_be_huge(stored):
             return
     if len(_shared) >= _MAX_SHARED:
         _shared.clear()
@@ -155,8 +167,10 @@ def _verify_properties(op: Operation) -> None:
         stored = op.properties[field.position]
         if stored is None and field.arity == SINGLE:
             raise op.error(f"requires attribute '{field.text_name}'")
-        if stored is not None and stored is not field.default_attribute and not field.codec.accepts(stored):
-            raise op.error(f"attribute '{field.text_name}' failed to satisfy constraint: {field.codec.description}")
+        if stored is not None and stored is not field.default_attribute and stored not in field.approved:
+            if not field.codec.accepts(stored):
+                raise op.error(f"attribute '{field.text_name}' failed to satisfy constraint: {field.codec.description}")
+            _approve(field, stored)
 
 
 def verify_count(op: Operation, fields: Sequence[Field], total: int, noun: str) -> None:
@@ -185,9 +199,11 @@ def _verify_constraints(op: Operation, fields: Sequence[Field], noun: str) -> No
     for field in fields:
         constraint = field.constraint
         for value in field.values(op):
-            if constraint is not None and not constraint.holds(value.type):
-                wanted = f"variadic of {constraint.description}" if field.arity > OPTIONAL else constraint.description
-                raise op.error(f"{noun} #{number} must be {wanted}, but got '{value.type}'")
+            if constraint is not None and value.type not in field.approved:
+                if not constraint.holds(value.type):
+                    wanted = ("variadic of " if field.arity > OPTIONAL else "") + constraint.description
+                    raise op.error(f"{noun} #{number} must be {wanted}, but got '{value.type}'")
+                _approve(field, value.type)
             number += 1
 
 

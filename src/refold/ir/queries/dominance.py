@@ -14,17 +14,19 @@ def reverse_post_order(region: Region) -> list[Block]:
         return []
     order: list[Block] = []
     seen = {region.first}
-    path = [(region.first, 0)]
+    path, edges_taken = [region.first], [0]
     while path:
-        block, taken = path.pop()
-        successors = block.successors
+        successors, taken = path[-1].successors, edges_taken[-1]
         if taken == len(successors):
-            order.append(block)
+            order.append(path.pop())
+            edges_taken.pop()
             continue
-        path.append((block, taken + 1))
-        if successors[taken] not in seen:
-            seen.add(successors[taken])
-            path.append((successors[taken], 0))
+        edges_taken[-1] = taken + 1
+        successor = successors[taken]
+        if successor not in seen:
+            seen.add(successor)
+            path.append(successor)
+            edges_taken.append(0)
     order.reverse()
     return order
 
@@ -41,6 +43,7 @@ class DominatorTree:
     def __init__(self, region: Region) -> None:
         self.blocks = reverse_post_order(region)
         self._numbers = {block: number for number, block in enumerate(self.blocks)}
+        self._successors = [block.successors for block in self.blocks]
         self._parents = self._find_parents()
         self._children: list[list[Block]] = [[] for _ in self.blocks]
         self._sizes = [1] * len(self.blocks)
@@ -55,9 +58,11 @@ class DominatorTree:
             next_start[parent] += self._sizes[number]
 
     def _find_parents(self) -> list[int]:
-        numbers = self._numbers
+        sources: list[list[int]] = [[] for _ in self.blocks]
         # Deepest first, so that a chain of blocks that all branch to one exit is climbed once.
-        sources = [sorted([numbers[p] for p in block.predecessors if p in numbers])[::-1] for block in self.blocks]
+        for number in range(len(self.blocks) - 1, -1, -1):
+            for successor in self._successors[number]:
+                sources[self._numbers[successor]].append(number)
         parents = [0] + [-1] * (len(self.blocks) - 1)
         changed = True
         while changed:
@@ -77,6 +82,13 @@ class DominatorTree:
                 parents[number] = common
         return parents
 
+    def describes(self, region: Region) -> bool:
+        """Whether the region's control flow is as it was when this was made."""
+        for number, block in enumerate(self.blocks):
+            if block.successors is not self._successors[number]:
+                return False
+        return bool(self.blocks) and self.blocks[0] is region.first
+
     def is_reachable(self, block: Block) -> bool:
         return block in self._numbers
 
@@ -93,6 +105,14 @@ class DominatorTree:
         return b < 0 or (a >= 0 and 0 <= self._starts[b] - self._starts[a] < self._sizes[a])
 
 
+def dominator_tree(region: Region) -> DominatorTree:
+    """Passes and the verifier share one for as long as the branches stay. Checking that takes a step for each block."""
+    tree = region.known_dominators
+    if not isinstance(tree, DominatorTree) or not tree.describes(region):
+        tree = region.known_dominators = DominatorTree(region)
+    return tree
+
+
 @final
 class Dominance:
     """Dominance across nested regions. It caches trees, so make a new one after changing control flow."""
@@ -101,9 +121,10 @@ class Dominance:
         self._trees: dict[Region, DominatorTree] = {}
 
     def tree(self, region: Region) -> DominatorTree:
-        if region not in self._trees:
-            self._trees[region] = DominatorTree(region)
-        return self._trees[region]
+        tree = self._trees.get(region)
+        if tree is None:
+            tree = self._trees[region] = dominator_tree(region)
+        return tree
 
     def is_reachable(self, block: Block) -> bool:
         return block.parent is None or block.is_entry or self.tree(block.parent).is_reachable(block)

@@ -6,7 +6,7 @@ from typing import final
 
 from refold.ir.core.diagnostics import DiagnosticError
 from refold.ir.core.operation import Block, Operation, Region, next_in_walk
-from refold.ir.core.values import Use
+from refold.ir.core.values import Use, Value
 from refold.ir.definitions.signatures import returned_false, verify_count, verify_signature
 from refold.ir.queries.dominance import Dominance
 from refold.ir.queries.symbols import SymbolTables
@@ -114,6 +114,14 @@ def _verify_terminated(op: Operation, block: Block) -> None:
         raise DiagnosticError(last.location, f"block with no terminator, has '{last.name}'")
 
 
+def _is_plainly_available(value: Value, user: Operation) -> bool:
+    """Most values are defined earlier in their user's block, or in the entry block of its region."""
+    home, block, definer = value.block, user.parent, value.defining_op
+    if home is block:
+        return definer is None or definer.is_before(user)
+    return home is not None and block is not None and home.previous is None and home.parent is block.parent
+
+
 @final
 class _Scopes:
     """Checks that each operand is visible and dominates its use, in constant time however deep the use is."""
@@ -141,8 +149,7 @@ class _Scopes:
         else:
             self.path[self.depth] = op
         for use in op.uses:
-            definer = use.value.defining_op
-            if self.fault is None and (definer is None or definer.parent is not block or not definer.is_before(op)):
+            if self.fault is None and not _is_plainly_available(use.value, op):
                 try:
                     self._verify_use(use, self.depth, self.is_reachable)
                 except DiagnosticError as error:

@@ -7,7 +7,6 @@ from struct import pack
 from typing import Any, Final
 
 _NUMBERS: Final[dict[str, Any]] = {"int": int, "bool": bool, "float": float, "complex": complex, "object": object}
-_INEXACT: Final = (float, complex)
 _PUNCTUATION: Final = str.maketrans("[]|,.", "     ")
 
 
@@ -44,7 +43,9 @@ def converted(item: Any, cls: Any) -> Any:
 
 def holds_float(items: tuple[Any, ...]) -> bool:
     for item in items:
-        if item is not None and (holds_float(item) if isinstance(item, tuple) else isinstance(item, _INEXACT)):
+        if item is None or isinstance(item, str):
+            continue
+        if holds_float(item) if isinstance(item, tuple) else isinstance(item, float) or isinstance(item, complex):  # noqa: SIM101 (a tuple of classes is slow)
             return True
     return False
 

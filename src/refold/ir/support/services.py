@@ -7,3 +7,5 @@ to_text: Callable[[Any], str]
 to_html: Callable[[Any], str]
 parse_parameters: Callable[[Any, Any], Any]
 print_parameters: Callable[[Any, Any], None]
+let_go: Callable[[object], object] = id
+"""Takes a writer that is done. `refold-opt` keeps the last, as the process ends sooner than its tables are freed."""

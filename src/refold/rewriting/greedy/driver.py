@@ -13,7 +13,7 @@ from refold.ir.definitions.definition import OpDefinition
 from refold.ir.editing.listeners import DEAD_OP, Attempt, Listener, Origin
 from refold.ir.editing.rewriter import Rewriter
 from refold.ir.queries.dominance import has_ssa_dominance
-from refold.ir.queries.effects import is_trivially_dead, would_be_dead
+from refold.ir.queries.effects import would_be_dead
 from refold.ir.support.stack import on_deep_stack
 from refold.rewriting.fold.constant_pool import OperationFolder
 from refold.rewriting.fold.single_op import IN_PLACE, Folding, folding_of, values_of
@@ -225,7 +225,7 @@ class _Driver:
         # What unrolling a loop brings gets its own share of rewrites. Unrolling itself must end within the first share.
         spare_region_steps = size * _ENDLESS_REWRITES
         while applied != self.options.max_rewrites and (op := self.worklist.pop()) is not None:
-            if is_trivially_dead(op):
+            if self.worklist.dead_ops.is_trivially_dead(op):
                 if rewriter.begin(DEAD_OP, op):
                     rewriter.erase(op)
                     rewriter.end()

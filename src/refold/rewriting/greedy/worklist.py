@@ -9,6 +9,7 @@ from mypy_extensions import i64
 from refold.ir.core.operation import Operation, Region
 from refold.ir.core.values import Value
 from refold.ir.editing.listeners import Listener
+from refold.ir.queries.effects import DeadOpSearch
 
 # Further ones wait for the next iteration, or each change in a deep nest would cost as much as the nest is deep.
 _MAX_ANCESTORS: Final = 64
@@ -21,6 +22,7 @@ class Worklist(Listener):
     def __init__(self, scope: Region) -> None:
         self.scope = scope
         self.ops: list[Operation] = []
+        self.dead_ops = DeadOpSearch(False)
         self._is_closed = scope.parent is not None and scope.parent.definition.is_isolated
 
     def push(self, op: Operation) -> None:
@@ -61,14 +63,18 @@ class Worklist(Listener):
     def clear(self) -> None:
         while self.pop() is not None:
             pass
+        self.dead_ops = DeadOpSearch(False)
 
     def inserted(self, op: Operation) -> None:
         self.push_with_ancestors(op)
 
     def modified(self, op: Operation) -> None:
+        if op.definition.effects_hook is not None:
+            self.dead_ops.forget(op)
         self.push_with_ancestors(op)
 
     def erasing(self, op: Operation) -> None:
+        self.dead_ops.forget(op)
         for use in op.uses:
             definer = use.value.defining_op
             if definer is not None and _has_at_most_one_other_user(use.value, op):

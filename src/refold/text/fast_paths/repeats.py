@@ -1,6 +1,6 @@
-"""Lines that repeat an earlier one in all but the names of their operands, and so need no parsing.
+"""Lines that repeat an earlier one in all but the names of values and blocks, and so need no parsing.
 
-Most lines of a large file do. The text of an op is cut at its operands, and the pieces lead through a tree to the op
+Most lines of a large file do. The text of an op is cut at those names, and the pieces lead through a tree to the op
 that the same pieces gave before.
 """
 
@@ -11,14 +11,14 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from refold.ir.core.locations import FileLineColLoc
-from refold.ir.core.operation import Operation
+from refold.ir.core.operation import Block, Operation
 from refold.ir.core.values import Value
 from refold.ir.definitions.definition import attach_operands
 from refold.ir.definitions.signatures import Signature, signature_of
-from refold.text.read.lexer import VALUE_NAME, Lexer
+from refold.text.read.lexer import BLOCK_NAME, VALUE_NAME, Lexer
 
-_LONGEST_LINE: Final = 4000
 _PERCENT: Final = 37
+_CARET: Final = 94
 _MAX_NODES: Final = 1 << 16
 _BYTES_IN_A_NODE: Final = 256
 
@@ -32,35 +32,50 @@ class _Model:
         self.signature: Signature = signature_of(op)
         self.places = places
         # An optional last part of the syntax might take in the next token; these it did not.
-        self.ends_before_name = False
+        self.ends_before_value = False
+        self.ends_before_block = False
         self.ends_before: set[str] = set()
+
+    def ends_at(self, p: Lexer) -> bool:
+        if p.kind == VALUE_NAME:
+            return self.ends_before_value
+        return self.ends_before_block if p.kind == BLOCK_NAME else p.token in self.ends_before
 
 
 @final
 class _Node:
-    """`latest` is the child that was taken last. The next line mostly takes it too, and that is quick to check."""
+    """A piece ends in the sigil of the next name, or with the line.
+
+    `latest` is the child that was taken last. The next line mostly takes it too, and that is quick to check.
+    """
 
     def __init__(self, piece: str) -> None:
         self.piece = piece.encode("latin-1")
+        self.sigil: i64 = ord(piece[-1]) if piece.endswith(("%", "^")) else 0
         self.children: dict[str, _Node] = {}
         self.latest: _Node | None = None
         self.model: _Model | None = None
 
     def spans(self, data: bytes, start: i64, line_end: i64) -> bool:
-        """Whether this piece is all that stands from `start` up to the next operand or `line_end`."""
+        """Whether this is the piece at `start`."""
         piece = self.piece
         size: i64 = len(piece)
-        if (
-            size > _BYTES_IN_A_NODE
-            or start + size > line_end
-            or (start + size < line_end and data[start + size] != _PERCENT)
-        ):
+        if size > _BYTES_IN_A_NODE or start + size > line_end or (start + size < line_end and not self.sigil):
             return False
         while size:
             size -= 1
             if data[start + size] != piece[size]:
                 return False
         return True
+
+
+def _piece_end(data: bytes, position: i64, line_end: i64) -> i64:
+    while position < line_end:
+        c: i64 = data[position]
+        position += 1
+        if c in (_PERCENT, _CARET):
+            break
+    return position
 
 
 @final
@@ -72,56 +87,74 @@ class Repeats:
         self.values = values
         self.root = _Node("")
         self.size: i64 = 0
+        self.successor_starts: list[int] | None = None
 
     def read(self, p: Lexer, start: i64) -> Operation | None:
-        """The op whose name is at `start`, if it is a repeat. If not, nothing is consumed."""
-        text, end = self.text, self._line_end(start)
+        """The op whose name is at `start`, if it is a repeat. If not, nothing is consumed.
+
+        It still lacks its successors, whose names are at `successor_starts`.
+        """
+        text, end = self.text, p.line_end(start)
         node, position = self.root, start
         operands: list[Value] = []
+        self.successor_starts = None
         while end >= 0:
             child = node.latest
             if child is None or not child.spans(p.data, position, end):
-                name_start: i64 = text.find("%", position, end)
-                child = node.children.get(text[position:end] if name_start < 0 else text[position:name_start])
+                child = node.children.get(text[position : _piece_end(p.data, position, end)])
                 if child is None:
                     break
                 node.latest = child
             node = child
             position += len(node.piece)
-            if position == end:
+            if not node.sigil:
                 return None if node.model is None else _copy(node.model, operands, p, start, end)
-            name_end = p.name_end(position + 1)
-            value = self.values.get(text[position:name_end])
-            if value is None:
+            name_start, position = position - 1, p.name_end(position)
+            if node.sigil == _PERCENT:
+                value = self.values.get(text[name_start:position])
+                if value is None:
+                    break
+                operands.append(value)
+            elif position == name_start + 1:
                 break
-            operands.append(value)
-            position = name_end
+            else:
+                self.successor_starts = [*(self.successor_starts or ()), name_start]
         return None
 
-    def note(self, p: Lexer, start: i64, op: Operation) -> None:
+    def note(self, p: Lexer, start: i64, op: Operation, blocks: dict[str, Block]) -> None:
         """Remember the op that was just read from `start` on. Its text alone must decide what it is."""
-        text, end = self.text, self._line_end(start)
-        if end != p.previous_end or self.size >= _MAX_NODES or op.regions or op.successors:
+        text, end = self.text, p.line_end(start)
+        if end != p.previous_end or self.size >= _MAX_NODES or op.regions:
             return
-        operands = op.operands
+        operands = [use.value for use in op.uses]
         pieces: list[str] = []
         places: list[int] = []
+        successors: list[Block | None] = []
         position = start
-        while (name_start := text.find("%", position, end)) >= 0:
-            pieces.append(text[position:name_start])
-            position = p.name_end(name_start + 1)
-            value = self.values.get(text[name_start:position])
+        while True:
+            piece_end = _piece_end(p.data, position, end)
+            pieces.append(text[position:piece_end])
+            sigil = p.char(piece_end - 1)
+            if piece_end == position or (sigil != _PERCENT and sigil != _CARET):
+                break
+            position = p.name_end(piece_end)
+            name = text[piece_end - 1 : position]
+            if sigil == _CARET:
+                successors.append(blocks.get(name))
+                continue
+            value = self.values.get(name)
             if value is None or value not in operands or operands.index(value) in places:
                 return
             places.append(operands.index(value))
-        if len(places) != len(operands):
+        if len(places) != len(operands) or tuple(successors) != op.successors or len(set(successors)) < len(successors):
             return
-        pieces.append(text[position:end])
         node = self._node(pieces)
         if node.model is None:
             node.model = _Model(op, None if places == sorted(places) else places)
         if p.kind == VALUE_NAME:
-            node.model.ends_before_name = True
+            node.model.ends_before_value = True
+        elif p.kind == BLOCK_NAME:
+            node.model.ends_before_block = True
         else:
             node.model.ends_before.add(p.token)
 
@@ -134,17 +167,6 @@ class Repeats:
                 self.size += 1 + len(piece) // _BYTES_IN_A_NODE
             node = child
         return node
-
-    def _line_end(self, start: i64) -> i64:
-        """Where the line ends, or its trailing location starts; -1 if that is far."""
-        text = self.text
-        end: i64 = text.find("\n", start, start + _LONGEST_LINE)
-        if end > start and ord(text[end - 1]) == 13:
-            end -= 1
-        if end > start and ord(text[end - 1]) == 41:
-            location: i64 = text.rfind(" loc(", start, end)
-            return end if location < 0 else location
-        return end
 
 
 def _copy(model: _Model, written: list[Value], p: Lexer, start: i64, end: i64) -> Operation | None:
@@ -160,7 +182,7 @@ def _copy(model: _Model, written: list[Value], p: Lexer, start: i64, end: i64) -
             return None
     current, location = p.start, FileLineColLoc(p.file, p.line, start - p.line_start + 1)
     p.skip_to(end)
-    if not (model.ends_before_name if p.kind == VALUE_NAME else p.token in model.ends_before):
+    if not model.ends_at(p):
         p.resume(current)
         return None
     op = model.signature.new_op(location)

@@ -1,4 +1,4 @@
-"""The text of an op with gaps for its operands, which serves all ops that have the same signature."""
+"""The text of an op with gaps for its operands and successors, which serves all ops that have the same signature."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import final
 
 @final
 class Stencil:
-    """Operand number `places[i]` stands between `pieces[i]` and `pieces[i + 1]`."""
+    """Name number `places[i]` stands between `pieces[i]` and `pieces[i + 1]`. The successors follow the operands."""
 
     def __init__(self, pieces: list[str], places: list[int]) -> None:
         self.pieces = pieces
@@ -15,7 +15,7 @@ class Stencil:
 
 
 def cut_stencil(written: list[str], names: list[str]) -> Stencil | None:
-    """From what was written for an op whose operands have `names`; None if that does not show where each goes."""
+    """From what was written for an op with these `names` in it; None if that does not show where each goes."""
     numbers = {name: number for number, name in enumerate(names)}
     pieces: list[str] = []
     places: list[int] = []

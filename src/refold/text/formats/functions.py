@@ -1,12 +1,12 @@
 """The syntax that function-like ops share: `@name(%a: type {attrs}) -> (type {attrs}) attributes {...} { body }`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from refold.ir.builtin.attributes import DictionaryAttr
 from refold.ir.builtin.types import FunctionType
-from refold.ir.core.base import Attribute, Type
 from refold.ir.core.operation import Operation, Region
+from refold.text.formats.signatures import read_signature, write_signature
 from refold.text.read.parser import Argument, Parser
 from refold.text.write.printer import Printer
 
@@ -24,38 +24,9 @@ class ParsedSignature(NamedTuple):
     arguments: Sequence[Argument] = ()
 
 
-def _lists(dictionaries: Sequence[Mapping[str, Attribute]]) -> AttributeLists:
-    return tuple(map(DictionaryAttr.of, dictionaries)) if any(dictionaries) else None
-
-
 def parse_signature(p: Parser, allow_variadic: bool = False) -> ParsedSignature:
     """Read `(%a: type {attrs}) -> (type {attrs})`, with or without the names."""
-    arguments: list[Argument] = []
-    inputs: list[tuple[Type, dict[str, Attribute]]] = []
-    is_variadic = False
-
-    def parse_input() -> None:
-        nonlocal is_variadic
-        if is_variadic:
-            raise p.error("variadic arguments must be in the end of the argument list")
-        if allow_variadic and p.accept("..."):
-            is_variadic = True
-        elif arguments or (p.at_operand() and not inputs):
-            arguments.append(p.argument(attributes=True))
-            inputs.append((arguments[-1].type, arguments[-1].attributes))
-        else:
-            inputs.append((p.type(), p.attr_dict()))
-            if p.at("loc"):
-                p.trailing_location()
-
-    p.delimited("(", parse_input)
-    results: list[tuple[Type, dict[str, Attribute]]] = []
-    if p.accept("->"):
-        results = p.delimited("(", lambda: (p.type(), p.attr_dict())) if p.at("(") else [(p.type(), {})]
-    type_ = FunctionType(tuple(t for t, _ in inputs), tuple(t for t, _ in results))
-    return ParsedSignature(
-        type_, _lists([d for _, d in inputs]), _lists([d for _, d in results]), is_variadic, arguments
-    )
+    return ParsedSignature(*read_signature(p, allow_variadic))
 
 
 def parse_body(p: Parser, signature: ParsedSignature) -> Region:
@@ -68,31 +39,12 @@ def parse_body(p: Parser, signature: ParsedSignature) -> Region:
     return body
 
 
-def _print_entry(p: Printer, index: int, type_: Type, dictionaries: AttributeLists) -> None:
-    p.emit(", " if index else "", type_)
-    if dictionaries and dictionaries[index].entries:
-        p.write(" ")
-        p.dictionary(dictionaries[index].mapping)
-
-
 def print_signature(p: Printer, signature: ParsedSignature, body: Region | None = None) -> None:
     """The arguments have names if there is a `body`."""
-    inputs, results = signature.type.inputs, signature.type.results
-    p.write("(")
-    for index, type_ in enumerate(inputs):
-        if body is None or body.is_empty:
-            _print_entry(p, index, type_, signature.arg_attrs)
-        else:
-            p.write(", " if index else "")
-            p.argument(body.arguments[index], signature.arg_attrs[index].mapping if signature.arg_attrs else None)
-    p.write((", ...)" if inputs else "...)") if signature.is_variadic else ")")
-    if signature.res_attrs and any(dictionary.entries for dictionary in signature.res_attrs):
-        p.write(" -> (")
-        for index, type_ in enumerate(results):
-            _print_entry(p, index, type_, signature.res_attrs)
-        p.write(")")
-    else:
-        p.arrow_types(results)
+    type_ = signature.type
+    write_signature(
+        p, type_.inputs, type_.results, signature.arg_attrs, signature.res_attrs, signature.is_variadic, body
+    )
 
 
 def print_body(p: Printer, body: Region) -> None:

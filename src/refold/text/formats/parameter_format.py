@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from refold.text.write.attribute_printer import AttributePrinter
 
 _REQUIRED: Final = object()
+_UNREAD: Final = object()
 
 
 class _Part:
@@ -23,7 +24,7 @@ class _Part:
     def is_present(self, item: Any) -> bool:
         return False
 
-    def parse(self, p: AttributeParser, values: dict[str, Any]) -> None:
+    def parse(self, p: AttributeParser, values: list[Any]) -> None:
         raise NotImplementedError
 
     def print(self, p: AttributePrinter, item: Any) -> None:
@@ -39,7 +40,7 @@ class _Literal(_Part):
     def is_next(self, p: AttributeParser) -> bool:
         return p.token == self.token
 
-    def parse(self, p: AttributeParser, values: dict[str, Any]) -> None:
+    def parse(self, p: AttributeParser, values: list[Any]) -> None:
         if self.token == "x" and p.token.startswith("x"):  # as in `4xf32`, which is not a token by itself
             p.resume(p.start + 1)
         elif self.token:
@@ -53,10 +54,12 @@ class _Literal(_Part):
 class _Parameter(_Part):
     def __init__(self, cls: Any, name: str, is_qualified: bool) -> None:
         owner = next((base for base in cls.__mro__ if name in getattr(base, "__annotations__", ())), None)
-        if owner is None:
+        if owner is None or name not in cls.parameter_names:
             raise ValueError(f"${name} is not a parameter")
         self.name = name
+        self.index: int = cls.parameter_names.index(name)
         self.key: str = cls.parameter_key(name)
+        self.assignment = f"{self.key} = "
         self.default = cls.parameter_defaults.get(name, _REQUIRED)
         annotation = resolve_annotation(owner.__annotations__[name], owner)
         default = converted(self.default, float) if number_class(annotation) is float else self.default
@@ -69,17 +72,21 @@ class _Parameter(_Part):
         return self.syntax.is_next(p)
 
     def is_present(self, item: Any) -> bool:
-        value = getattr(item, self.name)
-        return value is not self.default and bool(exact_key(value, False) != self.default_key)
+        return self.is_stated(item.parameters[self.index])
 
-    def parse(self, p: AttributeParser, values: dict[str, Any]) -> None:
+    def is_stated(self, value: Any) -> bool:
+        if value is self.default:
+            return False
+        return self.default is None or self.default is _REQUIRED or bool(exact_key(value, False) != self.default_key)
+
+    def parse(self, p: AttributeParser, values: list[Any]) -> None:
         if not self.is_optional or self.is_next(p):
-            values[self.name] = self.syntax.parse(p)
+            values[self.index] = self.syntax.parse(p)
 
     def print(self, p: AttributePrinter, item: Any) -> None:
         if not self.is_optional or self.is_present(item):
             p.write(self.space)
-            self.syntax.print(p, getattr(item, self.name))
+            self.syntax.print(p, item.parameters[self.index])
 
 
 @final
@@ -98,7 +105,7 @@ class _List(_Part):
     def is_present(self, item: Any) -> bool:
         return any(parameter.is_present(item) for parameter in self.parameters)
 
-    def parse(self, p: AttributeParser, values: dict[str, Any]) -> None:
+    def parse(self, p: AttributeParser, values: list[Any]) -> None:
         if not self.has_keys:
             for index, parameter in enumerate(self.parameters):
                 if p.accept(",") if index else parameter.is_next(p):
@@ -106,7 +113,7 @@ class _List(_Part):
             return
         while p.at_keyword():
             named = self.by_key.get(p.token)
-            if named is None or named.name in values:
+            if named is None or values[named.index] is not _UNREAD:
                 raise p.error(f"duplicate or unknown struct parameter name: {p.token}")
             p.advance()
             p.expect("=")
@@ -116,10 +123,13 @@ class _List(_Part):
 
     def print(self, p: AttributePrinter, item: Any) -> None:
         separator = self.space
+        values: tuple[Any, ...] = item.parameters
         for parameter in self.parameters:
-            if parameter.is_present(item):
-                p.write(f"{separator}{parameter.key} = " if self.has_keys else separator)
-                parameter.print(p, item)
+            if parameter.is_stated(values[parameter.index]):
+                p.write(separator)
+                if self.has_keys:
+                    p.write(parameter.assignment)
+                parameter.syntax.print(p, values[parameter.index])
                 separator = ", "
 
 
@@ -127,12 +137,13 @@ class _List(_Part):
 class _Custom(_Part):
     """As `custom<Name>(...)` in an op's syntax."""
 
-    def __init__(self, directive: Any, names: list[str], references: list[str], defaults: Any, space: str) -> None:
+    def __init__(self, directive: Any, names: list[str], references: list[str], cls: Any, space: str) -> None:
         self.directive = directive
         self.names = names
         self.references = references
         self.outputs = [name for name in names if name not in references]
-        self.defaults = defaults
+        self.defaults = cls.parameter_defaults
+        self.indices: dict[str, int] = {name: cls.parameter_names.index(name) for name in names}
         self.space = space
 
     def is_next(self, p: AttributeParser) -> bool:
@@ -141,9 +152,11 @@ class _Custom(_Part):
     def is_present(self, item: Any) -> bool:
         return any(getattr(item, name) != self.defaults.get(name, _REQUIRED) for name in self.outputs)
 
-    def parse(self, p: AttributeParser, values: dict[str, Any]) -> None:
-        result = self.directive.parse(p, *[values.get(name, self.defaults.get(name)) for name in self.references])
-        values.update(zip(self.outputs, [result] if len(self.outputs) == 1 else result or (), strict=True))
+    def parse(self, p: AttributeParser, values: list[Any]) -> None:
+        read = {name: values[index] for name, index in self.indices.items() if values[index] is not _UNREAD}
+        result = self.directive.parse(p, *[read.get(name, self.defaults.get(name)) for name in self.references])
+        for name, value in zip(self.outputs, [result] if len(self.outputs) == 1 else result or (), strict=True):
+            values[self.indices[name]] = value
 
     def print(self, p: AttributePrinter, item: Any) -> None:
         p.write(self.space)
@@ -160,7 +173,7 @@ class _Group(_Part):
     def is_next(self, p: AttributeParser) -> bool:
         return _starts(self.first, p)
 
-    def parse(self, p: AttributeParser, values: dict[str, Any]) -> None:
+    def parse(self, p: AttributeParser, values: list[Any]) -> None:
         for part in self.first if self.is_next(p) else self.second:
             part.parse(p, values)
 
@@ -183,9 +196,7 @@ class ParameterFormat:
 
     def __init__(self, cls: Any) -> None:
         self.cls = cls
-        self._defaults: list[tuple[str, Any]] = [
-            (name, cls.parameter_defaults.get(name, _REQUIRED)) for name in cls.parameter_names
-        ]
+        self._defaults: list[Any] = [cls.parameter_defaults.get(name, _REQUIRED) for name in cls.parameter_names]
         self._spacing = Spacing(False)
         self._spacing.after_punctuation = True
         self._in_group = False
@@ -200,16 +211,16 @@ class ParameterFormat:
 
     def parse(self, p: AttributeParser) -> Any:
         start = p.start
-        values: dict[str, Any] = {}
+        values: list[Any] = [_UNREAD] * len(self._defaults)
         for part in self._parts:
             part.parse(p, values)
-        arguments: list[Any] = []
-        for name, default in self._defaults:
-            value = values.get(name, default)
-            if value is _REQUIRED:
-                raise p.error(f"missing required parameter: {self.cls.parameter_key(name)}", start)
-            arguments.append(value)
-        return self.cls(*arguments)
+        for index, default in enumerate(self._defaults):
+            if values[index] is _UNREAD:
+                if default is _REQUIRED:
+                    key = self.cls.parameter_key(self.cls.parameter_names[index])
+                    raise p.error(f"missing required parameter: {key}", start)
+                values[index] = default
+        return self.cls(*values)
 
     def print(self, p: AttributePrinter, item: Any) -> None:
         for part in self._parts:
@@ -253,13 +264,22 @@ class ParameterFormat:
             raise ValueError(f"custom<{node.text}> is not among the class's custom=[...]")
         names = [inner.arguments[0].text if inner.kind == "ref" else inner.text for inner in node.arguments]
         references = [inner.arguments[0].text for inner in node.arguments if inner.kind == "ref"]
-        return _Custom(directive, names, references, self.cls.parameter_defaults, space)
+        return _Custom(directive, names, references, self.cls, space)
 
 
 _formats: Final[dict[object, ParameterFormat]] = {}
 
 
 def format_of(cls: Any) -> ParameterFormat:
-    if cls not in _formats:
-        _formats[cls] = ParameterFormat(cls)
-    return _formats[cls]
+    found = _formats.get(cls)
+    if found is None:
+        found = _formats[cls] = ParameterFormat(cls)
+    return found
+
+
+def parse_parameters(cls: Any, p: AttributeParser) -> Any:
+    return format_of(cls).parse(p)
+
+
+def print_parameters(item: Any, p: AttributePrinter) -> None:
+    format_of(type(item)).print(p, item)

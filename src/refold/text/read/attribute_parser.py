@@ -247,8 +247,10 @@ class AttributeParser(Lexer):
     @final
     def _dialect_attribute(self, type_: Type | None) -> Attribute:
         if self._at_alias():
-            if self.token in self.attribute_aliases:
-                return self.attribute_aliases[self.advance()]
+            aliased = self.attribute_aliases.get(self.token)
+            if aliased is not None:
+                self.advance()
+                return aliased
             if self.token not in self.location_aliases:
                 raise self.error(f"undefined symbol alias id '{self.token[1:]}'")
             return LocationAttr(self.location_aliases[self.advance()])

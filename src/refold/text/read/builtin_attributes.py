@@ -160,7 +160,9 @@ def _distinct(p: AttributeParser) -> Attribute:
     p.expect("<")
     referenced = unit if p.at(">") else p.attribute()
     p.expect(">")
-    attribute = p.distinct_attributes.setdefault(number, DistinctAttr.fresh(referenced))
+    attribute = p.distinct_attributes.get(number)
+    if attribute is None:
+        attribute = p.distinct_attributes[number] = DistinctAttr.fresh(referenced)
     if attribute.parameters[0] is not referenced:
         raise p.error(f"referenced attribute does not match previous definition: {attribute.parameters[0]}", start)
     return attribute
@@ -215,11 +217,18 @@ def parse_location(p: AttributeParser) -> Location:
 
 
 def _locations(p: AttributeParser) -> list[Location]:
-    return p.delimited("[", lambda: parse_location(p))
+    p.expect("[")
+    locations = [] if p.token == "]" else [parse_location(p)]
+    while locations and p.accept(","):
+        locations.append(parse_location(p))
+    p.expect("]")
+    return locations
 
 
 def _position(p: AttributeParser) -> int:
-    number = parse_integer(p.token) if p.kind == INTEGER and len(p.token) <= 10 else -1
+    number = p.short_number()
+    if number < 0 and p.kind == INTEGER and len(p.token) <= 10:
+        number = parse_integer(p.token)
     if number >> 32:
         raise p.error("expected a line or column number")
     p.advance()

@@ -29,6 +29,7 @@ HASH_NAME: Final = 9  # #foo
 BANG_NAME: Final = 10  # !foo
 
 _CHARACTERS: Final = tuple([intern(chr(code)) for code in range(256)])
+_LONGEST_LINE: Final = 4000
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -246,6 +247,19 @@ class Lexer:
         self.end = position
         self.advance()
 
+    @final
+    def line_end(self, start: i64) -> i64:
+        """Where the line ends, or its trailing location starts; -1 if that is far from `start`."""
+        data = self.data
+        end: i64 = self.text.find("\n", start, start + _LONGEST_LINE)
+        if end > start and data[end - 1] == 13:
+            end -= 1
+        if end > start and data[end - 1] == 41:
+            for position in range(end - 5, start - 1, -1):
+                if data[position + 4] == 40 and data[position + 3] == 99 and self.text.startswith(" loc(", position):
+                    return position
+        return end
+
     # Locations and errors
 
     @final
@@ -330,12 +344,28 @@ class Lexer:
         return self.kind == SYMBOL_NAME
 
     @final
+    def short_number(self) -> int:
+        """The value of the current token if it is at most 18 decimal digits, or else -1."""
+        if self.kind != INTEGER or self.end - self.start > 18:
+            return -1
+        value: i64 = 0
+        for position in range(self.start, self.end):
+            digit: i64 = self.data[position] - 48
+            if digit > 9:
+                return -1
+            value = value * 10 + digit
+        return value
+
+    @final
     def integer(self) -> int:
         """An integer of any size, with an optional minus sign."""
         negative = self.accept("-")
         if self.kind != INTEGER:
             raise self.expected("integer value")
-        value = parse_integer(self.advance())
+        value = self.short_number()
+        digits = self.advance()
+        if value < 0:
+            value = parse_integer(digits)
         return -value if negative else value
 
     @final

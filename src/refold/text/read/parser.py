@@ -52,6 +52,7 @@ class _LaterLoc(Location):
     def __init__(self, alias: str, used_at: Location) -> None:
         self.alias = alias
         self.used_at = used_at
+        self.found: Location | None = None
 
     def children(self) -> tuple[Location, ...]:
         return (self.used_at,)
@@ -85,6 +86,8 @@ class Parser(AttributeParser):
         self._default_dialect = "builtin"
         self._definitions: dict[str, OpDefinition] = {}
         self._old_generic_names: set[str] = set()
+        self.signatures: dict[str, object] = {}  # those of calls, by their text
+        self._later_locations: dict[str, _LaterLoc] = {}
         self._awaiting_location: list[Operation | BlockArgument] = []
 
     @property
@@ -184,11 +187,17 @@ class Parser(AttributeParser):
     def successor(self) -> Block:
         if self.kind != BLOCK_NAME:
             raise self.expected("block name")
+        block = self._block_named(self.token, self.start)
+        self.advance()
+        return block
+
+    def _block_named(self, name: str, start: int) -> Block:
         scope = self._scope
-        if self.token not in scope.blocks:
-            scope.blocks[self.token] = Block()
-            scope.awaited_blocks[self.token] = self.start
-        return scope.blocks[self.advance()]
+        block = scope.blocks.get(name)
+        if block is None:
+            block = scope.blocks[name] = Block()
+            scope.awaited_blocks[name] = start
+        return block
 
     def argument(self, type_: Type | None = None, attributes: bool = False) -> Argument:
         """`%name: type`, or `%name` alone given `type_`; then attributes if they are allowed, and a location."""
@@ -286,6 +295,8 @@ class Parser(AttributeParser):
             if name:
                 self.advance()
             op = self._generic_op() if self.kind == STRING else self._custom_op(block)
+        elif (starts := self._repeats.successor_starts) is not None:
+            op.successors = tuple([self._block_named(self.text[at : self.name_end(at + 1)], at) for at in starts])
         if self.token == "loc":
             op.location = self.trailing_location()
             if isinstance(op.location, _LaterLoc):
@@ -337,7 +348,7 @@ class Parser(AttributeParser):
             read = self.op_of(definition)
             is_plain = format_of(definition).is_plain if definition.parse_hook is None else definition.has_plain_syntax
             if is_plain and written == definition.name and self._results_start != self.start:
-                self._repeats.note(self, start, read)
+                self._repeats.note(self, start, read, self._scope.blocks)
             return read
         except DiagnosticError as error:
             failure = error
@@ -436,25 +447,35 @@ class Parser(AttributeParser):
         if has_old_name or (definition.is_registered and "operand_segment_sizes" in attributes):
             op = old_spellings().upgrade_generic(self, op, name_start)
         elif is_plain:
-            self._repeats.note(self, name_start, op)
+            self._repeats.note(self, name_start, op, self._scope.blocks)
         return op
 
     # Locations
 
     def trailing_location(self) -> Location:
+        if self.char(self.end) == 40 and self.char(self.end + 1) == 35:  # `(#name)` in one step
+            name_end = self.name_end(self.end + 2)
+            later = self._later_locations.get(self.text[self.end + 1 : name_end])
+            if later is not None and self.char(name_end) == 41:
+                self.skip_to(name_end + 1)
+                return self.location_aliases.get(later.alias) or later
         self.advance()
         self.expect("(")
-        is_later = self.kind == HASH_NAME and "." not in self.token and self.token not in self.location_aliases
-        used_at = self.location() if is_later else None
-        location = parse_location(self) if used_at is None else _LaterLoc(self.advance(), used_at)
+        location: Location
+        if self.kind == HASH_NAME and "." not in self.token and self.token not in self.location_aliases:
+            location = self._later_locations[self.token] = _LaterLoc(self.token, self.location())
+            self.advance()
+        else:
+            location = parse_location(self)
         self.expect(")")
         return location
 
     def _located(self, location: Location) -> Location:
         assert isinstance(location, _LaterLoc)
-        found = self.location_aliases.get(location.alias)
-        if found is not None:
-            return found
+        if location.found is None:
+            location.found = self.location_aliases.get(location.alias)
+        if location.found is not None:
+            return location.found
         if location.alias in self.attribute_aliases:
             found_instead = self.attribute_aliases[location.alias]
             raise DiagnosticError(location.used_at, f"expected location, but found '{found_instead}'")

@@ -147,9 +147,10 @@ class AttributePrinter:
             if index:
                 self.write(", ")
             self.keyword_or_string(name)
-            if entries[name] is not unit:
+            value = entries[name]
+            if value is not unit:
                 self.write(" = ")
-                self.attribute(entries[name])
+                self.attribute(value)
         self.write("}")
 
     @final
@@ -173,9 +174,17 @@ class AttributePrinter:
     @final
     def reserve_aliases(self, item: Parametric | Location, deferred: bool = False) -> None:
         """Count `item` as used here for the numbering of aliases, and write nothing."""
-        if self._has_aliases:
-            for alias in self._render(item).aliases:
-                self.aliases.use(alias, deferred)
+        self.reserved(item, deferred)
+
+    @final
+    def reserved(self, item: Parametric | Location, deferred: bool) -> str:
+        """`reserve_aliases`, which returns the text for the item; empty where there are no aliases."""
+        if not self._has_aliases:
+            return ""
+        rendered = self._render(item)
+        for alias in rendered.aliases:
+            self.aliases.use(alias, deferred)
+        return rendered.text
 
     # Rendering
 
@@ -234,7 +243,9 @@ class AttributePrinter:
             stem = self._alias_stem(item)
             if stem is not None:
                 alias = self.aliases.add(stem, rendered.text, rendered.aliases, max(rendered.depth, 1))
-                rendered = _Rendered(alias.marker, [alias], alias.depth)
+                rendered.text = alias.marker
+                rendered.aliases = [alias]
+                rendered.depth = alias.depth
         self._rendered[item] = rendered
         return rendered
 

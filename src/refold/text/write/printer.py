@@ -43,9 +43,18 @@ class Printer(AttributePrinter):
         self._indent = ""
         self._default_dialect = "builtin"
         self._chunks: list[str] = []
+        self._labels: list[str] = []
         self._stencils: dict[Signature, Stencil | None] = {}
         # If set, this is called in place of printing a region, with whether its arguments are still to be shown.
         self.region_hook: Callable[[Region, bool], None] | None = None
+        # For each op that has been printed elsewhere, what writes that text.
+        self.substitutes: dict[Operation, Callable[[], None]] = {}
+
+    def take_text(self) -> str:
+        """What has been written since the last call, with markers for its aliases."""
+        self._flush()
+        text, self._chunks = "".join(self._chunks), []
+        return text
 
     def finish(self, external: ExternalResources) -> list[str]:
         """The text so far in pieces, between its aliases and its resources."""
@@ -105,7 +114,16 @@ class Printer(AttributePrinter):
             self.operand(value)
 
     def successor(self, block: Block) -> None:
-        self.write(f"^bb{self.names.blocks[block]}" if block in self.names.blocks else "^INVALIDBLOCK")
+        self.out.append(self._block_name(block))
+
+    def _block_name(self, block: Block) -> str:
+        number = self.names.blocks.get(block)
+        return "^INVALIDBLOCK" if number is None else self._label_of(number)
+
+    def _label_of(self, number: int) -> str:
+        while len(self._labels) <= number:
+            self._labels.append(f"^bb{len(self._labels)}")
+        return self._labels[number] if number >= 0 else "^bb-1"
 
     def argument(
         self, argument: BlockArgument, attributes: Mapping[str, Attribute] | None = None, with_type: bool = True
@@ -184,7 +202,10 @@ class Printer(AttributePrinter):
         op = block.first
         while op is not None and (terminator or op.next is not None or not op.definition.is_terminator):
             self.out.append(self._indent)
-            self.operation(op)
+            if op.regions and op in self.substitutes:
+                self.substitutes[op]()
+            else:
+                self.operation(op)
             self.out.append("\n")
             if len(self.out) > _PIECES_PER_CHUNK:
                 self._flush()
@@ -198,18 +219,22 @@ class Printer(AttributePrinter):
             self.write(", " if argument.index else "(")
             self.argument(argument)
         self.write("):" if block.arguments else ":")
-        sources = [f"^bb{number}" for number in sorted([self.names.blocks.get(b, -1) for b in block.predecessors])]
+        sources = [self.names.blocks.get(source, -1) for source in block.predecessors]
         if len(sources) > 1:
-            self.write(f"  // {len(sources)} preds: {', '.join(sources)}")
+            sources.sort()
+            self.write(f"  // {len(sources)} preds: ")
         elif sources or not block.is_entry:
-            self.write(f"  // pred: {sources[0]}" if sources else "  // no predecessors")
+            self.write("  // pred: " if sources else "  // no predecessors")
+        for index, number in enumerate(sources):
+            if index:
+                self.write(", ")
+            self.write(self._label_of(number))
         self.write("\n")
 
     # Operations
 
     def operation(self, op: Operation) -> None:
-        if self._debug_info:
-            self.reserve_aliases(op.location, True)
+        location = self.reserved(op.location, True) if self._debug_info else ""
         if len(op.results) == 1:
             self.operand(op.results[0])
             self.out.append(" = ")
@@ -220,7 +245,10 @@ class Printer(AttributePrinter):
             self._inline_location(op.location)
         elif self._debug_info:
             self.write(" loc(")
-            self.location(op.location, True)
+            if location:
+                self.write(location)
+            else:
+                self.location(op.location, True)
             self.write(")")
         if self._shows_users:
             self.write(load(_USER_COMMENTS).op_comment(op, self.names))
@@ -233,7 +261,7 @@ class Printer(AttributePrinter):
         else:
             self.out.append(definition.short_name if definition.prefix == self._default_dialect else definition.name)
             is_plain = format_of(definition).is_plain if definition.print_hook is None else definition.has_plain_syntax
-            if is_plain and not (op.regions or op.successors or op.has_attributes()):
+            if is_plain and not (op.regions or op.has_attributes()):
                 self._by_stencil(op)
             else:
                 self._custom_form(op)
@@ -248,16 +276,21 @@ class Printer(AttributePrinter):
     def _by_stencil(self, op: Operation) -> None:
         signature = signature_of(op)
         stencil = self._stencils.get(signature)
-        if stencil is not None:
+        operands = len(op.uses)
+        if stencil is not None and len(stencil.places) == operands + len(op.successors):
             for index, place in enumerate(stencil.places):
                 self.out.append(stencil.pieces[index])
-                self.operand(op.uses[place].value)
+                if place < operands:
+                    self.operand(op.uses[place].value)
+                else:
+                    self.successor(op.successors[place - operands])
             self.out.append(stencil.pieces[-1])
             return
         start = len(self.out)
         self._custom_form(op)
         if signature in self._stencils:  # many occur just once
-            stencil = cut_stencil(self.out[start:], [self._name(use.value) for use in op.uses])
+            names = [self._name(use.value) for use in op.uses] + [self._block_name(block) for block in op.successors]
+            stencil = cut_stencil(self.out[start:], names)
         self._stencils[signature] = stencil
 
     def _result_groups(self, op: Operation) -> None:

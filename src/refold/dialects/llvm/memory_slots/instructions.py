@@ -51,6 +51,9 @@ class _LoadOrStore(LaidOutUser):
         op = self.op
         return op.type if isinstance(op, llvm.Load) else None if op.value is slot.pointer else op.value.type
 
+    def is_plain_move(self) -> bool:
+        return not self.op.is_volatile
+
     def access(self, slot: Slot) -> SlotAccess | None:
         type_ = self._type_at(slot)
         if type_ is None or self.op.is_volatile:
