@@ -210,7 +210,7 @@ class Job:
             strict_semantics=strict,
             instruments=[*reproducers, *self.instruments],
         )
-        if not reproducers and self._may_use_workers() and _workers().ends_in_shared_step(pipeline, op):
+        if not reproducers and self._may_use_workers(pipeline, op) and _workers().ends_in_shared_step(pipeline, op):
             printed: list[Any] = _workers().run_shared(pipeline, op, run, self.options)
             return printed
         try:
@@ -223,8 +223,10 @@ class Job:
             raise
         return []
 
-    def _may_use_workers(self) -> bool:
-        """Most runs are too small, and should not even import them."""
+    def _may_use_workers(self, pipeline: Pipeline, op: Operation) -> bool:
+        """Most runs cannot, and should not even import them."""
+        if not any(isinstance(step, Nested) for step in pipeline.anchored(op).steps):
+            return False
         is_large = len(self.bytecode or self.text) >= FEWEST_BYTES_FOR_WORKERS
         is_watched = any(instrument is not self.progress for instrument in self.instruments)
         is_refused = self.command["mlir-disable-threading"] or self.command["emit-bytecode"] or not self.verifies_input

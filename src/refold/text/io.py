@@ -100,7 +100,7 @@ def stream_pieces(op: Operation, options: PrintOptions, external: ExternalResour
         root = op
 
     def work() -> Iterator[str]:
-        printer = Printer(root, options if op.parent is None else options._replace(local_scope=True))
+        printer = Printer(root, options if op.parent is None else options._replace(local_scope=True), root is op)
         printer.operation(op)
         printer.write("" if printer.options.local_scope else "\n")
         services.let_go(printer)

@@ -36,6 +36,19 @@ E = TypeVar("E", bound=Enum)
 AddressSpace = Annotated[int, IntegerCodec(ir.i32, "non-negative 32-bit integer", lambda value: value >= 0)]
 
 _HOLDS_VALUE = [ir.IsolatedFromAbove, ir.ImplicitTerminator(Return)]
+_SHOWN_OF_A_GLOBAL = frozenset(
+    (
+        "sym_name",
+        "global_type",
+        "constant",
+        "value",
+        "linkage",
+        "unnamed_addr",
+        "comdat",
+        "thread_local_",
+        "visibility_",
+    )
+)
 _LINKAGES_OF_DEFINITIONS = frozenset(Linkage) - {Linkage.appending, Linkage.extern_weak, Linkage.common}
 
 
@@ -306,7 +319,7 @@ class _Initialized(GlobalValue, traits=_HOLDS_VALUE):
         return last.arg if isinstance(last, Return) else None
 
     def check_type(self, type_: ir.Type) -> None:
-        is_data = not isinstance(type_, types.VoidType | types.TokenType | types.MetadataType | types.LabelType)
+        is_data = not isinstance(type_, (types.VoidType, types.TokenType, types.MetadataType, types.LabelType))
         if not is_data or not types.is_outwardly_compatible(type_):
             raise self.error("expects type to be a valid element type for an LLVM global")
 
@@ -382,12 +395,13 @@ class Global(_Initialized, _GlobalObject, name=dialect / "mlir.global"):
 
     def print(self, p: ir.Printer) -> None:
         self.print_keywords(p)
-        p.emit(" constant " if self.constant else " ", ir.SymbolRefAttr(self.sym_name), "(", self.value or "", ")")
+        p.write(" constant " if self.constant else " ")
+        p.symbol_name(self.sym_name)
+        p.emit("(", self.value or "", ")")
         self.print_comdat(p)
-        shown = ("sym_name", "global_type", "constant", "value", "linkage", "unnamed_addr", "comdat")
         p.write(" ")
         entries = self.all_attributes().items()  # unlike other defaults, that of `addr_space` is written
-        p.dictionary({key: value for key, value in entries if key not in (*shown, "thread_local_", "visibility_")})
+        p.dictionary({key: value for key, value in entries if key not in _SHOWN_OF_A_GLOBAL})
         if not isinstance(self.value, ir.StringAttr):
             p.emit(" : ", self.global_type)
             ir.print_body(p, self.initializer)

@@ -2,8 +2,8 @@
 
 import enum
 import sys
-from functools import cache, lru_cache
-from types import CodeType, NoneType, UnionType
+from functools import cache
+from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from refold.ir.builtin.types import f64, i1, i64
@@ -24,19 +24,12 @@ from refold.ir.definitions.properties import (
 )
 
 
-@lru_cache(maxsize=1024)
-def _compiled(annotation: str) -> CodeType:
-    return compile(annotation.strip(), "<annotation>", "eval")
-
-
 def resolve_annotation(annotation: Any, owner: Any) -> Any:
     """Evaluate an annotation that is a string, in the module of the class or function that has it."""
     if not isinstance(annotation, str):
         return annotation
     module = sys.modules.get(owner.__module__)
-    return resolve_annotation(
-        eval(_compiled(annotation), vars(module) if module else {}, {owner.__name__: owner}), owner
-    )
+    return resolve_annotation(eval(annotation, vars(module) if module else {}, {owner.__name__: owner}), owner)
 
 
 def split_optional(annotation: Any) -> tuple[Any, bool]:

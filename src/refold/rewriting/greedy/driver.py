@@ -107,7 +107,9 @@ def _apply(op: Operation, source: Callable[[OpDefinition], list[Pattern]], setti
     results: list[GreedyResult] = []
     while levels:
         for unit in levels.pop():
-            results.extend([_Driver(region, source, settings, rewrites, finished).run() for region in unit.regions])
+            for region in unit.regions:
+                if not region.is_empty:
+                    results.append(_Driver(region, source, settings, rewrites, finished).run())
             finished.add(unit)
     return GreedyResult(all(result.converged for result in results), any(result.changed for result in results))
 

@@ -50,11 +50,18 @@ class _Counters:
 class Names:
     """Names everything in `root`. Sibling regions reuse numbers, except in the generic form or if `unique`.
 
-    With `number_ops`, each op without results takes a number too.
+    With `number_ops`, each op without results takes a number too. If it works `lazily`, what is inside an isolated op
+    may have to wait for `enter`: a function is then still in the processor's cache when it is printed.
     """
 
     def __init__(
-        self, root: Operation, generic: bool, from_locations: bool, unique: bool = False, number_ops: bool = False
+        self,
+        root: Operation,
+        generic: bool,
+        from_locations: bool,
+        unique: bool = False,
+        number_ops: bool = False,
+        lazily: bool = False,
     ) -> None:
         self.values: dict[Value, str] = {}
         self.blocks: dict[Block, int] = {}
@@ -68,15 +75,29 @@ class Names:
         self._taken_in_order: list[str] = []
         self._numbered: list[str] = []
         self._hints: dict[str, str] = {}
+        self._is_lazy = lazily and self._reuses_numbers
+        self._waiting: dict[Operation, _Counters] = {}
         start = self._snapshot()
         self._name_results(root)
-        pending = [(region, self._snapshot() if root.results else start) for region in root.regions]
+        self._name_inside(root, self._snapshot() if root.results else start)
+
+    def enter(self, op: Operation) -> None:
+        if op.definition.is_isolated and op in self._waiting:
+            self._name_inside(op, self._waiting.pop(op))
+
+    def _name_inside(self, op: Operation, start: _Counters) -> None:
+        pending = [(region, start) for region in op.regions]
         while pending:
             region, counters = pending.pop()
             self._restore(counters)
             nested = self._name_region(region)
             counters = self._snapshot()
-            pending.extend([(inner, counters) for inner in nested])
+            for inner in nested:
+                owner = inner.parent
+                if self._is_lazy and not counters.names and owner is not None and owner.definition.is_isolated:
+                    self._waiting[owner] = counters
+                else:
+                    pending.append((inner, counters))
 
     def _snapshot(self) -> _Counters:
         return _Counters(self._next.values, self._next.arguments, self._next.conflicts, len(self._taken_in_order))

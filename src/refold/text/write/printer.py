@@ -31,10 +31,11 @@ _USER_COMMENTS: Final = "refold.text.write.user_comments"
 class Printer(AttributePrinter):
     """Prints `root` or ops inside it."""
 
-    def __init__(self, root: Operation, options: PrintOptions) -> None:
+    def __init__(self, root: Operation, options: PrintOptions, in_order: bool = False) -> None:
+        """`in_order` promises that ops are printed whole, by `operation`, from the root down."""
         super().__init__(options)
         self.names = Names(
-            root, options.generic, options.names_from_locations, options.unique_names, options.value_users
+            root, options.generic, options.names_from_locations, options.unique_names, options.value_users, in_order
         )
         self._generic = options.generic
         self._debug_info = options.debug_info
@@ -255,6 +256,7 @@ class Printer(AttributePrinter):
 
     def bare_operation(self, op: Operation) -> None:
         """The op without its results and its location."""
+        self.names.enter(op)
         definition = op.definition
         if self._generic or (definition.syntax is None and definition.print_hook is None):
             self._generic_form(op)
