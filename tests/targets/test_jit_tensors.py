@@ -1,6 +1,7 @@
 """Programs on tensors, in both engines, against NumPy."""
 
 import ctypes
+import gc
 import tracemalloc
 
 import ml_dtypes
@@ -195,7 +196,9 @@ def test_a_private_function_gets_a_copy():
 def weighted(weights, blob=None):
     blob = f'"0x04000000{weights.tobytes().hex()}"' if blob is None else blob
     body = "%w = arith.constant dense_resource<w> : T0\n%r = arith.addf %0, %w : T0"
-    return main_of(body, [weights], [weights]) + f"{{-# dialect_resources: {{builtin: {{w: {blob}}}}} #-}}" * bool(blob)
+    return main_of(body, [weights], [weights]) + f"\n{{-# dialect_resources: {{builtin: {{w: {blob}}}}} #-}}" * bool(
+        blob
+    )
 
 
 def test_weights_never_become_python_objects():
@@ -208,6 +211,18 @@ def test_weights_never_become_python_objects():
     tracemalloc.stop()
     del module
     assert peak < 2 * weights.nbytes
+    np.testing.assert_array_equal(main(weights), 2 * weights)
+
+
+def test_weights_in_a_text_are_kept_once_and_the_text_is_let_go():
+    weights = CHANCE.normal(size=1 << 20).astype("f4")
+    refold.jit(weighted(weights[:999]))  # for the imports
+    tracemalloc.start()
+    main = refold.jit(weighted(weights), opt_level=0).main
+    gc.collect()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 1.5 * weights.nbytes
     np.testing.assert_array_equal(main(weights), 2 * weights)
 
 

@@ -4,6 +4,7 @@ An entry point takes two buffers. The first has each scalar of the arguments, an
 result, as an integer of whole bytes.
 """
 
+import struct
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -12,6 +13,7 @@ from refold.dialects import llvm
 from refold.dialects.llvm.types import member_count, member_type
 
 _POINTER_BITS = 64
+_WORD_MASK = (1 << 64) - 1
 _MAX_SCALARS = 1 << 16
 
 
@@ -46,18 +48,23 @@ class Buffer:
             else:
                 self.widths.append(_width(type_))
                 self.offsets.append(self.offsets[-1] + -(-_width(type_) // 8))
+        self._words = struct.Struct(f"={len(self.widths)}Q") if set(self.widths) == {64} else None
 
     @property
     def size(self) -> int:
         return self.offsets[-1]
 
     def pack(self, scalars: Sequence[int]) -> bytes:
+        if self._words:
+            return self._words.pack(*[scalar & _WORD_MASK for scalar in scalars])
         pairs = zip(scalars, self.widths, strict=True)
         return b"".join([(scalar % (1 << width)).to_bytes(-(-width // 8), sys.byteorder) for scalar, width in pairs])
 
     def unpack(self, data: bytes) -> Iterator[int]:
-        for start, end, width in zip(self.offsets, self.offsets[1:], self.widths, strict=False):
-            yield int.from_bytes(data[start:end], sys.byteorder) % (1 << width)
+        if self._words:
+            return iter(self._words.unpack(data))
+        places = zip(self.offsets, self.offsets[1:], self.widths, strict=False)
+        return (int.from_bytes(data[start:end], sys.byteorder) % (1 << width) for start, end, width in places)
 
 
 class _Cursor:

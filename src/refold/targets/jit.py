@@ -4,6 +4,7 @@ import ctypes
 import os
 import weakref
 from collections.abc import Container, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import refold.extend as ir
@@ -15,6 +16,7 @@ from refold.ir.support.stack import on_deep_stack
 from refold.targets import aborts, pool, runtime
 from refold.targets.arguments import Symbols, returns_stack_memory, written_arguments
 from refold.targets.cache import DiskCache
+from refold.targets.deferred import parsed_in_place
 from refold.targets.entry_points import add_entry_point
 from refold.targets.llvm_ir import to_llvm_ir
 from refold.targets.lowering import lowered
@@ -83,8 +85,8 @@ class CompiledFunction:
             if self._calls_out:
                 runtime.flush()
         scalars = self._results.unpack(output.raw)
-        results = tuple(exchange.receive(scalars, type_) for type_ in self.signature.results)
-        return results[0] if len(results) == 1 else results or None
+        results = [exchange.receive(scalars, type_) for type_ in self.signature.results]
+        return results[0] if len(results) == 1 else tuple(results) or None
 
     def _send(self, exchange: Exchange, number: int, argument: Any) -> None:
         type_, location = self.signature.inputs[number], self._locations[number]
@@ -196,6 +198,7 @@ def _compile(
     weights, state = take_weights(copy), pool.State(copy, threads)
     addresses = state.addresses | {name: array.ctypes.data for name, array in weights.items()}
     imports = _resolve_imports(copy, f"{prefix}.abort", addresses)
+    imports = {name: state.replacements.get(name, address) for name, address in imports.items()}
     text = to_llvm_ir(copy, line_tables=False)
     callable_ = [function for function in functions.values() if not function.obstacle]
     try:
@@ -236,14 +239,18 @@ def jit(
         raise ValueError(f"threads must be a whole number from 1 to {_MOST_THREADS}, not {threads!r}")
     if schedule is not None and not callable(schedule):
         raise TypeError(f"schedule must be a function of a module, or None, not {schedule!r}")
-    parsed = ir.parse(module) if isinstance(module, str) else module
-    if not isinstance(parsed, builtin.Module):
-        raise TypeError(f"expected a module or its text, not {parsed!r}")
-    if pipeline:
-        parsed = ir.clone(parsed)
-        passes = ir.Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
-        passes.run(parsed, strict_semantics=True, instruments=instruments)
-    # A model has hundreds of nests of loops, and unrolling them would take most of the time to compile it.
-    unrolls = not any(map(has_tensors, parsed.walk()))
-    host = Host(opt_level, unrolls=unrolls, cache=None if cache is None else DiskCache(cache))
-    return on_deep_stack(lambda: _compile(parsed, host, instruments, schedule, threads))
+    # What the caller's code is shown may outlive the compilation, and must then have its weights.
+    is_private = not instruments and not pipeline and schedule in (None, default_schedule)
+    with ExitStack() as stack:
+        if isinstance(module, str):
+            module = stack.enter_context(parsed_in_place(module)) if is_private else ir.parse(module)
+        if not isinstance(module, builtin.Module):
+            raise TypeError(f"expected a module or its text, not {module!r}")
+        parsed = ir.clone(module) if pipeline else module
+        if pipeline:
+            passes = ir.Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
+            passes.run(parsed, strict_semantics=True, instruments=instruments)
+        # A model has hundreds of nests of loops, and unrolling them would take most of the time to compile it.
+        unrolls = not any(map(has_tensors, parsed.walk()))
+        host = Host(opt_level, unrolls=unrolls, cache=None if cache is None else DiskCache(cache))
+        return on_deep_stack(lambda: _compile(parsed, host, instruments, schedule, threads))

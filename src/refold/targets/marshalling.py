@@ -2,10 +2,11 @@
 
 import ctypes
 import math
-import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
 from numbers import Complex, Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -110,10 +111,29 @@ def _descriptor(array: NDArray[Any], type_: ir.BaseMemRefType) -> list[int]:
     return [_OF_CALLER, array.ctypes.data - offset * array.itemsize, offset, *array.shape, *strides]
 
 
+class _Plain(NamedTuple):
+    """What is known beforehand of the arrays for a tensor of static shape, which makes most calls much quicker."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    fields: tuple[int, ...]
+    """Of its descriptor, after the addresses."""
+
+
+@lru_cache(1024)
+def _plain(type_: ir.Type) -> _Plain | None:
+    if not isinstance(type_, ir.RankedTensorType) or not type_.has_static_shape or not type_.element_count:
+        return None
+    dtype, buffer = bulk_dtype(type_.element_type), ir.MemRefType(type_.shape, type_.element_type)
+    if dtype.isbuiltin != 1 or dtype.hasobject or _has_spare_bits(type_.element_type):
+        return None
+    return _Plain(dtype, type_.shape, (0, *type_.shape, *_stated_layout(buffer, type_.shape)[0]))
+
+
 class _Memory:
     """Shows memory to NumPy, and keeps its owner alive."""
 
-    def __init__(self, interface: dict[str, object], owner: object) -> None:
+    def __init__(self, interface: Mapping[str, object], owner: object) -> None:
         self.__array_interface__ = {"version": 3, **interface}
         self.owner = owner
 
@@ -122,7 +142,10 @@ class _Allocation:
     """Memory that a function has returned, which is freed with the last array on it."""
 
     def __init__(self, address: int) -> None:
-        weakref.finalize(self, runtime.process().free, address).atexit = False
+        self._address, self._free = address, runtime.process().free
+
+    def __del__(self) -> None:
+        self._free(self._address)
 
 
 class Exchange:
@@ -138,6 +161,12 @@ class Exchange:
 
     def send(self, value: Any, type_: ir.Type) -> None:
         """Raises ValueError if `value` is not one of `type_`."""
+        if type(value) is np.ndarray and not self.is_written and (plain := _plain(type_)):
+            flags = value.flags
+            if value.dtype is plain.dtype and value.shape == plain.shape and flags.c_contiguous and flags.aligned:
+                self._arrays.append((address := value.ctypes.data, value))
+                self.scalars += _OF_CALLER, address, *plain.fields
+                return
         if not isinstance(type_, ir.ShapedType | llvm.types.LLVMType) and getattr(value, "shape", None) == ():
             value = as_array(value).item()
         match type_:
@@ -216,6 +245,13 @@ class Exchange:
 
     def _receive_tensor(self, scalars: Iterator[int], type_: ir.TensorType) -> NDArray[Any]:
         """It shares its memory with no argument, and with no other result."""
+        if plain := _plain(type_):
+            allocated, start, *fields = islice(scalars, 2 + len(plain.fields))
+            if allocated not in (_OF_CALLER, _OF_GLOBAL, *self._allocations) and tuple(fields) == plain.fields:
+                owner = self._allocations[allocated] = _Allocation(allocated)
+                interface = {"data": (start, False), "shape": plain.shape, "typestr": plain.dtype.str}
+                return np.asarray(_Memory(interface, owner))
+            scalars = iter([allocated, start, *fields])
         owned, element = len(self._allocations), type_.element_type
         array: NDArray[Any] = self.receive(scalars, _buffer_type(type_))
         if _has_spare_bits(element):

@@ -1,6 +1,7 @@
 """What kernels run on: threads that outlive a call, a clock for each launch, and memory that is kept between calls."""
 
 import ctypes
+import mmap
 import os
 import threading
 import time
@@ -14,23 +15,30 @@ from numpy.typing import NDArray
 import refold.extend as ir
 from refold.dialects import llvm
 from refold.targets import runtime
-from refold.targets.machine import Host
+from refold.targets.machine import LINE, Host
 
 ALIGNMENT = 64
 
-_PARTS_PER_THREAD = 4  # so that a thread that is held up does not hold up the rest
+_HUGE_PAGE = 2 << 20
+_PARTS_PER_THREAD = 8  # so that a thread that is held up does not hold up the rest
+_LINE_WORDS = LINE // 8
+_COUNTERS = 3 * _LINE_WORDS  # where a pool has, for each thread, how many of its parts have been taken
 _STATE = "refold.state"
 
 # A module's state has two words for each launch (calls, nanoseconds) and each arena (its address, unless it is in
 # use), after two that start with the address of its pool. A worker takes parts only while the pool is open, and the
-# caller takes them too, so it never waits for a thread that is asleep, or is gone after a fork.
+# caller takes them too, so it never waits for a thread that is asleep, or is gone after a fork. Each thread
+# has a run of parts, so that it finds in its cache what it wrote last, and then helps with the others'. Large buffers
+# are asked for in huge pages: touching each small page of a new result can take as long as computing it.
 _SOURCE = """
-%pool = type {{ i64, i64, i64, i64, i64, i64, i64, i64, i64, ptr, ptr }}
+%pool = type {{ i64, i64, i64, i64, i64, i64, i64, i64, ptr, ptr }}
 declare i32 @clock_gettime(i32, ptr)
 declare i32 @sched_yield()
 declare i64 @read(i32, ptr, i64)
 declare i64 @write(i32, ptr, i64)
 declare ptr @aligned_alloc(i64, i64)
+declare ptr @malloc(i64)
+declare i32 @madvise(ptr, i64, i32)
 declare void @free(ptr)
 
 define internal i64 @now() {{
@@ -44,24 +52,42 @@ define internal i64 @now() {{
   ret i64 %now
 }}
 
-define internal void @take_parts(ptr %pool) {{
+define internal ptr @counter(ptr %pool, i64 %thread) {{
+  %counter = getelementptr [{line} x i64], ptr %pool, i64 %thread, i64 {counters}
+  ret ptr %counter
+}}
+
+define internal void @take_parts(ptr %pool, i64 %me) {{
 {fields}
   %function = load ptr, ptr %kernel
   %operands = load ptr, ptr %table
-  %count = load i64, ptr %parts
+  %count = load i64, ptr %threads
+  %parts = mul i64 %count, {share}
+  br label %visit
+visit:
+  %visited = phi i64 [0, %0], [%more, %move]
+  %turn = add i64 %me, %visited
+  %owner = urem i64 %turn, %count
+  %next = call ptr @counter(ptr %pool, i64 %owner)
+  %first = mul i64 %owner, {share}
   br label %take
 take:
-  %part = atomicrmw add ptr %next, i64 1 seq_cst
-  %is_left = icmp ult i64 %part, %count
-  br i1 %is_left, label %run, label %done
+  %number = atomicrmw add ptr %next, i64 1 seq_cst
+  %is_left = icmp ult i64 %number, {share}
+  br i1 %is_left, label %run, label %move
 run:
-  call void %function(ptr %operands, i64 %part, i64 %count)
+  %part = add i64 %first, %number
+  call void %function(ptr %operands, i64 %part, i64 %parts)
   br label %take
+move:
+  %more = add i64 %visited, 1
+  %is_over = icmp eq i64 %more, %count
+  br i1 %is_over, label %done, label %visit
 done:
   ret void
 }}
 
-define void @work(ptr %pool) {{
+define void @work(ptr %pool, i64 %me) {{
 {fields}
   %byte = alloca i8
   %pipe = load i32, ptr %wake_from
@@ -73,7 +99,7 @@ idle:
   %may_join = icmp ne i64 %is_open, 0
   br i1 %may_join, label %join, label %leave
 join:
-  call void @take_parts(ptr %pool)
+  call void @take_parts(ptr %pool, i64 %me)
   br label %leave
 leave:
   atomicrmw sub ptr %inside, i64 1 seq_cst
@@ -106,14 +132,23 @@ refuse:
 start:
   store ptr %function, ptr %kernel
   store ptr %operands, ptr %table
-  store atomic i64 0, ptr %next seq_cst, align 8
+  %total = load i64, ptr %threads
+  br label %reset
+reset:
+  %thread = phi i64 [0, %start], [%following, %reset]
+  %next = call ptr @counter(ptr %pool, i64 %thread)
+  store atomic i64 0, ptr %next monotonic, align 8
+  %following = add i64 %thread, 1
+  %is_last = icmp eq i64 %following, %total
+  br i1 %is_last, label %announce, label %reset
+announce:
   store atomic i64 1, ptr %open seq_cst, align 8
   atomicrmw add ptr %jobs, i64 1 seq_cst
   %asleep = atomicrmw xchg ptr %sleepers, i64 0 seq_cst
   %pipe = load i32, ptr %wake_to
   br label %count
 count:
-  %woken = phi i64 [0, %start], [%more, %wake]
+  %woken = phi i64 [0, %announce], [%more, %wake]
   %is_done = icmp eq i64 %woken, %asleep
   br i1 %is_done, label %help, label %wake
 wake:
@@ -121,7 +156,7 @@ wake:
   %more = add i64 %woken, 1
   br label %count
 help:
-  call void @take_parts(ptr %pool)
+  call void @take_parts(ptr %pool, i64 0)
   store atomic i64 0, ptr %open seq_cst, align 8
   br label %drain
 drain:
@@ -158,12 +193,38 @@ done:
   ret void
 }}
 
+define internal ptr @aligned(i64 %size) {{
+  %is_large = icmp sge i64 %size, {large}
+  br i1 %is_large, label %large, label %small
+small:
+  %memory = call ptr @aligned_alloc(i64 {alignment}, i64 %size)
+  ret ptr %memory
+large:
+  %slack = sub i64 {huge_page}, 1
+  %over = add i64 %size, %slack
+  %whole = and i64 %over, -{huge_page}
+  %pages = call ptr @aligned_alloc(i64 {huge_page}, i64 %whole)
+  call i32 @madvise(ptr %pages, i64 %whole, i32 {advice})
+  ret ptr %pages
+}}
+
+define ptr @refold.malloc(i64 %size) {{
+  %is_large = icmp sge i64 %size, {large}
+  br i1 %is_large, label %large, label %small
+small:
+  %memory = call ptr @malloc(i64 %size)
+  ret ptr %memory
+large:
+  %pages = call ptr @aligned(i64 %size)
+  ret ptr %pages
+}}
+
 define ptr @refold.borrow(ptr %place, i64 %size) {{
   %kept = atomicrmw xchg ptr %place, ptr null seq_cst
   %is_missing = icmp eq ptr %kept, null
   br i1 %is_missing, label %allocate, label %reuse
 allocate:
-  %new = call ptr @aligned_alloc(i64 {alignment}, i64 %size)
+  %new = call ptr @aligned(i64 %size)
   ret ptr %new
 reuse:
   ret ptr %kept
@@ -175,7 +236,7 @@ define void @refold.give_back(ptr %place, ptr %memory) {{
   ret void
 }}
 """
-_FIELDS = "parts", "wake_from", "wake_to", "busy", "open", "jobs", "next", "inside", "sleepers", "kernel", "table"
+_FIELDS = "threads", "wake_from", "wake_to", "busy", "open", "jobs", "inside", "sleepers", "kernel", "table"
 _FUNCTIONS = {
     "refold.launch": llvm.FunctionType(llvm.void, (llvm.ptr, llvm.ptr, llvm.ptr, llvm.ptr, ir.i64)),
     "refold.borrow": llvm.FunctionType(llvm.ptr, (llvm.ptr, ir.i64)),
@@ -186,18 +247,34 @@ _FUNCTIONS = {
 @cache
 def _library() -> Any:
     fields = "\n".join(f"  %{name} = getelementptr %pool, ptr %pool, i32 0, i32 {n}" for n, name in enumerate(_FIELDS))
-    text = _SOURCE.format(fields=fields, clock=time.CLOCK_MONOTONIC, patience=500_000, alignment=ALIGNMENT)
-    return Host(0).load(text, {}, ["work", *_FUNCTIONS])
+    text = _SOURCE.format(
+        fields=fields,
+        clock=time.CLOCK_MONOTONIC,
+        patience=500_000,
+        share=_PARTS_PER_THREAD,
+        line=_LINE_WORDS,
+        counters=_COUNTERS,
+        alignment=ALIGNMENT,
+        large=_HUGE_PAGE // 2,
+        huge_page=_HUGE_PAGE,
+        advice=getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL),
+    )
+    return Host(0).load(text, {}, ["work", "refold.malloc", *_FUNCTIONS])
 
 
 @cache
 def _pool(threads: int) -> NDArray[np.int64]:
     """All modules with this many threads share it. While one call has it, another runs on its own thread."""
-    pool = np.zeros(len(_FIELDS), np.int64)
-    pool[:3] = threads * _PARTS_PER_THREAD, *os.pipe()
-    work = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_library()["work"])
-    for _ in range(threads - 1):  # each holds on to what it uses, as it runs until the process ends
-        threading.Thread(target=lambda _: work(pool.ctypes.data), args=[_library()], name="refold", daemon=True).start()
+    pool = np.zeros(_COUNTERS + threads * _LINE_WORDS, np.int64)
+    pool[:3] = threads, *os.pipe()
+    work = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)(_library()["work"])
+
+    def run(number: int, _: object) -> None:
+        """It holds on to the library, as it runs until the process ends."""
+        work(pool.ctypes.data, number)
+
+    for number in range(1, threads):
+        threading.Thread(target=run, args=[number, _library()], name="refold", daemon=True).start()
     return pool
 
 
@@ -263,7 +340,10 @@ class State:
         self._words = np.zeros(max([0, *self._launches, *arenas]) + 2, np.int64)
         self.addresses: dict[str, int] = {}
         """Of the symbols that `Calls` has declared."""
+        self.replacements: dict[str, int] = {}
+        """Of the functions of the C library that a module with kernels has its own for."""
         if calls:
+            self.replacements = {"malloc": _library()["refold.malloc"]}
             self._words[0] = _pool(threads).ctypes.data if threads > 1 else 0
             self.addresses = {name: _library()[name] for name in _FUNCTIONS} | {_STATE: self._words.ctypes.data}
             weakref.finalize(self, _free_each, self._words, arenas).atexit = False

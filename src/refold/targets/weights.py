@@ -13,6 +13,7 @@ from refold.targets.llvm_ir.constants import leaves
 
 _FEWEST_BYTES = 1024  # LLVM can do more with a small table that it knows
 _ALIGNMENT = 64
+_BLOCK_BYTES = 32 << 20
 
 
 def _elements(op: llvm.Global) -> NDArray[Any] | None:
@@ -32,12 +33,22 @@ def _elements(op: llvm.Global) -> NDArray[Any] | None:
     return None if bulk is None else bulk.values if isinstance(element, ir.ComplexType) else bulk.bits()
 
 
-def _aligned_copy(values: NDArray[Any], alignment: int) -> NDArray[Any]:
-    room = np.empty(values.nbytes + alignment, np.uint8)
-    start = -room.ctypes.data % alignment
-    copy = room[start : start + values.nbytes].view(values.dtype)
-    copy[:] = values
-    return copy
+class _Room:
+    """Gives out aligned memory. Arrays share blocks that grow, which NumPy asks for in huge pages."""
+
+    def __init__(self) -> None:
+        self._left, self._taken = np.empty(0, np.uint8), 0
+
+    def copy(self, values: NDArray[Any], alignment: int) -> NDArray[Any]:
+        needed = values.nbytes + alignment
+        self._taken += needed
+        if len(self._left) < needed:
+            self._left = np.empty(max(needed, min(self._taken, _BLOCK_BYTES)), np.uint8)
+        start = -self._left.ctypes.data % alignment
+        room, self._left = self._left, self._left[start + values.nbytes :]
+        copy = room[start : start + values.nbytes].view(values.dtype)
+        copy[:] = values
+        return copy
 
 
 def take_weights(module: ir.Operation) -> dict[str, NDArray[Any]]:
@@ -45,14 +56,14 @@ def take_weights(module: ir.Operation) -> dict[str, NDArray[Any]]:
 
     A constant stays where it is, if it is aligned there.
     """
-    weights = {}
+    weights, room = {}, _Room()
     for op in module.regions[0].ops:
         if not isinstance(op, llvm.Global) or op.thread_local or op.addr_space or op.sym_name.startswith("llvm."):
             continue
         if (values := _elements(op)) is not None:
             alignment = op.alignment or _ALIGNMENT
             can_stay = op.constant and values.flags.c_contiguous and not values.ctypes.data % alignment
-            weights[op.sym_name] = values if can_stay else _aligned_copy(values, alignment)
+            weights[op.sym_name] = values if can_stay else room.copy(values, alignment)
             op.value, op.linkage, op.dso_local, op.comdat = None, llvm.Linkage.external, False, None
             op.visibility = Visibility.default
     return weights

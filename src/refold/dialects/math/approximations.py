@@ -114,17 +114,21 @@ class _Formulas:
         return ops.CopySign(self.where(size, _Is.ult, 1, small, large), x)
 
 
-_FORMULAS: dict[type[ir.Operation], Callable[[_Formulas, ir.Expr | ir.Value], ir.Expr]] = {
-    ops.Exp: _Formulas.exp,
-    ops.Log: _Formulas.log,
-    ops.Tanh: _Formulas.tanh,
-    ops.Erf: _Formulas.erf,
+_FORMULAS: dict[str, Callable[[_Formulas, ir.Expr | ir.Value], ir.Expr]] = {
+    "math.exp": _Formulas.exp,
+    "math.log": _Formulas.log,
+    "math.tanh": _Formulas.tanh,
+    "math.erf": _Formulas.erf,
 }
+
+
+def has_formula(name: str) -> bool:
+    return name in _FORMULAS
 
 
 def approximation(builder: ir.Builder, op: ir.Operation) -> ir.Value | None:
     """Insert the formula for `op`, on scalars or vectors, and give its value. None if there is no formula."""
-    formula = _FORMULAS.get(type(op))
+    formula = _FORMULAS.get(op.name)
     if formula is None or ir.element_type(type_ := op.result_types[0]) not in (ir.f16, ir.bf16, ir.f32):
         return None
     formulas = _Formulas(ir.with_element_type(type_, ir.f32))

@@ -1,6 +1,6 @@
 """Running kernels together, a few rows at a time, so that what one hands to the next stays in the cache."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isqrt, prod
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from refold.targets.schedule.nests import Count, Kernel, Lookup, Read
 
 _FEWEST_PARTS = 8  # for threads to share
 _FEWEST_BYTES = 32 << 10  # that a part makes: with fewer, starting its kernels would show
+_MOST_BYTES = 768 << 10  # as they are on the stack
+_FAR = 16  # times the size of the cache
 
 
 class _Place(NamedTuple):
@@ -116,7 +118,9 @@ def _plan(launches: Sequence[Launch], kernels: Mapping[Launch, Kernel], processo
         min(kernels[each].nest.points(kernels[each].nest.parallel_loops) for each in launches),
     )
     divisors = {each for n in range(1, isqrt(points) + 1) if points % n == 0 for each in (n, points // n)}
-    fitting = [n for n in divisors if n >= _FEWEST_PARTS and total <= n * processor.cache_bytes // 2]
+    # Parts that spill into the next cache are still better than tensors that go through memory.
+    room = _MOST_BYTES if total > _FAR * processor.cache_bytes else min(processor.cache_bytes // 2, _MOST_BYTES)
+    fitting = [n for n in divisors if n >= _FEWEST_PARTS and total <= n * room]
     large = [n for n in fitting if total >= n * _FEWEST_BYTES]
     for parts in [*sorted(large, reverse=True), *sorted(set(fitting) - set(large))[:2]]:
         cuts = {launch: cut for launch in launches if (cut := _cut(kernels[launch], parts, processor))}
@@ -161,24 +165,26 @@ def _joined(plan: _Plan) -> tuple[Group, list[ir.Value], list[ir.Value]]:
 
 
 def _plans(block: ir.Block, kernels: Mapping[Launch, Kernel], processor: Processor) -> list[_Plan]:
-    """Each launch joins those that it reads, if nothing before it needs them."""
+    """A launch joins those that it reads, if nothing else needs them before it."""
     numbers = {inner: number for number, op in enumerate(block.ops) for inner in op.walk()}
-    groups: dict[Hashable, list[Launch]] = {}
+    launches = [op for op in block.ops if isinstance(op, Launch) and op in kernels]
+    groups = {op: [op] for op in launches if kernels[op].nest.is_static and not kernels[op].nest.checks}
+    sources = {op: {value.defining_op for value in op.inputs} for op in groups}
+    pairs = [(source, op) for op in groups for source in sources[op] if isinstance(source, Launch) and source in groups]
+    # Copies come last: one that packs a whole matrix would keep its reader from going by rows.
+    pairs.sort(key=lambda pair: (len(kernels[pair[0]].nest.steps) == 1, numbers[pair[1]], -numbers[pair[0]]))
     plans: dict[Launch, _Plan] = {}
-    for op in block.ops:
-        if not isinstance(op, Launch) or op not in kernels or not kernels[op].nest.is_static or kernels[op].nest.checks:
+    for source, op in pairs:
+        if groups[source] is groups[op]:
             continue
-        groups[op] = [op]
-        for value in sorted(op.inputs, key=lambda value: -numbers.get(value.defining_op or op, 0)):
-            if (earlier := groups.get(value.defining_op)) is None or earlier is groups[op]:
-                continue
-            members = sorted([*earlier, *groups[op]], key=numbers.__getitem__)
-            users = (user for member in members for result in member.results for user in result.users)
-            may_wait = all(user in members or numbers.get(user, len(numbers)) > numbers[op] for user in users)
-            if may_wait and (plan := _plan(members, kernels, processor)):
-                plans.pop(earlier[-1], None)
-                plans[op] = plan
-                groups |= dict.fromkeys(members, members)
+        members = sorted([*groups[source], *groups[op]], key=numbers.__getitem__)
+        users = (user for member in members for result in member.results for user in result.users)
+        may_wait = all(user in members or numbers.get(user, len(numbers)) > numbers[members[-1]] for user in users)
+        if may_wait and (plan := _plan(members, kernels, processor)):
+            for last in groups[source][-1], groups[op][-1]:
+                plans.pop(last, None)
+            plans[members[-1]] = plan
+            groups |= dict.fromkeys(members, members)
     return list(plans.values())
 
 

@@ -9,30 +9,19 @@ from numpy.typing import NDArray
 
 import refold.extend as ir
 from refold.dialects import arith
+from refold.targets.deferred import Deferred
 from refold.targets.schedule.code import byte_size
 from refold.targets.schedule.nests import Count, Nest, Read, Write
 from refold.targets.schedule.reading import Operands, Reader
 from refold.targets.schedule.sizes import Linear, Size, divides, estimate
 
 
-class _Derived(ir.Resource):
-    """Its bytes are made when they are asked for, so that a model's weights are not all kept once more."""
-
-    def __init__(self, make: Callable[[], NDArray[Any]]) -> None:
-        self.name, self.alignment, self._make = "packed", 1, make
-
-    @property
-    def data(self) -> bytes:  # type: ignore[override]
-        return self._make().tobytes()
-
-
 def derived_constant(sizes: Sequence[int], element: ir.Type, make: Callable[[], NDArray[Any]]) -> arith.Constant:
-    return arith.Constant(ir.DenseResourceAttr(ir.RankedTensorType(tuple(sizes), element), _Derived(make)))
+    resource = Deferred("packed", lambda: make().tobytes())
+    return arith.Constant(ir.DenseResourceAttr(ir.RankedTensorType(tuple(sizes), element), resource))
 
 
-def stored_elements(value: ir.Value) -> ir.DenseElementsAttr | None:
-    """Those of a constant tensor, if it has the bytes of each."""
-    attribute = ir.constant_attribute(value)
+def _elements(attribute: ir.Attribute | None) -> ir.DenseElementsAttr | None:
     if isinstance(attribute, ir.DenseResourceAttr):
         try:
             attribute = attribute.as_dense()
@@ -41,6 +30,11 @@ def stored_elements(value: ir.Value) -> ir.DenseElementsAttr | None:
     if not isinstance(attribute, ir.DenseElementsAttr) or attribute.is_splat or attribute.type.element_type is ir.i1:
         return None
     return attribute
+
+
+def is_stored(value: ir.Value) -> bool:
+    """Whether it is a constant tensor that has the bytes of each element."""
+    return _elements(ir.constant_attribute(value)) is not None
 
 
 @dataclass(frozen=True)
@@ -59,19 +53,25 @@ class Copy:
         at = Linear(read.at.offset, tuple(read.at.strides[loop] for loop in loops))
         return cls(operands, read.buffer, read.type, [sizes[loop] for loop in loops], at)
 
-    def array(self) -> NDArray[Any] | None:
-        """A view of their bits, if they are constant."""
-        elements, size = stored_elements(self.operands.values[self.buffer]), byte_size(self.element)
-        given = [self.at.offset, *self.sizes, *self.at.strides]
-        if elements is None or not all(isinstance(number, int) for number in given):
+    def array(self) -> Callable[[], NDArray[Any]] | None:
+        """What gives a view of their bits, if they are constant."""
+        value, size = self.operands.values[self.buffer], byte_size(self.element)
+        given, attribute = [self.at.offset, *self.sizes, *self.at.strides], ir.constant_attribute(value)
+        if not all(isinstance(number, int) for number in given) or not is_stored(value):
             return None
         offset, *numbers = (number for number in given if isinstance(number, int))
         shape, strides = numbers[: len(self.sizes)], [stride * size for stride in numbers[len(self.sizes) :]]
-        return np.ndarray(shape, f"u{size}", elements.data, offset * size, strides)
+
+        def view() -> NDArray[Any]:
+            elements = _elements(attribute)
+            assert elements is not None
+            return np.ndarray(shape, f"u{size}", elements.data, offset * size, strides)
+
+        return view
 
     def constant(self) -> arith.Constant | None:
         array = self.array()
-        return None if array is None else derived_constant(array.shape, self.element, lambda: array)
+        return None if array is None else derived_constant([*map(estimate, self.sizes)], self.element, array)
 
     def nest(self) -> Nest:
         loops = range(len(self.sizes))
@@ -93,7 +93,8 @@ class Panels:
         shape = [estimate(size) for size in self.sizes]
 
         def make() -> NDArray[Any]:
-            packed, columns = np.zeros(shape, array.dtype), np.moveaxis(array, self.axis, -1)
+            columns = np.moveaxis(array(), self.axis, -1)
+            packed = np.zeros(shape, columns.dtype)
             for number, panel in enumerate(np.moveaxis(packed, self.axis, 0)):
                 part = columns[..., number * self.width : (number + 1) * self.width]
                 panel[..., : part.shape[-1]] = part

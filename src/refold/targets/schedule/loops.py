@@ -5,17 +5,17 @@ from math import inf
 
 import refold.extend as ir
 from refold.dialects import arith, vector
-from refold.dialects.math.approximations import multiply_add
+from refold.dialects.math.approximations import has_formula, multiply_add
 from refold.targets.machine import Processor
 from refold.targets.schedule.code import Code, Int, Values, lanes_of, stored_type
 from refold.targets.schedule.lanes import SHORT_STRIDES, Point
 from refold.targets.schedule.nests import CARRIED, Accumulator, Apply, Kernel, Nest, Read
-from refold.targets.schedule.sizes import estimate
+from refold.targets.schedule.sizes import divides, estimate
 
 CHUNK = 1024
 """The points of the vector loop that one task takes."""
 
-_CHAINS = 4  # vectors that accumulate side by side, as one would wait for its own last result
+_CHAINS = 4  # vectors side by side, as one would wait for its own last result
 _FEWEST_TASKS = 16
 _SHORT = 16  # steps, which may be written out several times
 _NEUTRAL: dict[str, float] = {
@@ -89,10 +89,19 @@ def _accumulate(point: Point) -> Point:
     is_short = len(nest.needed_for(accumulator.next for accumulator in nest.accumulators)) < _SHORT
     loops, taps = nest.taps(nest.reductions) if is_short else (list(nest.reductions), [{}])
 
-    def body(indices: list[Int], values: Values) -> Values:
-        for tap in taps:
-            inner = point.at({**dict(zip(loops, indices, strict=True)), **tap}, dict(zip(current, values, strict=True)))
+    free = [found for each in nest.accumulators if _may_reorder(nest, each) and (found := combiner(nest, each))]
+    # The taps of one iteration are combined apart, so that it need not wait for the one before.
+    is_apart = bool(loops) and len(taps) > 2 and len(free) == len(current)
+
+    def body(indices: list[Int], old: Values) -> Values:
+        row, values = point.at(dict(zip(loops, indices, strict=True))), old
+        if is_apart:
+            values = [code.spread(row.at(taps[0])[term], point.lanes) for _, term in free]
+        for tap in taps[is_apart:]:
+            inner = row.at(tap, dict(zip(current, values, strict=True)))
             values = [_taken_in(inner, *each) for each in zip(nest.accumulators, values, strict=True)]
+        if is_apart:
+            return [point.apply(step, pair) for (step, _), *pair in zip(free, old, values, strict=True)]
         return values
 
     point.hoist(accumulator.next for accumulator in nest.accumulators)
@@ -194,6 +203,10 @@ def _write_loops(code: Code, nest: Nest, processor: Processor) -> None:
     if crossing := _crossing_reads(nest, loop, lanes):
         _write_squares(code, nest, loop, lanes, *crossing)
         return
+    formulas = [step for step in nest.steps if isinstance(step, Apply) and has_formula(step.definition.name)]
+    is_long = divides(_CHAINS * lanes, nest.sizes[loop]) or nest.points([loop]) >= 4 * _CHAINS * lanes
+    if formulas and is_long and not nest.accumulators:  # each step of a formula waits for the one before
+        lanes *= _CHAINS
     size, chunk = code.size(nest.sizes[loop]), lanes if nest.points(nest.reductions) > CHUNK // 4 else CHUNK
     # Finding the indices of a task takes divisions, so a task takes many short runs.
     is_short = nest.points([loop, *nest.reductions]) <= CHUNK // 2 and nest.points(outer[:-1]) >= _FEWEST_TASKS

@@ -61,11 +61,11 @@ class Multiplication(Kernel):
             return False
         wastes_little = -height % self.tile.rows * 12 <= height
         return height == self.nest.points(rows) or (
-            height >= _FEWEST_ROWS and wastes_little and self._matrix_bytes() <= processor.cache_bytes // 2
+            height >= _FEWEST_ROWS and wastes_little and self._matrix_bytes() <= processor.cache_bytes
         )
 
     def _block(self, product_: Product, processor: Processor) -> _Block:
-        nest, tile, size, room = product_.nest, self.tile, byte_size(product_.sum_type), processor.cache_bytes // 3
+        nest, tile, size, room = product_.nest, self.tile, byte_size(product_.sum_type), processor.cache_bytes // 2
         length, inner, line = nest.sizes[nest.parallel], nest.points(nest.reductions[1:]), tile.width * size
         depth, slab = nest.points(nest.reductions), None
         if isinstance(length, int) and self._matrix_bytes() <= room:

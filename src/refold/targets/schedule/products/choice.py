@@ -10,7 +10,7 @@ import numpy as np
 import refold.extend as ir
 from refold.targets.machine import LINE, Processor
 from refold.targets.schedule.code import byte_size
-from refold.targets.schedule.layouts import Copy, Panels, derived_constant, stored_elements
+from refold.targets.schedule.layouts import Copy, Panels, derived_constant, is_stored
 from refold.targets.schedule.nests import Kernel, Nest
 from refold.targets.schedule.products.blocks import Multiplication
 from refold.targets.schedule.products.factors import Product, as_products
@@ -22,9 +22,8 @@ from refold.targets.schedule.sizes import Linear, estimate
 Make = Callable[[Copy | Panels], int]
 """Gives the number of the operand that has the copy."""
 
-# In cycles. Those for packing are for an element.
-_PLAIN_STEP = 2.5
-_PACKING, _PACKING_ACROSS, _PACKING_FROM_AFAR = 0.3, 1.0, 1.0
+_PLAIN_STEP = 2.5  # cycles, for a vector
+_COPYING, _COPYING_ACROSS, _COPYING_FROM_AFAR = 0.4, 1.2, 0.6  # cycles, for an element
 _IN_PLACE_FROM_AFAR = 1.25  # times as long
 _FIRST_CACHE = 32 << 10
 
@@ -37,6 +36,23 @@ class Choice(NamedTuple):
     window: Window | None = None
 
 
+def _copying(product: Product, factor: int, along: int, operands: Operands, processor: Processor) -> float:
+    """The cycles that a copy of a factor takes, whose last dimension is that loop."""
+    nest, read = product.nest, product.read(factor)
+    if is_stored(operands.values[read.buffer]):
+        return 0
+    count = nest.points(nest.dependences[factor])
+    is_far = count // nest.points(product.outer) * byte_size(product.element(factor)) > processor.cache_bytes
+    return count * ((_COPYING if read.at.strides[along] == 1 else _COPYING_ACROSS) + _COPYING_FROM_AFAR * is_far)
+
+
+def _is_read_across(product: Product) -> bool:
+    """Whether each step of a long sum reads the scalar factor far from the last."""
+    nest, stride = product.nest, estimate(product.read(product.scalar).at.strides[-1])
+    is_far = stride * byte_size(product.element(product.scalar)) >= 4 * LINE
+    return is_far and len(nest.reductions) == 1 and nest.points(nest.reductions) >= 128
+
+
 def _choices(product: Product, operands: Operands, processor: Processor) -> Iterator[Choice]:
     """`product` is in its best order."""
     nest, read, last = product.nest, product.read(product.packed), product.nest.parallel - 1
@@ -45,16 +61,13 @@ def _choices(product: Product, operands: Operands, processor: Processor) -> Iter
     if height == 1 and len(nest.reductions) > 1:  # a depthwise convolution, which has nothing to reuse
         return
     start, end = nest.reach(read.at)
-    size, packing = byte_size(product.element(product.packed)), 0.0
-    if not (is_constant := stored_elements(operands.values[read.buffer]) is not None):
-        packing = _PACKING if read.at.strides[last] == 1 else _PACKING_ACROSS
-        packing += _PACKING_FROM_AFAR * (width * depth * size > processor.cache_bytes)
-        packing *= nest.points(nest.dependences[product.packed])
+    is_near = min(width * depth, end - start) * byte_size(product.element(product.packed)) <= _FIRST_CACHE
+    packing = _copying(product, product.packed, last, operands, processor)
+    turning = _copying(product, product.scalar, -1, operands, processor) * _is_read_across(product)
     for tile in tiles:
-        cycles = repeats * tile.cycles(height, width, depth)
+        cycles = repeats * tile.cycles(height, width, depth) + turning
         yield Choice(cycles + packing, product, tile)
-        if not is_constant and read.at.strides[last] == 1 and nest.sizes[last] == width >= tile.width:
-            is_near = min(width * depth, end - start) * size <= _FIRST_CACHE
+        if packing and read.at.strides[last] == 1 and nest.sizes[last] == width >= tile.width:
             yield Choice(cycles * (1 if is_near else _IN_PLACE_FROM_AFAR), product, tile, is_in_place=True)
 
 
@@ -63,7 +76,7 @@ def best_product(nest: Nest, operands: Operands, is_free: bool, processor: Proce
     choices = []
     for product in as_products(nest):
         order, filter_ = product.order, operands.values[product.read(product.packed).buffer]
-        if (window := window_of(product)) and stored_elements(filter_):
+        if (window := window_of(product)) and is_stored(filter_):
             sizes = prod(window.patches(nest)), nest.points([window.feature]), nest.points([window.channel])
             tile = min(tiles_for(ir.f32, processor), key=lambda tile: tile.cycles(*sizes))
             return Choice(0, product, tile, window=window)
@@ -80,8 +93,8 @@ def _winograd(product: Product, tile: Tile, window: Window, operands: Operands, 
     nest, image, filter_ = product.nest, product.read(product.scalar), product.read(product.packed)
     array = Copy.of(filter_, nest.sizes, [window.dy, window.dx, window.channel, window.feature], operands).array()
     assert array is not None
-    shape = -(-array.shape[3] // tile.width), 16, array.shape[2], tile.width
-    terms = derived_constant(shape, ir.f32, lambda: transformed_filter(array.view(np.float32), tile.width))
+    shape = -(-nest.points([window.feature]) // tile.width), 16, nest.points([window.channel]), tile.width
+    terms = derived_constant(shape, ir.f32, lambda: transformed_filter(array().view(np.float32), tile.width))
     nest = nest.reading(product.packed, operands.number(operands.builder.value(terms)), filter_.at)
     if image.at.strides[window.channel] != 1:
         loops = [*window.batch, window.y, window.x, window.channel]
@@ -92,20 +105,13 @@ def _winograd(product: Product, tile: Tile, window: Window, operands: Operands, 
     return Winograd(nest, product.scalar, product.packed, tile, window)
 
 
-def _is_read_across(product: Product, tile: Tile) -> bool:
-    """Whether each step of the sum reads the scalar factor far from the last, and so often that a copy pays."""
-    nest, stride = product.nest, estimate(product.read(product.scalar).at.strides[-1])
-    is_far = stride * byte_size(product.element(product.scalar)) >= 4 * LINE and nest.points(nest.reductions) >= 128
-    return is_far and len(nest.reductions) == 1 and nest.points([nest.parallel - 1]) >= 8 * tile.width
-
-
 def product_kernel(choice: Choice, nest: Nest, operands: Operands, make: Make) -> Kernel:
     """`nest` is that of the choice, with its writes."""
     product, tile = replace(choice.product, nest=nest), choice.tile
     if choice.window:
         return _winograd(product, tile, choice.window, operands, make)
     product = replace(product, nest=(nest := nest.reordered(product.order)))
-    if _is_read_across(product, tile):
+    if _is_read_across(product) and nest.points([nest.parallel - 1]) >= 8 * tile.width:  # then a copy pays
         loops = sorted(nest.dependences[product.scalar])
         copy = Copy.of(product.read(product.scalar), nest.sizes, loops, operands)
         nest = nest.reading(product.source(product.scalar), make(copy), Linear.dense(nest.sizes, loops))
