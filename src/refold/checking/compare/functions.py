@@ -26,7 +26,7 @@ _EXTENTS = Extents((2,)), Extents((3, 2), is_spread=True, vscale=2), Extents((3,
 _SHARE_WITHOUT_PROOF = 10  # the solver gets a tenth of its steps once the verdict cannot be "proved"
 _SHOWN_ELEMENTS = 64
 # For each unit of effort:
-_STEPS_TRIED, _STEPS_WITHOUT_INPUTS, _SYMBOLIC_STEPS, _SOLVER_STEPS = 10_000, 2_000_000, 2000, 2_000_000
+_STEPS_TRIED, _STEPS_WITHOUT_INPUTS, _SYMBOLIC_STEPS, _SOLVER_STEPS = 10_000, 500_000, 2000, 2_000_000
 
 
 class Verdict(NamedTuple):

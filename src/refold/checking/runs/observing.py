@@ -128,6 +128,7 @@ class Runner:
         self._interpreter_for = cache(  # each remembers the shapes of its constants
             lambda n: Interpreter(vscale=n, on_unsupported=self.unknown_op, on_external_call=self.external_call)
         )
+        self._subject_of = cache(_subject_of)
         self.interpreter, self.accesses = self._interpreter_for(1), Accesses()
         self.source = Source(0, {})
         self.observations: list[Observation] = []
@@ -161,10 +162,7 @@ class Runner:
     def unknown_op(self, op: Operation, operands: list[RuntimeValue]) -> list[RuntimeValue] | None:
         if op.definition.is_registered or op.regions:
             return None
-        stated = [*filter(None, op.properties), *(f"{name} = {value}" for name, value in sorted(op.attributes.items()))]
-        stated.append(f": {FunctionType(tuple(op.operand_types), tuple(op.result_types))}")
-        subject = f"runs '{op.name}' {''.join(f'{entry} ' for entry in stated)}on"
-        return self.leave(subject, operands, op.operand_types, op.result_types, op.name in self.pure)
+        return self.leave(self._subject_of(op), operands, op.operand_types, op.result_types, op.name in self.pure)
 
     def external_call(self, callee: Operation, arguments: list[RuntimeValue]) -> list[RuntimeValue] | None:
         name = symbol_name(callee) or ""
@@ -249,6 +247,12 @@ class Runner:
                 is_value = type_ is not none and not isinstance(type_, BaseMemRefType)
                 held.append((f"@{symbol_name(op)}", view[()] if is_value else view, type_))
         return held
+
+
+def _subject_of(op: Operation) -> str:
+    stated = [*filter(None, op.properties), *(f"{name} = {value}" for name, value in sorted(op.attributes.items()))]
+    stated.append(f": {FunctionType(tuple(op.operand_types), tuple(op.result_types))}")
+    return f"runs '{op.name}' {''.join(f'{entry} ' for entry in stated)}on"
 
 
 def _is_pure(callee: Function) -> bool:

@@ -63,31 +63,48 @@ def signed_elements(array: Array, type_: ir.Type) -> list[int]:
     return [signed(element, width) for element in array.elements]
 
 
+def _lies_within(offset: int, size: int, stride: int, bound: int) -> bool:
+    return not size or (0 <= offset < bound and (size == 1 or 0 <= offset + (size - 1) * stride < bound))
+
+
 def window_within(window: Window, shape: Sequence[int], frame: Frame) -> tuple[list[int], list[int], list[int]]:
     """The offsets, sizes and strides of a slice, which must lie inside `shape`."""
     offsets, sizes, strides = map(frame.integers, window)
     for offset, size, stride, bound in zip(offsets, sizes, strides, shape, strict=True):
-        ends = (offset, offset + (size - 1) * stride) if size else ()
-        if size < 0 or not all(0 <= end < bound for end in ends):
+        if size < 0 or (size > bound and stride) or not _lies_within(offset, index(size), stride, bound):
             raise UndefinedBehaviorError(f"the slice {offsets} {sizes} {strides} is outside the sizes {list(shape)}")
-    return offsets, sizes, strides
+    return offsets, list(map(index, sizes)), strides
 
 
 def collapsed_sizes(op: ir.Reshape, shape: Sequence[int]) -> list[int]:
     return [prod(shape[dim] for dim in group) for group in op.reassociation]
 
 
+def _factors(sizes: Iterable[int], count: int) -> list[int] | None:
+    """The sizes, if they make `count` elements. Taken one by one, an unknown size can be only a few things."""
+    settled: list[int] = []
+    for size in sizes:
+        if size < 0 or (count and (size > count // prod(settled) or not index(size))):
+            return None
+        settled.append(index(size))
+        if count and count % prod(settled):
+            return None
+    return settled if prod(settled) == count else None
+
+
 def expanded_sizes(op: ir.Expand, shape: Sequence[int], frame: Frame) -> list[int]:
-    sizes = frame.integers(op.mixed_output_shape)
-    if min(sizes, default=0) < 0 or collapsed_sizes(op, sizes) != list(shape) or prod(sizes) != prod(shape):
-        raise UndefinedBehaviorError(f"the sizes {list(shape)} do not expand to {sizes}")
+    given = frame.integers(op.mixed_output_shape)
+    sizes = _factors(given, prod(shape))
+    if sizes is None or collapsed_sizes(op, sizes) != list(shape):
+        raise UndefinedBehaviorError(f"the sizes {list(shape)} do not expand to {given}")
     return sizes
 
 
 def reshaped_sizes(shape: Sequence[int], sizes: list[int]) -> list[int]:
-    if min(sizes, default=0) < 0 or prod(sizes) != prod(shape):
+    factors = _factors(sizes, prod(shape))
+    if factors is None:
         raise UndefinedBehaviorError(f"the sizes {list(shape)} cannot be reshaped to {sizes}")
-    return sizes
+    return factors
 
 
 def chosen(condition: RuntimeValue, if_true: RuntimeValue, if_false: RuntimeValue) -> RuntimeValue:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple
@@ -60,6 +61,18 @@ def _size(layout: DataLayout, type_: ir.Type) -> int:
     return layout.stride(type_)
 
 
+@lru_cache(maxsize=4096)
+def _width(layout: DataLayout, type_: ir.Type) -> int:
+    _size(layout, ir.element_type(type_))
+    return layout.bit_size(ir.element_type(type_))
+
+
+@lru_cache(maxsize=4096)
+def _field_offsets(layout: DataLayout, type_: llvm.StructType) -> Sequence[int]:
+    _size(layout, type_)
+    return layout.field_offsets(type_)
+
+
 class AddressSpace:
     """Addresses are never used again, and lie far apart, so that a stray pointer reaches no other allocation."""
 
@@ -67,6 +80,7 @@ class AddressSpace:
         self.interpreter = interpreter
         self.layout = layout
         self.pointer_width = layout.bit_size(llvm.ptr)
+        self._order = -1 if layout.is_big_endian else 1
         self.allocations: list[Allocation] = []
         self.addresses: dict[ir.Operation, int] = {}
         self.functions: dict[int, ir.Operation] = {}
@@ -80,6 +94,7 @@ class AddressSpace:
         return space
 
     def allocate(self, size: int, storage: str, alignment: int = 1) -> Allocation:
+        size = operator.index(size)  # an unknown one is settled once
         self.interpreter.spend_on_elements(element_count([size]))
         gap = 1 << 32 if self.pointer_width >= 64 else 256
         end = self.allocations[-1].address + self.allocations[-1].size if self.allocations else 0
@@ -125,23 +140,25 @@ class AddressSpace:
 
     def width(self, type_: ir.Type) -> int:
         """That of a scalar, or of each element of a vector."""
-        element = ir.element_type(type_)
-        self.size(element)
-        return self.layout.bit_size(element)
+        return _width(self.layout, type_)
+
+    def offset(self, aggregate: ir.Type, index: int) -> int:
+        if isinstance(aggregate, llvm.StructType):
+            return _field_offsets(self.layout, aggregate)[index]
+        return index * self.size(member_type(aggregate, [0]))
 
     def _shape(self, type_: ir.Type) -> tuple[int, ...]:
         return static_shape(type_, self.interpreter.vscale) if isinstance(type_, ir.VectorType) else ()
 
     def regrouped(self, parts: list[RuntimeValue], width: int, new_width: int, count: int) -> list[RuntimeValue]:
         """The same bits in `count` parts of another width, in the order of memory."""
-        order = -1 if self.layout.is_big_endian else 1
-        return reinterpret(parts[::order], width, new_width)[:count][::order]
+        return reinterpret(parts[:: self._order], width, new_width)[:count][:: self._order]
 
     def load(self, address: int, type_: ir.Type) -> RuntimeValue:
         if is_aggregate(type_):
             self.size(type_)
             members = enumerate(member_types(type_))
-            return Aggregate([self.load(address + self.layout.member_offset(type_, n), each) for n, each in members])
+            return Aggregate([self.load(address + self.offset(type_, n), each) for n, each in members])
         shape, width = self._shape(type_), self.width(type_)
         data = self.read(address, -(-prod(shape) * width // 8))
         if UNWRITTEN in data:
@@ -151,12 +168,20 @@ class AddressSpace:
         scalars = self.regrouped(data, 8, width, prod(shape))
         return Array(shape, scalars) if isinstance(type_, ir.VectorType) else scalars[0]
 
+    def _is_packed(self, element: ir.Type) -> bool:
+        """Whether it is a number of which an array has no padding."""
+        return isinstance(element, ir.IntegerType | ir.FloatType) and element.width == 8 * self.size(element)
+
     def store(self, address: int, type_: ir.Type, value: RuntimeValue) -> None:
         if is_aggregate(type_):
             self.interpreter.spend(self.size(type_) and member_count(type_))
+            parts = [POISON] * member_count(type_) if value is POISON else value.members
+            if isinstance(type_, llvm.ArrayType) and self._is_packed(element := type_.element_type):
+                width = self.width(element)
+                self.write(address, [byte for part in parts for byte in self.regrouped([part], width, 8, width // 8)])
+                return
             for index, member in enumerate(member_types(type_)):
-                part = POISON if value is POISON else value.members[index]
-                self.store(address + self.layout.member_offset(type_, index), member, part)
+                self.store(address + self.offset(type_, index), member, parts[index])
             return
         scalars = value.elements if isinstance(value, Array) else [value] * prod(self._shape(type_))
         width = self.width(type_)

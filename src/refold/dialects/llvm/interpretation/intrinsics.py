@@ -101,7 +101,7 @@ def restore_stack(op: ir.Operation, frame: Frame) -> None:
 
 
 def _length(length: ir.Value | ir.IntegerAttr, frame: Frame) -> int:
-    return element_count([length.unsigned if isinstance(length, ir.IntegerAttr) else frame.defined(length)])
+    return element_count([length.unsigned if isinstance(length, ir.IntegerAttr) else int(frame.defined(length))])
 
 
 @interprets(llvm.Memcpy, llvm.MemcpyInline, llvm.Memmove)

@@ -106,8 +106,7 @@ def get_element_pointer(op: llvm.GEP, frame: Frame) -> RuntimeValue:
         for depth, index in enumerate(indices):
             number = index if isinstance(index, int) else signed(next(rest), bit_width(index.type))
             if depth and isinstance(type_, llvm.StructType):
-                space.size(type_)
-                offset, type_ = offset + space.layout.member_offset(type_, number), type_.fields[number]
+                offset, type_ = offset + space.offset(type_, number), type_.fields[number]
             else:
                 type_ = member_type(type_, 0) if depth else type_
                 offset += number and number * space.size(type_)
