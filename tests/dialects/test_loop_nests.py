@@ -9,7 +9,7 @@ from refold.dialects import affine, arith, func, scf
 from refold.dialects.affine import transforms
 from refold.dialects.affine.transforms.fusion import fuse
 from refold.dialects.scf import transforms as scf_transforms
-from refold.extend import Builder, DiagnosticError, Rewriter, i64
+from refold.extend import Builder, DiagnosticError, Rewriter, handle_diagnostics, i64
 
 SLIDE = """func.func @main(%g: memref<6x6xi64>) {
   affine.for %r = 0 to 5 {
@@ -62,6 +62,15 @@ def test_a_refusal_names_the_dependence(change):
     assert str(module) == before
 
 
+def test_a_pass_names_its_first_refusals():
+    text = "\n".join(SLIDE.replace("SHIFT", "1").replace("@main", f"@f{number}") for number in range(120))
+    seen = []
+    with handle_diagnostics(seen.append):
+        refold.Pipeline("func.func(affine-loop-tile{tile-size=2})").run(refold.parse(text))
+    *named, last = (each.message for each in seen if each.severity == "remark")
+    assert (len(named), last) == (100, "more than 100 loops stay as they are; no more are named")
+
+
 def test_fusing_two_nests():
     text = """func.func @main(%g: memref<6x6xi64>) {
       affine.for %i = 0 to 6 {
@@ -92,6 +101,35 @@ def test_building_an_affine_loop():
         odd.yield_(arith.AddI(odd.carried[0], arith.IndexCast(odd.index, i64)))
     end.set_operands(odd.results)
     assert refold.interpret(module, "main", 8) == (16,)
+
+
+SQUARE = """func.func @main(%count: memref<i64>, %low: index, %high: index) {
+  %step = arith.constant 3 : index
+  %one = arith.constant 1 : i64
+  scf.for %i = %low to %high step %step {
+    scf.for %j = %low to %high step %step {
+      %old = memref.load %count[] : memref<i64>
+      %new = arith.addi %old, %one : i64
+      memref.store %new, %count[] : memref<i64>
+    }
+  }
+  return
+}"""
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), "scf-for-loop-peeling", "scf-for-loop-peeling{skip-partial=false}"])
+def test_peeling_a_square_nest_with_reversed_bounds(order):
+    module = refold.parse(SQUARE)
+    if isinstance(order, str):
+        refold.Pipeline(order).run(module)
+        assert ("affine.max" in str(module)) == ("false" in order)
+    else:
+        for loop in [loops_of(module)[depth] for depth in order]:
+            scf_transforms.peel(loop, Rewriter())
+    for low, high in (4, 14), (14, 4), (5, 4), (0, 6):
+        count = np.zeros((), np.int64)
+        refold.interpret(module, "main", count, low, high)
+        assert count == len(range(low, high, 3)) ** 2
 
 
 COUNTED = """func.func @main(%low: T, %high: T) -> i64 {

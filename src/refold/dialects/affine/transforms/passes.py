@@ -18,6 +18,8 @@ from refold.dialects.affine.transforms.parallelizing import parallelize
 from refold.dialects.affine.transforms.scalars import replace_scalars
 
 _step_of = cache(ir.PassStep)
+_MOST_REMARKS = 100
+_UNLIMITED = 2**32 - 1
 
 
 class _LoopPass(ir.Pass):
@@ -28,6 +30,7 @@ class _LoopPass(ir.Pass):
         # In a nested pipeline, the calls of the module are indexed once for all its functions.
         if op not in vars(self).get("_waiting", ()):
             self.aliasing = ir.Aliasing(op)
+            self._refusals = 0
             self._waiting = set(op.parent.ops if op.parent else ())
         self._waiting.discard(op)
         for function in _functions(op):
@@ -44,11 +47,17 @@ class _LoopPass(ir.Pass):
             try:
                 action()
             except ir.DiagnosticError as refusal:
-                (reason,) = refusal.diagnostics
-                ir.emit("remark", reason.location, reason.message)
-                for note in reason.notes:
-                    ir.emit("note", note.location, note.message)
+                self._remark(*refusal.diagnostics)
             self.rw.end()
+
+    def _remark(self, reason: ir.Diagnostic) -> None:
+        self._refusals += 1
+        if self._refusals <= _MOST_REMARKS:
+            ir.emit("remark", reason.location, reason.message)
+            for note in reason.notes:
+                ir.emit("note", note.location, note.message)
+        elif self._refusals == _MOST_REMARKS + 1:
+            ir.emit("remark", reason.location, f"more than {_MOST_REMARKS} loops stay as they are; no more are named")
 
 
 def _functions(op: ir.Operation) -> list[ir.Operation]:
@@ -198,13 +207,13 @@ def _box(nest: list[For]) -> list[For]:
 class Parallelize(_LoopPass, name="affine-parallelize"):
     """Turn each `affine.for` whose iterations are independent into an `affine.parallel`, up to `max-nested` deep."""
 
-    max_nested: int = 2**32 - 1
+    max_nested: int = _UNLIMITED
     parallel_reductions: bool = False
 
     def run_on_function(self, function: ir.Operation) -> None:
         for loop in [op for op in function.walk() if isinstance(op, For)]:
             depth, around = 0, loop.parent_op
-            while around is not None:
+            while around is not None and self.max_nested < _UNLIMITED:
                 depth, around = depth + isinstance(around, Parallel), around.parent_op
             if depth < self.max_nested:
                 action = partial(parallelize, loop, self.rw, self.aliasing, self.parallel_reductions)

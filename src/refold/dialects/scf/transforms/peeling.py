@@ -70,12 +70,38 @@ def _end_of_whole_steps(loop: For, rw: ir.Rewriter) -> ir.ValueLike:
         upper = rw.value(bounds.ordered_upper_bound(loop))
         return arith.SubI(upper, arith.RemUI(arith.SubI(upper, loop.lower_bound), loop.step))
     operands = loop.operands[:3]
-    if not bounds.has_ordered_bounds(loop):
+    if not (bounds.has_ordered_bounds(loop) or _is_inside_its_like(loop) or _only_runs_its_like(loop)):
         return affine.Max(_END_OR_START, operands)
     lower, end, step = map(ir.constant_index, operands)
     if lower is None or end is None or step is None:
         return affine.Apply(_END_OF_WHOLE_STEPS, operands)
     return arith.Constant.of(end - (end - lower) % step)
+
+
+def _is_inside_its_like(loop: For) -> bool:
+    """A loop around it with the same bounds, or the whole steps of one, shows that they are in order."""
+    ends, around = loop.operands[:2], loop.parent_op
+    while around is not None:
+        if isinstance(around, For) and around.lower_bound is loop.lower_bound and not around.unsigned_cmp:
+            split = around.upper_bound.defining_op
+            is_split = isinstance(split, affine.Apply | affine.Max) and split.map in (
+                _END_OF_WHOLE_STEPS,
+                _END_OR_START,
+            )
+            if around.upper_bound is loop.upper_bound or (split and is_split and split.operands[:2] == ends):
+                return True
+        around = around.parent_op
+    return False
+
+
+def _only_runs_its_like(loop: For) -> bool:
+    """With reversed bounds, an iteration would do nothing: all its work is in loops that have those bounds too."""
+    return not loop.results and all(
+        op.operands[:2] == loop.operands[:2] and not op.unsigned_cmp and not op.results
+        if isinstance(op, For)
+        else not op.regions and ir.is_effect_free(op) and ir.can_speculate(op)
+        for op in loop.body.ops[:-1]
+    )
 
 
 def _decide_extrema(loop: For, natural: Linear, rw: ir.Rewriter) -> None:
