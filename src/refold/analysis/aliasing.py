@@ -16,7 +16,7 @@ from refold.ir.core.operation import Operation
 from refold.ir.core.values import Value
 from refold.ir.queries.edges import edge_sources
 from refold.ir.queries.effects import Effect, own_effects
-from refold.ir.queries.symbols import SymbolTables
+from refold.ir.queries.symbols import SymbolTables, symbol_references
 
 Origin: TypeAlias = "Value | SymbolRefAttr | None"
 """An allocation or an argument of a function, a global, or None for any memory that unknown code can reach."""
@@ -157,8 +157,8 @@ class Aliasing:
                 if isinstance(op, Call) and callee and len(op.call_arguments) == len(callee.regions[0].arguments):
                     self._passed.setdefault(callee, []).append([self.origins(value) for value in op.call_arguments])
                     continue
-                for symbol in referenced_symbols(op, self._tables):
-                    if isinstance(symbol, Function) and op.results:
+                for symbol in referenced_symbols(op, self._tables) if op.results and symbol_references(op) else []:
+                    if isinstance(symbol, Function):
                         self._passed.setdefault(symbol, []).append([self.origins(None)] * len(symbol.signature.inputs))
         return self._passed
 

@@ -16,7 +16,9 @@ _evaluated = lru_cache(maxsize=4096)(ir.AffineMap.evaluate)
 _partly_folded = lru_cache(maxsize=4096)(ir.AffineMap.partial_constant_fold)
 
 
-class Evaluation(MapUser, ir.Expr, traits=[ir.Pure, DefinedIf(lambda op: op.applied_map.has_positive_divisors)]):
+class Evaluation(
+    MapUser, ir.Expr, traits=[ir.PlainSyntax, ir.Pure, DefinedIf(lambda op: op.applied_map.has_positive_divisors)]
+):
     """An index computed from the results of a map."""
 
     result: ir.Result[ir.Index] = ir.inferred()

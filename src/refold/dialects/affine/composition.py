@@ -94,6 +94,10 @@ def _absorb_one(applied: AppliedMap, replaced: set[ir.AffineExpr]) -> AppliedMap
         if leaf in replaced:
             continue
         if isinstance(producer, Apply):
+            if len(applied.operands) == 1:  # no input has to make room
+                inner, operands = producer.applied_map.canonical()
+                substituted = applied.map.substitute({leaf: inner.results[0]}, inner.num_dims, inner.num_symbols)
+                return AppliedMap(substituted, operands)
             replaced.add(leaf)
             widened, (expr,) = applied.with_inputs_of(producer.applied_map.canonical())
             return widened.substitute({leaf: expr})

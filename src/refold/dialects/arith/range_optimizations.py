@@ -9,15 +9,22 @@ class IntRangeOptimizations(ir.Pass, name="int-range-optimizations"):
 
     def run(self, op: ir.Operation) -> None:
         analysis = ir.RangeAnalysis(op)
+        ops = op.walk()
+        has_branches = any(inner.successors for inner in ops)
+        candidates = {inner for inner in ops if isinstance(inner, (arith.RemSI, arith.RemUI))} | {
+            value.defining_op or (value.block and value.block.parent_op)
+            for value, known in analysis.facts.items()
+            if known.width and (known.umin == known.umax or known.smin == known.smax)
+        }
 
         def use_known_ranges(inner: ir.Operation, rw: ir.Rewriter) -> None:
-            if inner.regions or (inner.results and not inner.definition.is_constant):
+            if inner in candidates and not inner.definition.is_constant:
                 use_ranges(inner, analysis, rw)
 
         vars(use_known_ranges)["relies_on_callers"] = True
         ir.apply_greedily(op, [ir.pattern(use_known_ranges)], top_down=False)
         # Only now, as the ranges of one block's values would not hold in a merger of two.
-        if any(inner.successors for inner in op.walk()):
+        if has_branches:
             ir.apply_greedily(op, [], region_simplify="aggressive")
 
 

@@ -45,7 +45,7 @@ def simplify_expr(expr: AffineExpr) -> AffineExpr:
 
     Terms are not collected if a coefficient would overflow, or if a constant divisor is not positive.
     """
-    if not isinstance(expr, AffineBinary):
+    if not isinstance(expr, AffineBinary) or _is_collected(expr):
         return expr
     if not expr.is_pure_affine:
         expr = expr.reduce(lambda leaf: leaf, partial(_cancel_divisor, {}))
@@ -56,6 +56,24 @@ def simplify_expr(expr: AffineExpr) -> AffineExpr:
         return collected if expr.is_pure_affine or collected is expr else flattener.expression_by_position(row)
     except _CannotFlattenError:
         return expr
+
+
+def _is_collected(expr: AffineExpr) -> bool:
+    """Whether it is a linear sum whose terms are distinct and in order, as most are."""
+    later = _CONSTANT_COLUMN[0] + 1, 0
+    while True:
+        term = expr.rhs if isinstance(expr, AffineBinary) and expr.kind is ADD else expr
+        scaled = split_constant(MUL, term)
+        leaf = term if scaled is None or scaled[1] in (0, 1) else scaled[0]
+        if isinstance(leaf, (AffineDim, AffineSymbol)):
+            column = _DIMS if isinstance(leaf, AffineDim) else _SYMBOLS, leaf.position
+        elif isinstance(term, AffineConstant) and term.value:
+            column = _CONSTANT_COLUMN
+        else:
+            return False
+        if column >= later or term is expr or not isinstance(expr, AffineBinary):
+            return column < later
+        later, expr = column, expr.lhs
 
 
 def linear_terms(expr: AffineExpr) -> tuple[dict[AffineExpr, int], int] | None:

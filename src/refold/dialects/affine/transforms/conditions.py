@@ -86,11 +86,13 @@ def conditions_in(region: ir.Region) -> list[Formula | None]:
         lowers = terms_of(op.lower_bound_map, op.lower_bound_operands)
         return _range(region.arguments[0], lowers, terms_of(op.upper_bound_map, op.upper_bound_operands), op.step)
     if isinstance(op, Parallel):
-        return [
-            formula
-            for counter, (lower, upper), step in zip(region.arguments, op.bounds, op.steps, strict=True)
-            for formula in _range(counter, terms_of(*lower), terms_of(*upper), step)
-        ]
+        found: list[Formula | None] = []
+        lowers, uppers = terms_of(*op.lower_bounds), terms_of(*op.upper_bounds)
+        sizes = zip(region.arguments, op.lower_bounds_groups, op.upper_bounds_groups, op.steps, strict=True)
+        for counter, lower_count, upper_count, step in sizes:
+            found += _range(counter, lowers[:lower_count], uppers[:upper_count], step)
+            lowers, uppers = lowers[lower_count:], uppers[upper_count:]
+        return found
     assert isinstance(op, If)
     terms = terms_of(*op.constraints)
     tests = [None if term is None else _is_natural(term) for term in terms]
