@@ -314,7 +314,8 @@ def test_results_whose_shape_depends_on_an_argument_are_not_proved_on_one_shape(
 def test_slices_and_reshapes_of_unknown_sizes_are_followed_to_the_end():
     text = """func.func @f(%m: memref<12xi8>, %rows: index, %columns: index, %n: index) -> i8 {
       %c0 = arith.constant 0 : index
-      %grid = memref.expand_shape %m [[0, 1]] output_shape [%rows, %columns] : memref<12xi8> into memref<?x?xi8>
+      %open = memref.cast %m : memref<12xi8> to memref<?xi8>
+      %grid = memref.expand_shape %open [[0, 1]] output_shape [%rows, %columns] : memref<?xi8> into memref<?x?xi8>
       %part = memref.subview %grid[0, 0] [%n, 1] [1, 1] : memref<?x?xi8> to memref<?x1xi8, strided<[?, 1]>>
       %r = memref.load %part[%c0, %c0] : memref<?x1xi8, strided<[?, 1]>>
       return %r : i8
