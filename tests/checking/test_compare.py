@@ -246,6 +246,20 @@ def test_a_log_names_the_first_bad_pass(tmp_path, pipeline):
     assert report.endswith("the first pass that changed the meaning is CSE (cse)\n")
 
 
+def test_a_log_is_followed_through_dumps_that_cannot_be_run():
+    passes = "--cse", "--finalize-memref-to-llvm", "--convert-to-llvm", "--reconcile-unrealized-casts"
+    text = """func.func @f(%m: memref<i32>, %x: i32) -> i32 {
+      %held = memref.load %m[] : memref<i32>
+      %r = arith.addi %held, %x : i32
+      return %r : i32
+    }"""
+    dumps = refold_opt(*passes, "--mlir-print-ir-after-all", text=text)[2]
+    assert "1 function: 1 proved" in refold_command("compare", "--log", "-", text=dumps)[1].splitlines()[-2]
+    status, report, _ = refold_command("compare", "--log", "-", text=changed(dumps, "llvm.add ", "llvm.sub "))
+    blamed = report.splitlines()[-1]
+    assert (status, "(finalize-memref-to-llvm) or" in blamed, "cse" in blamed) == (1, True, False)
+
+
 def test_a_log_is_run_on_given_inputs(tmp_path):
     np.savez(tmp_path / "in.npz", *(np.full(shape, 1.5, np.float32) for shape in ((2, 3), (3, 2), (2, 2))))
     dumps = refold_opt("--canonicalize", "--cse", "--mlir-print-ir-after-all", text=SCALING)[2]

@@ -4,19 +4,17 @@ import argparse
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any, get_args
 
-from refold.checking.compare.functions import Status, Verdict
-from refold.checking.compare.logs import steps_in
+from refold.checking.compare.functions import CANNOT_RUN, Status, Verdict
+from refold.checking.compare.logs import Judge, judged, steps_in
 from refold.checking.compare.modules import EFFORT, compare
 from refold.cli.files import decoded, display_name, read_bytes, read_module
 from refold.cli.reporting import UsageError
 from refold.ir.core.diagnostics import DiagnosticError
 from refold.ir.core.operation import Operation
-
-Judge = Callable[[Operation, Operation, str | None], list[Verdict]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +68,7 @@ def _by_results(arguments: argparse.Namespace) -> Judge:
         try:
             found = results(after)[1]
         except (DiagnosticError, UsageError) as error:
-            return [Verdict(first.sym_name, "unknown", f"it cannot be run: {str(error).splitlines()[0]}")]
+            return [Verdict(first.sym_name, "unknown", f"{CANNOT_RUN}: {str(error).splitlines()[0]}")]
         if len(found) != len(wanted):
             return [Verdict(first.sym_name, "unknown", "its results have changed in number")]
         faults = "; ".join(files.differences(found, wanted, first.signature.results, arguments.rtol, arguments.atol))
@@ -89,19 +87,11 @@ def _is_refuted(verdicts: list[Verdict]) -> bool:
     return any(verdict.status == "refuted" for verdict in verdicts)
 
 
-def _passes(file: str, before: Operation | None, judge: Judge) -> Iterator[tuple[str, int, list[Verdict]]]:
-    """The name, the line and the verdicts of each pass, up to the first that is refuted."""
-    for step in steps_in(decoded(read_bytes(file), file), display_name(file), before):
-        if before is not None and step.passes:
-            yield " or ".join(step.passes), step.line, (verdicts := judge(before, step.module, step.only))
-            if _is_refuted(verdicts):
-                return
-        before = step.module
-
-
 def _run_log(arguments: argparse.Namespace, first: Operation | None, judge: Judge) -> int:
     entries, is_refuted = [], False
-    for name, line, verdicts in _passes(arguments.log, first, judge):
+    steps = steps_in(decoded(read_bytes(arguments.log), arguments.log), display_name(arguments.log), first)
+    for step, verdicts in judged(steps, first, judge):
+        name, line = " or ".join(step.passes), step.line
         entries.append({"pass": name, "line": line, "functions": [verdict._asdict() for verdict in verdicts]})
         is_refuted = _is_refuted(verdicts)
         if not arguments.json:

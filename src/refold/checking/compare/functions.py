@@ -21,6 +21,9 @@ from refold.semantics.meaning import bit_width
 
 Status = Literal["proved", "tested", "refuted", "unknown"]
 
+CANNOT_RUN = "after, it is not supported"
+"""In the reason of an unknown verdict, if only the second version is in the way."""
+
 _BOUNDS = 8, 2  # nested loops may be too many for the first
 _EXTENTS = Extents((2,)), Extents((3, 2), is_spread=True, vscale=2), Extents((3,)), Extents((1,)), Extents((0,))
 _SHARE_WITHOUT_PROOF = 10  # the solver gets a tenth of its steps once the verdict cannot be "proved"
