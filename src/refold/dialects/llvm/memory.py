@@ -1,6 +1,7 @@
 """Stack slots, addresses, loads, stores and atomics."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Annotated, Self
 
 import refold.extend as ir
@@ -79,7 +80,7 @@ class GEPIndices:
         p.emit(_merged(operands, constants))
 
 
-def _merged(dynamic: Sequence[ir.Value | int], constants: Sequence[int]) -> list[ir.Value | int]:
+def _merged(dynamic: Sequence[ir.Value], constants: Sequence[int]) -> list[ir.Value | int]:
     remaining = iter(dynamic)
     return [next(remaining) if index == DYNAMIC_INDEX else index for index in constants]
 
@@ -89,11 +90,18 @@ def _split(indices: Sequence[ir.Value | int]) -> tuple[list[ir.Value], tuple[int
     return [index for index in indices if not isinstance(index, int)], constants
 
 
-def _known(index: ir.Value) -> ir.Value | int:
-    constant = ir.constant_attribute(index)
-    return (
-        number if isinstance(constant, ir.IntegerAttr) and (number := constant.signed) in _CONSTANT_INDICES else index
-    )
+@lru_cache(maxsize=1024)  # an importer leaves every index to fold, and few differ
+def _with_constants(
+    raw: tuple[int, ...], constants: tuple[ir.Attribute | None, ...]
+) -> tuple[ir.DenseArrayAttr, list[int]]:
+    """The constant indices once they take in the dynamic ones that fit, and the numbers of those that stay."""
+    known = [
+        each.signed if isinstance(each, ir.IntegerAttr) and each.signed in _CONSTANT_INDICES else DYNAMIC_INDEX
+        for each in constants
+    ]
+    remaining = iter(known)
+    merged = tuple([next(remaining) if index == DYNAMIC_INDEX else index for index in raw])
+    return ir.DenseArrayAttr(ir.i32, merged), [number for number, index in enumerate(known) if index == DYNAMIC_INDEX]
 
 
 class GEP(
@@ -154,13 +162,16 @@ class GEP(
         if len(self.uses) == 1:
             return self.base if self.raw_constant_indices == (0,) and self.base.type is self.type else None
         base, *dynamic = self.operands
-        known = list(map(_known, dynamic))
-        if known == dynamic:
+        constants = tuple(map(ir.constant_attribute, dynamic))
+        if not any(constants):
             return None
-        indices = _merged(known, self.raw_constant_indices)
-        if indices == [0] and base.type is self.type:
+        raw, kept = _with_constants(self.raw_constant_indices, constants)
+        if raw.values == (0,) and base.type is self.type:
             return base
-        self.set_indices(indices)
+        if len(kept) == len(dynamic):
+            return None
+        self.set_operands([base, *map(dynamic.__getitem__, kept)])
+        self.set_property(self.definition.property_indices["rawConstantIndices"], raw)
         return self
 
 

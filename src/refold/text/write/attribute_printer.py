@@ -10,7 +10,7 @@ from refold.ir.builtin.dense import Resource
 from refold.ir.builtin.types import FunctionType, NoneType
 from refold.ir.core.base import Attribute, Parametric, Type, type_of
 from refold.ir.core.diagnostics import DiagnosticError
-from refold.ir.core.locations import UNKNOWN_LOCATION, Location
+from refold.ir.core.locations import UNKNOWN_LOCATION, FileLineColLoc, Location
 from refold.text.formats.literals import integer_text, keyword_or_quoted, quoted, symbol_text
 from refold.text.read.alias_limits import MAX_EXPANDED_PARTS
 from refold.text.write.aliases import Alias, Aliases
@@ -18,6 +18,7 @@ from refold.text.write.builtin_printer import print_builtin, print_location, pri
 from refold.text.write.options import PrintOptions
 
 _CACHED_LEVELS: Final = 4
+_NO_ALIASES: Final[list[Alias]] = []
 
 
 @final
@@ -41,6 +42,7 @@ class AttributePrinter:
         self.resource_keys: set[str] = set()
         self.defines_aliases = True  # off where text may use an alias but does not call for one
         self._has_aliases = not options.local_scope
+        self._writes_plain_places = self._has_aliases and not options.pretty_locations
         self._rendered: dict[object, _Rendered] = {}
         self._strings: dict[str, str] = {}
         self._keywords: dict[str, str] = {}
@@ -235,7 +237,11 @@ class AttributePrinter:
         rendered = self._rendered.get(item)
         if rendered is not None:
             return rendered
-        if self._has_aliases and not isinstance(item, Location) and isinstance(item, LocationAttr):
+        if self._writes_plain_places and isinstance(item, FileLineColLoc) and item.end_column < 0:  # most items are
+            self.string(item.file)
+            place = self.aliases.add("#loc", f"{self.out.pop()}:{item.line}:{item.column}", _NO_ALIASES, 1)
+            rendered = _Rendered(place.marker, [place], 1)
+        elif self._has_aliases and not isinstance(item, Location) and isinstance(item, LocationAttr):
             inner = self._render(item.location)
             rendered = _Rendered(inner.aliases[0].attribute_marker, inner.aliases, inner.depth)
         else:
