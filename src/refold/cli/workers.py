@@ -7,7 +7,7 @@ import marshal
 import os
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import BinaryIO, NoReturn
 
 from refold.ir.core.diagnostics import Diagnostic, handle_diagnostics
@@ -89,17 +89,23 @@ def _start(
         if not worker:
             pipe.close()  # or it would wait for ever if the first process were killed
             _serve(lambda: work(share), answer)
-    running.callback(os.waitpid, worker, 0)
-    running.callback(os.kill, worker, signal.SIGKILL)
+    running.callback(_stop, worker)
 
     def result() -> Part | None:
         try:
             part: Part | None = marshal.loads(pipe.read())
-        except EOFError:
+        except (EOFError, ValueError):
             return None
         return part
 
     return result
+
+
+def _stop(worker: int) -> None:
+    with suppress(ChildProcessError, ProcessLookupError):  # whoever started us may have left SIGCHLD ignored
+        if os.waitpid(worker, os.WNOHANG)[0] == 0:
+            os.kill(worker, signal.SIGKILL)
+            os.waitpid(worker, 0)
 
 
 def _serve(work: Callable[[], Part | None], answer: BinaryIO) -> NoReturn:
