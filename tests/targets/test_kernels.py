@@ -32,10 +32,10 @@ def mapped(element: str, body: str) -> Any:
     }}""")
 
 
-@pytest.mark.parametrize("name", ["exp", "log", "tanh", "erf"])
+@pytest.mark.parametrize("name", ["exp", "log", "tanh", "erf", "expm1", "log1p", "sin", "cos"])
 def test_functions_are_within_two_units_in_the_last_place(name: str) -> None:
     random = np.random.default_rng(0)
-    edges = [0.0, -0.0, math.inf, -math.inf, math.nan, 1e-45, 88.72, 88.73, -103.9, -104.1, 0.625, 1, 4]
+    edges = [0.0, -0.0, math.inf, -math.inf, math.nan, 1e-45, 88.72, 88.73, -103.9, -104.1, 0.625, 1, 4, -1, 2**17, 355]
     parts = (
         random.integers(1 << 32, size=100_000, dtype=np.uint32).view(np.float32),
         random.normal(0, 2, 100_000),

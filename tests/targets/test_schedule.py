@@ -140,6 +140,20 @@ class Program:
         operands = [(self.input([sizes[index] for index in at], at is indices[1]), at) for at in indices]
         return self.generic("nyxfvwc", operands, "%p = arith.mul~ %a, %b; %r = arith.add~ %c, %p")
 
+    def transposed_convolution(self) -> str:
+        """As exporters write it: over an image that has zeros between its points."""
+        sizes = {loop: self.random.randint(1, 5) for loop in "vwc"} | {"f": self.random.choice(SIZES)}
+        shape, spread = [sizes["c"], self.random.randint(5, 9), self.random.randint(5, 9)], [sizes["c"]]
+        offsets, strides = ([0, *self.random.choices(range(4), k=2)], [1, *self.random.choices([1, 2, 2, 3], k=2)])
+        spread += [offsets[n] + (shape[n] - 1) * strides[n] + self.random.randint(1, 4) for n in (1, 2)]
+        sizes |= {"y": spread[1] - sizes["v"] + 1, "x": spread[2] - sizes["w"] + 1}
+        image, zero = self.input(shape), "0" if self.suffix == "i" else "0.0"
+        zeros = self.define(spread, f"arith.constant dense<{zero}> : RESULT")
+        window = f"{offsets} {shape} {strides} : {self.type(image)} into RESULT"
+        operands = [(self.define(spread, f"tensor.insert_slice {image} into {zeros}{window}"), ["c", "y + v", "x + w"])]
+        operands += [(self.input([sizes[loop] for loop in at]), at) for at in map(self.shuffled, ["vwcf", "fyx"])]
+        return self.generic("yxfvwc", operands, "%p = arith.mul~ %a, %b; %r = arith.add~ %c, %p")
+
     def text(self, results: Sequence[str]) -> str:
         parameters = ", ".join(f"{name}: {self.type(name)}" for name in self.arguments)
         types, body = ", ".join(map(self.type, results)), "\n".join(self.lines)
@@ -192,6 +206,23 @@ def test_generated_programs_keep_their_values(disabled: str, first: int, monkeyp
 @pytest.mark.parametrize("seed", [7, 14, 35])
 def test_convolutions_by_winograd_keep_their_values(seed: int) -> None:
     assert any(name.startswith("winograd") for name in check_generated(seed, Program.convolution))
+
+
+@pytest.mark.parametrize("seed", [1, 4, 5, 7])
+def test_transposed_convolutions_keep_their_values(seed: int) -> None:
+    check_generated(seed, Program.transposed_convolution)
+
+
+def test_a_pad_whose_last_register_is_all_filler(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(Processor, "of_host", lambda: Processor(64, 32, 1 << 20))
+    x = np.arange(1, 193, dtype=np.float32).reshape(3, 8, 8)
+    compiled = refold.jit("""func.func @f(%x: tensor<3x8x8xf32>) -> tensor<3x11x10xf32> {
+      %zero = arith.constant 0.0 : f32
+      %y = tensor.pad %x low[0, 3, 0] high[0, 0, 2] { ^bb0(%i: index, %j: index, %k: index): tensor.yield %zero : f32 }
+        : tensor<3x8x8xf32> to tensor<3x11x10xf32>
+      return %y : tensor<3x11x10xf32>
+    }""")
+    np.testing.assert_array_equal(compiled.f(x), np.pad(x, [(0, 0), (3, 0), (0, 2)]))
 
 
 def test_wide_vectors_and_a_tiny_cache(monkeypatch: pytest.MonkeyPatch) -> None:

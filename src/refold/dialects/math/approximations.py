@@ -1,11 +1,11 @@
-"""Formulas for exp, log, tanh and erf that work on whole vectors, where the C library takes one lane at a time.
+"""Formulas for common functions that work on whole vectors, where the C library takes one lane at a time.
 
 In f32 each is within 2 units in the last place, for subnormal numbers too, and keeps infinities and NaN. Narrower
-floats are computed in f32. The coefficients are minimax fits, on the ranges that are stated.
+floats are computed in f32. The coefficients that are written out are minimax fits, on the stated ranges.
 """
 
 from collections.abc import Callable, Sequence
-from math import inf, nan
+from math import factorial, inf, nan, pi
 
 import refold.extend as ir
 from refold.dialects import arith
@@ -27,6 +27,10 @@ _ERF = 0.128379166, -0.376126271, 0.112836002, -0.0268544446, 0.00518953534, -0.
 # log2 erfc x in x - 1, 1 < x < 4
 _ERFC = -2.66841672, -3.80722337, -1.2163759, -0.0598121776, 0.0141538233, -0.00253988706, 0.000240469864
 _EXP2 = 1.0, 0.693147206, 0.240226513, 0.0555032772, 0.00961800378, 0.00134002935, 0.000154764375  # 2^r, |r| < 1/2
+_EXPM1 = tuple(1 / factorial(n) for n in range(2, 9))  # (e^r - 1 - r) / r²
+_SIN = tuple((-1) ** n / factorial(2 * n + 1) for n in range(1, 5))  # (sin r - r) / r³ in r², |r| < π/4
+_COS = tuple((-1) ** n / factorial(2 * n) for n in range(1, 6))  # (cos r - 1) / r² in r²
+_HALF_PI = 1.5707963267341256, 6.077100506506192e-11  # the first part has 33 bits, so multiples up to 2^20 are exact
 
 
 def multiply_add(a: ir.ValueLike, b: ir.ValueLike, c: ir.ValueLike) -> arith.AddF:
@@ -62,16 +66,20 @@ class _Formulas:
         moved = arith.ShLI(exponent, self.integer(_FRACTION_BITS))
         return arith.Bitcast(arith.AddI(moved, self.integer(_ONE_BITS)), self.type)
 
+    def reduced(self, x: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
+        """A small `r` and an integer `n`, for which x is r + n ln 2."""
+        rounded = multiply_add(x, self.number(_LOG2_E), self.number(_ROUNDER))
+        whole = arith.SubF(rounded, self.number(_ROUNDER))
+        r = multiply_add(whole, self.number(-_LN_2[1]), multiply_add(whole, self.number(-_LN_2[0]), x))
+        return r, arith.SubI(arith.Bitcast(rounded, self.bits), arith.Bitcast(self.number(_ROUNDER), self.bits))
+
     def exp(self, given: ir.Expr | ir.Value) -> ir.Expr:
         # What gives 0 is kept out of the arithmetic, as processors are slow to underflow.
         vanishes = arith.CmpF(_Is.olt, given, self.number(-104))
         x = arith.Select(vanishes, self.number(0), self.where(given, _Is.ogt, 89, self.number(89), given))
-        rounded = multiply_add(x, self.number(_LOG2_E), self.number(_ROUNDER))
-        whole = arith.SubF(rounded, self.number(_ROUNDER))
-        r = multiply_add(whole, self.number(-_LN_2[1]), multiply_add(whole, self.number(-_LN_2[0]), x))
+        r, exponent = self.reduced(x)
         near_one = arith.AddF(multiply_add(arith.MulF(r, r), self.polynomial(r, _EXP), r), self.number(1))
         # Two factors reach the largest and the subnormal numbers.
-        exponent = arith.SubI(arith.Bitcast(rounded, self.bits), arith.Bitcast(self.number(_ROUNDER), self.bits))
         half = arith.ShRSI(exponent, self.integer(1))
         scaled = arith.MulF(
             arith.MulF(near_one, self.power_of_two(half)), self.power_of_two(arith.SubI(exponent, half))
@@ -97,6 +105,38 @@ class _Formulas:
         others = self.where(x, _Is.oeq, 0, self.number(-inf), self.number(nan))
         return self.where(x, _Is.ogt, 0, self.where(x, _Is.oeq, inf, x, finite), others)
 
+    def expm1(self, given: ir.Expr | ir.Value) -> ir.Expr:
+        x = self.where(given, _Is.olt, -20, self.number(-20), self.where(given, _Is.ogt, 89, self.number(89), given))
+        r, exponent = self.reduced(x)
+        near_zero = multiply_add(arith.MulF(r, r), self.polynomial(r, _EXPM1), r)
+        half = self.power_of_two(arith.SubI(exponent, self.integer(1)))  # the whole power may be too large
+        halved = multiply_add(half, near_zero, arith.SubF(half, self.number(0.5)))
+        return self.where(ops.AbsF(given), _Is.ult, 2**-25, given, arith.AddF(halved, halved))
+
+    def log1p(self, x: ir.Expr | ir.Value) -> ir.Expr:
+        rounded = arith.AddF(x, self.number(1))
+        lost, near = arith.DivF(arith.SubF(x, arith.SubF(rounded, self.number(1))), rounded), self.log(rounded)
+        corrected = self.where(ops.AbsF(near), _Is.olt, inf, arith.AddF(near, lost), near)
+        return self.where(rounded, _Is.oeq, 1, x, corrected)
+
+    def sine(self, x: ir.Expr | ir.Value, quarters: int) -> ir.Expr:
+        """So many quarters of a turn further on."""
+        rounded, wide = (
+            multiply_add(x, self.number(2 / pi), self.number(_ROUNDER)),
+            ir.with_element_type(self.type, ir.f64),
+        )
+        whole = arith.ExtF(arith.SubF(rounded, self.number(_ROUNDER)), wide)
+        rest: ir.Expr = arith.ExtF(x, wide)
+        for part in _HALF_PI:
+            rest = multiply_add(whole, arith.Constant.of(-part, wide), rest)
+        r = arith.TruncF(rest, self.type)
+        square, turns = arith.MulF(r, r), arith.AddI(arith.Bitcast(rounded, self.bits), self.integer(quarters))
+        sine = multiply_add(arith.MulF(r, square), self.polynomial(square, _SIN), r)
+        cosine = multiply_add(square, self.polynomial(square, _COS), self.number(1))
+        is_even = arith.CmpI(arith.CmpIPredicate.eq, arith.AndI(turns, self.integer(1)), self.integer(0))
+        sign = arith.ShLI(arith.AndI(turns, self.integer(2)), self.integer(30))
+        return arith.Bitcast(arith.XOrI(arith.Bitcast(arith.Select(is_even, sine, cosine), self.bits), sign), self.type)
+
     def tanh(self, x: ir.Expr | ir.Value) -> ir.Expr:
         size, square = ops.AbsF(x), arith.MulF(x, x)
         small = multiply_add(arith.MulF(size, square), self.polynomial(square, _TANH), size)
@@ -119,11 +159,21 @@ _FORMULAS: dict[str, Callable[[_Formulas, ir.Expr | ir.Value], ir.Expr]] = {
     "math.log": _Formulas.log,
     "math.tanh": _Formulas.tanh,
     "math.erf": _Formulas.erf,
+    "math.expm1": _Formulas.expm1,
+    "math.log1p": _Formulas.log1p,
+    "math.sin": lambda formulas, x: formulas.where(x, _Is.oeq, 0, x, formulas.sine(x, 0)),
+    "math.cos": lambda formulas, x: formulas.sine(x, 1),
 }
+_LIMITS = {"math.sin": 2.0**17, "math.cos": 2.0**17}
 
 
 def has_formula(name: str) -> bool:
     return name in _FORMULAS
+
+
+def domain_limit(name: str) -> float | None:
+    """The magnitude of an argument beyond which the formula does not hold."""
+    return _LIMITS.get(name)
 
 
 def approximation(builder: ir.Builder, op: ir.Operation) -> ir.Value | None:

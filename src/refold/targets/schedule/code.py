@@ -265,14 +265,29 @@ class Code:
                 name, [stored, address, mask or self.constant(1, ir.i1, lanes_of(value))], [], alignment=alignment
             )
 
-    def store_first(self, value: ir.Value, address: ir.Value, count: int) -> None:
-        """So many lanes, in pieces. Some processors take long over a store with a mask."""
-        done = 0
-        while done < count:
-            size = 1 << (count - done).bit_length() - 1
-            piece = self(vector.Shuffle(value, value, tuple(range(done, done + size))))
-            self.store(piece, self.address(address, ir.element_type(value.type), done))
-            done += size
+    def load_first(self, address: ir.Value, element: ir.Type, count: Int, picks: Sequence[int]) -> ir.Value:
+        """A vector of the elements with these numbers. Only the first `count` are read; the others are anything.
+
+        A known number takes two loads that overlap, as LLVM miscompiles some loads whose masks are constant.
+        """
+        if not isinstance(count, int):
+            size = 1 << picks[-1].bit_length()
+            whole = self.load(address, element, size, self.first_lanes(self.opaque(count), size))
+            return self(vector.Shuffle(whole, whole, tuple(picks)))
+        size = 1 << count.bit_length() - 1
+        ends = [self.load(self.address(address, element, start), element, size) for start in (0, count - size)]
+        places = [pick if pick < size else min(pick, count - 1) + 2 * size - count for pick in picks]
+        return self(vector.Shuffle(ends[0], ends[1], tuple(places)))
+
+    def store_first(self, value: ir.Value, address: ir.Value, count: Int) -> None:
+        """A known number of lanes takes two stores that overlap, as some processors take long over a mask."""
+        if not isinstance(count, int):
+            self.store(value, address, self.first_lanes(self.opaque(count), lanes_of(value) or 1))
+            return
+        size = 1 << count.bit_length() - 1
+        for start in sorted({0, count - size}):
+            piece = self(vector.Shuffle(value, value, tuple(range(start, start + size))))
+            self.store(piece, self.address(address, ir.element_type(value.type), start))
 
     def prefetch(self, address: ir.Value) -> None:
         """Into the second-level cache. The address need not be valid."""

@@ -4,6 +4,7 @@ import refold.extend as ir
 from refold.dialects import affine, arith, linalg, tensor
 from refold.dialects.linalg.rules import movements, sizes
 from refold.dialects.linalg.transforms import expansion, fuse_elementwise, generalize, operands
+from refold.targets.schedule.phases import convolve_by_phases
 from refold.targets.schedule.reading import is_copy, reads_each_once
 
 _CONVERSIONS = arith.ExtF, arith.ExtSI, arith.ExtUI, arith.SIToFP, arith.UIToFP
@@ -53,6 +54,7 @@ def fuse(module: ir.Operation) -> None:
     """Afterwards each structured op on tensors is a `linalg.generic` or a `linalg.fill`."""
     patterns = [
         spell_out,
+        convolve_by_phases,
         fuse_if_cheaper,
         operands.read_filled_value,
         operands.inline_uniform_constant,

@@ -11,6 +11,8 @@ from refold.targets.machine import Processor
 from refold.targets.schedule.code import Code, Int, byte_size, stored_type
 from refold.targets.schedule.launches import Launch
 from refold.targets.schedule.nests import Count, Kernel, Lookup, Read
+from refold.targets.schedule.reading import shape_of
+from refold.targets.schedule.sizes import Linear
 
 _FEWEST_PARTS = 8  # for threads to share
 _FEWEST_BYTES = 32 << 10  # that a part makes: with fewer, starting its kernels would show
@@ -73,11 +75,11 @@ class _Cut(NamedTuple):
         pairs = zip(self.kernel.nest.sizes[: len(self.counts)], strides, strict=False)
         return tuple(size * stride for size, stride in pairs if isinstance(size, int) and isinstance(stride, int))
 
-    def keeps_to_its_part(self, read: Read, elements: int) -> bool:
-        """Whether the n-th part reads only the n-th run of so many elements."""
-        start, end = self.kernel.nest.reach(read.at)
+    def keeps_to_its_part(self, at: Linear, elements: int) -> bool:
+        """Whether the n-th part comes only to the n-th run of so many elements."""
+        start, end = self.kernel.nest.reach(at)
         runs = [elements * prod(self.counts[n + 1 :]) for n in range(len(self.counts))]
-        pairs = zip(self.counts, self.steps(read.at.strides), runs, strict=True)
+        pairs = zip(self.counts, self.steps(at.strides), runs, strict=True)
         return start >= 0 and end <= elements and all(count == 1 or step == run for count, step, run in pairs)
 
 
@@ -124,19 +126,21 @@ def _plan(launches: Sequence[Launch], kernels: Mapping[Launch, Kernel], processo
     large = [n for n in fitting if total >= n * _FEWEST_BYTES]
     for parts in [*sorted(large, reverse=True), *sorted(set(fitting) - set(large))[:2]]:
         cuts = {launch: cut for launch in launches if (cut := _cut(kernels[launch], parts, processor))}
-        if len(cuts) == len(launches) and all(_reads_in_step(*each, made, parts) for each in cuts.items()):
+        if len(cuts) == len(launches) and all(_keeps_in_step(*each, made, parts) for each in cuts.items()):
             return _Plan(parts, cuts)
     return None
 
 
-def _reads_in_step(launch: Launch, cut: _Cut, made: set[ir.Value], parts: int) -> bool:
-    """Whether a part reads only what the same part of the other members has made."""
-    for step in cut.kernel.nest.steps:
+def _keeps_in_step(launch: Launch, cut: _Cut, made: set[ir.Value], parts: int) -> bool:
+    """Whether a part reads only what the same part of the other members has made, and writes only its own."""
+    nest = cut.kernel.nest
+    accesses = [(result, write.at) for result, write in zip(launch.results, nest.writes, strict=True)]
+    for step in nest.steps:
         if isinstance(step, Read | Lookup) and (value := launch.inputs[step.buffer]) in made:
-            elements = _bytes(value) // byte_size(ir.element_type(value.type)) // parts
-            if isinstance(step, Lookup) or not cut.keeps_to_its_part(step, elements):
+            if isinstance(step, Lookup):
                 return False
-    return True
+            accesses.append((value, step.at))
+    return all(cut.keeps_to_its_part(at, prod(shape_of(value)) // parts) for value, at in accesses)
 
 
 def _joined(plan: _Plan) -> tuple[Group, list[ir.Value], list[ir.Value]]:

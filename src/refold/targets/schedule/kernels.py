@@ -21,7 +21,7 @@ Shapes = Sequence[tuple[Sequence[Size], ir.Type]]
 
 _FEWEST_POINTS = 64  # for which a kernel pays
 _FEWEST_TO_SHARE = 100_000  # steps, for which threads pay
-_VIEWS = tensor.ExpandShape, tensor.CollapseShape
+_VIEWS = tensor.ExpandShape, tensor.CollapseShape, tensor.ExtractSlice
 
 
 def _takes_any_layout(value: ir.Value) -> bool:
@@ -128,9 +128,9 @@ class Kernels:
         if 0 in nest.sizes or (nest.is_static and nest.points() < _FEWEST_POINTS):
             return False
         is_free = not keeps_layout and all(_takes_any_layout(result.value) for result in results)
-        choice = best_product(nest, operands, is_free, self.processor)
         natural = [loop for loop in results[0].loops if loop is not None]
-        order = choice.product.order if choice else _input_order(nest) if is_free else [*natural, *nest.reductions]
+        choice = best_product(nest, operands, None if is_free else natural, self.processor)
+        order = choice.layout if choice else _input_order(nest) if is_free else [*natural, *nest.reductions]
 
         orders = [_dimension_order(result, order) for result in results]
         kept = [[result.loops[dim] for dim in dims] for result, dims in zip(results, orders, strict=True)]

@@ -6,8 +6,8 @@ from functools import reduce
 from typing import Self
 
 import refold.extend as ir
-from refold.dialects import arith, llvm, vector
-from refold.dialects.math.approximations import approximation
+from refold.dialects import arith, llvm, math, vector
+from refold.dialects.math.approximations import approximation, domain_limit
 from refold.dialects.vector.reductions import CombiningKind
 from refold.targets.schedule.code import Code, Int, Values, lanes_of, stored_type, widened
 from refold.targets.schedule.nests import CARRIED, Apply, Count, Given, Lookup, Nest, Read
@@ -111,22 +111,20 @@ class Point:
             return first
         return self.code.address(first, element, self.code.ramp(0, stride, self.lanes))
 
-    def _read(self, step: Read, element: ir.Type) -> ir.Value:
-        if self.lanes and self.loop is not None and step.at.strides[self.loop] in SHORT_STRIDES:
-            return self._spaced_read(step, element, self.lanes)
-        lanes = None if self._stride(step.at) == 0 else self.lanes
-        address = self._address(self.code.operand(step.buffer), element, step.at)
-        return self.code.load(address, element, lanes, self.mask if lanes else None)
+    def _load(self, address: ir.Value, element: ir.Type) -> ir.Value:
+        """Each lane that is on."""
+        if self.lanes and self.mask and not lanes_of(address):
+            return self.code.load_first(address, element, self.remaining, range(self.lanes))
+        return self.code.load(address, element, self.lanes, self.mask)
 
-    def _spaced_read(self, step: Read, element: ir.Type, lanes: int) -> ir.Value:
-        """Reading the gaps too is faster than a gather. Nothing after the last lane is read."""
+    def _read(self, step: Read, element: ir.Type) -> ir.Value:
         code, stride = self.code, self._stride(step.at)
-        assert isinstance(stride, int)
-        first = code.address(code.operand(step.buffer), element, code.position(step.at, self.indices))
-        span = code.add(code.multiply(self.remaining, stride), 1 - stride)
-        width = lanes << (stride - 1).bit_length()
-        whole = code.load(first, element, width, code.first_lanes(span, width))
-        return code(vector.Shuffle(whole, whole, tuple(range(0, lanes * stride, stride))))
+        if self.lanes and isinstance(stride, int) and stride in SHORT_STRIDES:  # reading the gaps beats a gather
+            first = code.address(code.operand(step.buffer), element, code.position(step.at, self.indices))
+            span = code.add(code.multiply(self.remaining, stride), 1 - stride)
+            return code.load_first(first, element, span, range(0, self.lanes * stride, stride))
+        address = self._address(code.operand(step.buffer), element, step.at)
+        return code.load(address, element, None) if stride == 0 else self._load(address, element)
 
     def _guarded_read(self, step: Read, element: ir.Type) -> ir.Value:
         """Most vectors lie wholly inside, and need no mask."""
@@ -149,9 +147,9 @@ class Point:
 
     def _masked_read(self, step: Read, element: ir.Type, filler: ir.Value) -> ir.Value:
         code, lanes = self.code, self.lanes or 1
-        mask = self.mask or code.constant(1, ir.i1, lanes)
+        mask = code.first_lanes(code.opaque(self.remaining), lanes)  # as in `load_first`
         for number, limit in zip(step.operands, step.limits, strict=False):
-            end = code.spread(code.integer(code.size(limit)), lanes_of(self[number]))
+            end = code.spread(code.opaque(code.size(limit)), lanes_of(self[number]))
             mask = code(arith.AndI(mask, code.spread(code.is_below(code.to_stored(self[number]), end), lanes)))
         address = self._address(code.operand(step.buffer), element, step.at)
         if self._stride(step.at) == 0:
@@ -170,7 +168,7 @@ class Point:
                 index = code.to_stored(self[operand])
                 distance = code(llvm.Mul(index, code.spread(code.integer(code.size(stride)), lanes_of(index))))
             address = code.address(address, element, distance)
-        return code.load(address, element, self.lanes, self.mask) if varying else code.load(address, element, None)
+        return self._load(address, element) if varying else code.load(address, element, None)
 
     def apply(self, step: Apply, operands: Values) -> ir.Value:
         """The op of `step`, on vectors if any operand is one."""
@@ -179,13 +177,25 @@ class Point:
         spread = [code.spread(value, lanes) for value in operands]
         if step.may_fail and lanes and self.mask:  # the lanes that are off must not divide by 0
             spread[1] = code(arith.Select(self.mask, spread[1], code.constant(1, step.type, lanes)))
-        op = step.definition.create(spread, [widened(step.type, lanes)], [], [], code.builder.location)
-        op.properties = step.properties
-        code.builder.insert(op)
-        if (formula := approximation(code.builder, op)) is None:
+        type_ = widened(step.type, lanes)
+
+        def plain() -> ir.Operation:
+            op = step.definition.create(spread, [type_], [], [], code.builder.location)
+            op.properties = step.properties
+            return code.builder.insert(op)
+
+        if (formula := approximation(code.builder, op := plain())) is None:
             return op.results[0]
         op.erase()
-        return formula
+        if (limit := domain_limit(op.name)) is None or step.type is ir.f16:
+            return formula
+        is_beyond = code(
+            arith.CmpF(arith.CmpFPredicate.ogt, math.AbsF(spread[0]), code.constant(limit, step.type, lanes))
+        )
+        is_needed = code(vector.Reduction(CombiningKind.or_, is_beyond, ir.i1)) if lanes else is_beyond
+        return code.choose(
+            is_needed, lambda: [code(arith.Select(is_beyond, plain().results[0], formula))], lambda: [formula]
+        )[0]
 
     def _check(self, step: Apply) -> None:
         code, holds = self.code, self[step.operands[0]]
@@ -205,7 +215,7 @@ class Point:
         for number, (written, at) in enumerate(self.nest.writes):
             value = self.code.spread(self[written], self.lanes)
             address = self._address(self.code.result(number), ir.element_type(value.type), at)
-            if self.mask and isinstance(self.remaining, int) and not lanes_of(address):
+            if self.mask and not lanes_of(address):
                 self.code.store_first(value, address, self.remaining)
             else:
                 self.code.store(value, address, self.mask)

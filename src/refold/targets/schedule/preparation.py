@@ -5,7 +5,7 @@ from typing import Any
 
 import refold.extend as ir
 from refold.dialects import arith, builtin, func, linalg, tensor
-from refold.targets.schedule.reading import DIVISIONS, SCALARS, is_copy
+from refold.targets.schedule.reading import DIVISIONS, SCALARS, is_copy, shape_of
 
 Evaluate = Callable[[ir.Operation], Any]
 """Gives the results of `@weights` in a module."""
@@ -25,16 +25,33 @@ def _count(value: ir.Value) -> int:
     return value.type.element_count if is_read and isinstance(value.type, ir.ShapedType) else 0
 
 
+def _indices(value: ir.Value, op: linalg.Generic) -> range | None:
+    """The values of a loop's index, or of a constant less that."""
+    source = value.defining_op
+    if isinstance(source, linalg.Index):
+        return range(op.static_loop_sizes[source.dim])
+    if isinstance(source, arith.SubI) and (last := ir.constant_index(source.lhs)) is not None:
+        return range(last + 1 - taken.stop, last + 1 - taken.start) if (taken := _indices(source.rhs, op)) else None
+    return None if (number := ir.constant_index(value)) is None else range(number, number + 1)
+
+
+def _reads_inside(read: ir.Operation, op: ir.Operation) -> bool:
+    if not isinstance(read, tensor.Extract) or not isinstance(op, linalg.Generic):
+        return False
+    pairs = zip((_indices(index, op) for index in read.indices), shape_of(read.operand(0)), strict=True)
+    return all(taken is not None and taken.start >= 0 and taken.stop <= size for taken, size in pairs)
+
+
 def _computes(op: ir.Operation) -> bool:
     """Whether it makes new elements, not too many, and cannot crash on the way."""
     if not isinstance(op, linalg.Generic | tensor.Pad | tensor.Concat) or is_copy(op) or not op.results:
         return False
     for inner in op.walk():
         is_scalar = inner.name.startswith(("arith.", "math.", "linalg.")) or inner.name in ("cf.assert", "tensor.yield")
-        if inner is not op and (not is_scalar or isinstance(inner, DIVISIONS)):
+        if inner is not op and (not is_scalar or isinstance(inner, DIVISIONS)) and not _reads_inside(inner, op):
             return False
     is_stored = all(element in SCALARS and element is not ir.i1 for element in map(ir.element_type, op.result_types))
-    return is_stored and sum(map(_count, op.results)) <= _MOST_GROWTH * sum(map(_count, op.operands))
+    return is_stored and sum(map(_count, op.results)) <= _MOST_GROWTH * sum(map(_count, set(_inputs(op))))
 
 
 def _fixed_ops(block: ir.Block) -> dict[ir.Operation, bool]:

@@ -1,8 +1,7 @@
 """Choosing how to compute a product, and laying out its factors for that."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +30,8 @@ _FIRST_CACHE = 32 << 10
 class Choice(NamedTuple):
     cycles: float
     product: Product
+    layout: Sequence[int]
+    """The loops, as the dimensions of the results have them."""
     tile: Tile
     is_in_place: bool = False
     window: Window | None = None
@@ -53,8 +54,8 @@ def _is_read_across(product: Product) -> bool:
     return is_far and len(nest.reductions) == 1 and nest.points(nest.reductions) >= 128
 
 
-def _choices(product: Product, operands: Operands, processor: Processor) -> Iterator[Choice]:
-    """`product` is in its best order."""
+def _choices(given: Product, layout: Sequence[int], operands: Operands, processor: Processor) -> Iterator[Choice]:
+    product = replace(given, nest=given.nest.writing_in(layout).reordered(given.order))
     nest, read, last = product.nest, product.read(product.packed), product.nest.parallel - 1
     height, width, depth = nest.points(product.rows), nest.points([last]), nest.points(nest.reductions)
     repeats, tiles = nest.points(product.outer), tiles_for(product.sum_type, processor, len(nest.reductions))
@@ -66,25 +67,26 @@ def _choices(product: Product, operands: Operands, processor: Processor) -> Iter
     turning = _copying(product, product.scalar, -1, operands, processor) * _is_read_across(product)
     for tile in tiles:
         cycles = repeats * tile.cycles(height, width, depth) + turning
-        yield Choice(cycles + packing, product, tile)
+        yield Choice(cycles + packing, given, layout, tile)
         if packing and read.at.strides[last] == 1 and nest.sizes[last] == width >= tile.width:
-            yield Choice(cycles * (1 if is_near else _IN_PLACE_FROM_AFAR), product, tile, is_in_place=True)
+            yield Choice(cycles * (1 if is_near else _IN_PLACE_FROM_AFAR), given, layout, tile, is_in_place=True)
 
 
-def best_product(nest: Nest, operands: Operands, is_free: bool, processor: Processor) -> Choice | None:
-    """The one that takes the fewest cycles, unless plain vector loops take fewer. `is_free` is the result's layout."""
+def best_product(nest: Nest, operands: Operands, wanted: Sequence[int] | None, processor: Processor) -> Choice | None:
+    """The one that takes the fewest cycles, unless plain vector loops take fewer. A `wanted` layout may cost a copy."""
     choices = []
     for product in as_products(nest):
-        order, filter_ = product.order, operands.values[product.read(product.packed).buffer]
+        layout, filter_ = product.order[: nest.parallel], operands.values[product.read(product.packed).buffer]
+        layout = list(wanted) if wanted and wanted[-1] == layout[-1] else layout
         if (window := window_of(product)) and is_stored(filter_):
-            sizes = prod(window.patches(nest)), nest.points([window.feature]), nest.points([window.channel])
+            sizes = window.patch_count(nest), nest.points([window.feature]), nest.points([window.channel])
             tile = min(tiles_for(ir.f32, processor), key=lambda tile: tile.cycles(*sizes))
-            return Choice(0, product, tile, window=window)
-        is_in_order = order[: nest.parallel] == list(range(nest.parallel))
-        transposing = 0 if is_in_order else nest.points(range(nest.parallel)) * (0.01 if is_free else 1)
-        ordered = replace(product, nest=nest.writing_in(order).reordered(order))
-        for choice in _choices(ordered, operands, processor):
-            choices.append(choice._replace(cycles=choice.cycles + transposing, product=product))
+            return Choice(0, product, layout, tile, window=window)
+        is_turned = layout != (wanted or [*nest.parallel_loops])
+        turning = is_turned * nest.points(nest.parallel_loops) * (_COPYING_ACROSS if wanted else 0.01)
+        choices += [
+            each._replace(cycles=each.cycles + turning) for each in _choices(product, layout, operands, processor)
+        ]
     best = min(choices, key=lambda choice: choice.cycles, default=None)
     return best if best is not None and best.cycles < nest.points() * _PLAIN_STEP / processor.lanes(4) else None
 

@@ -54,8 +54,7 @@ def unrolled(product: Product) -> Product:
 class TileFunction:
     """Sums one tile into rows of memory that are `pitch` elements apart.
 
-    Each step also fetches `fetched` bytes of a run that a later call needs, or without that, what lies further on in
-    the rows that it reads.
+    Each step also fetches `fetched` bytes of what a later call needs, if that is given.
     """
 
     def __init__(self, caller: Code, product: Product, tile: Tile, pitch: int, fetched: int | None) -> None:
@@ -85,9 +84,8 @@ class TileFunction:
             # LLVM would give each row an address of its own, and then load far ahead to be rid of it.
             rows = self._moved(product.scalar, self.rows, indices, is_opaque=len(loops) > 1)
             for tap in taps:
-                sums = self._step(
-                    self._moved(product.scalar, rows, tap), *self._moved(product.packed, panel, tap), sums
-                )
+                [line] = self._moved(product.packed, panel, tap)
+                sums = self._step(self._moved(product.scalar, rows, tap), line, sums)
             return sums
 
         ends = [code.product(sizes)] if is_flat else sizes

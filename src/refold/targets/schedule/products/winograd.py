@@ -7,6 +7,7 @@ the filter also halves, so small whole numbers stay exact. Between the transform
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import permutations
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from refold.targets.schedule.nests import Kernel, Nest, Read
 from refold.targets.schedule.products.blocks import even_share
 from refold.targets.schedule.products.factors import Product
 from refold.targets.schedule.products.tiles import Tile, TileFunction, finish_row, share_of_next, unrolled
-from refold.targets.schedule.sizes import Linear
+from refold.targets.schedule.sizes import Linear, Size, estimate
 
 _FEWEST_CHANNELS, _MOST_CHANNELS = 16, 512  # for the transforms to pay; for a block of patches to fit on the stack
 _FEWEST_PATCHES = 32  # for which reading a larger filter pays
@@ -41,26 +42,31 @@ class Window(NamedTuple):
     dy: int
     dx: int
 
-    def patches(self, nest: Nest) -> list[int]:
+    def patches(self, nest: Nest) -> list[Size]:
         """Their number along each of the batch, y and x."""
-        return [*(nest.points([n]) for n in self.batch), *((nest.points([n]) + 1) // 2 for n in (self.y, self.x))]
+        return [*(nest.sizes[n] for n in self.batch), *((nest.points([n]) + 1) // 2 for n in (self.y, self.x))]
+
+    def patch_count(self, nest: Nest) -> int:
+        """An estimate, if the batch is dynamic."""
+        return prod(map(estimate, self.patches(nest)))
 
 
 def window_of(product: Product) -> Window | None:
     """If the product is such a convolution in f32, and gains by the transforms."""
     nest, strides = product.nest, product.read(product.scalar).at.strides
     is_plain = all(product.source(n) == n and product.element(n) is ir.f32 for n in (product.scalar, product.packed))
-    if not is_plain or not nest.is_static or len(nest.reductions) != 3 or len(product.columns) != 1:
+    if not is_plain or len(nest.reductions) != 3 or len(product.columns) != 1:
         return None
     [feature], rows = product.columns, product.rows
     for channel, dy, dx in permutations(nest.reductions):
         for y, x in permutations(rows, 2):
             slides = nest.sizes[dy] == nest.sizes[dx] == 3 and (strides[dy], strides[dx]) == (strides[y], strides[x])
             window = Window(tuple(loop for loop in rows if loop not in (y, x)), y, x, feature, channel, dy, dx)
-            if slides and y < x and len(rows) + 1 == nest.parallel:
+            is_static = all(isinstance(size, int) for n, size in enumerate(nest.sizes) if n not in window.batch)
+            if slides and is_static and y < x and len(rows) + 1 == nest.parallel:
                 channels, features = nest.points([channel]), nest.points([feature])
                 is_wide = min(channels, features) >= _FEWEST_CHANNELS and channels <= _MOST_CHANNELS
-                return window if is_wide and np.prod(window.patches(nest)) >= _FEWEST_PATCHES else None
+                return window if is_wide and window.patch_count(nest) >= _FEWEST_PATCHES else None
     return None
 
 
@@ -106,11 +112,11 @@ class Winograd(Kernel):
 
     def write(self, code: Code, processor: Processor) -> None:
         nest, tile, window, f32 = self.nest, self.tile, self.window, ir.f32
-        product, patches = Product(nest, self.scalar, self.packed), window.patches(nest)
-        count, channels, lanes = int(np.prod(patches)), nest.points([window.channel]), tile.lanes
+        product, patches = Product(nest, self.scalar, self.packed), [*map(code.size, window.patches(nest))]
+        count, channels, lanes = code.product(patches), nest.points([window.channel]), tile.lanes
         pitch = -(-channels // lanes) * lanes
         fitting = processor.cache_bytes // 2 // (_TERMS * pitch * _BYTES * tile.rows)
-        tiles = even_share(-(-count // tile.rows), min(max(fitting, 24 // tile.rows + 1), 8))
+        tiles = even_share(-(-window.patch_count(nest) // tile.rows), min(max(fitting, 24 // tile.rows + 1), 8))
         tall, fetched, line = tiles * tile.rows, share_of_next(tile, f32, tiles), tile.width * _BYTES
         factors = tuple(Read(f32, (), Linear(0, (stride,)), 0) for stride in (1, tile.width))
         inner = unrolled(Product(Nest((channels,), 0, factors, (), ()), 0, 1))
@@ -123,7 +129,7 @@ class Winograd(Kernel):
             row = code.add(code.multiply(term, tall * width + _TERMS), code.multiply(patch, width))
             return code.address(matrices, f32, code.add(row, column))
 
-        with code.tasks([-(-count // tall)]) as [block]:
+        with code.tasks([code.divide_up(count, tall)]) as [block]:
             top = code.multiply(block, tall)
             rows = code.least(tall, code.subtract(count, top))
 
