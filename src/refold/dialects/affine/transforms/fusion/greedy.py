@@ -1,6 +1,6 @@
 """Finding the nests of a block to fuse, and where the fused nest can stand."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -8,7 +8,7 @@ import refold.extend as ir
 from refold.dialects.affine.loop import For
 from refold.dialects.affine.transforms.accesses import accesses_in
 from refold.dialects.affine.transforms.bounds import perfect_nest
-from refold.dialects.affine.transforms.fusion.planning import FusionOptions, Pair, Planner
+from refold.dialects.affine.transforms.fusion.planning import FusionOptions, Pair, Planner, users_of
 from refold.dialects.affine.transforms.fusion.rewriting import apply_fusion
 from refold.dialects.affine.transforms.reordering import interchange
 from refold.extend import MemoryAccess
@@ -46,7 +46,7 @@ class _Fuser:
 
     def depends(self, first: ir.Operation, second: ir.Operation) -> bool:
         """Whether the two must stay in this order."""
-        if any(second.contains(user) for result in first.results for user in result.users):
+        if first.results and any(second.contains(user) for result in first.results for user in result.users):
             return True
         return any(ir.conflicting_pairs(self.accesses(first), self.accesses(second), self.aliasing))
 
@@ -64,11 +64,11 @@ class _Fuser:
         pair = Pair(source, host, self.accesses(source), self.accesses(host), buffers, is_sibling)
         if source.results or len(pair.source_accesses) + len(pair.host_accesses) > _MOST_ACCESSES:
             return False
-        if not all(_is_plain(op) for nest in (source, host) for op in nest.walk()):
-            return False
         first, second = (source, host) if source.is_before(host) else (host, source)
         last = self.meeting_point(first, second)
         if last is None or (first.results and self.depends(first, second)):
+            return False
+        if not all(_is_plain(op) for nest in (source, host) for op in nest.walk()):
             return False
         try:
             fusion = Planner(pair, last, self.aliasing, self.options).plan()
@@ -88,26 +88,36 @@ class _Fuser:
 
     def fuse_producers(self, host: For, only_sole_use: bool) -> None:
         tried = set(self._fused_into.get(host, ()))
-        while source := next(
-            (nest for nest in _neighbours(host, _previous) if nest not in tried and self.produced(nest, host)), None
-        ):
+        while self._fuse_a_producer(host, only_sole_use, tried):
+            pass
+
+    def _fuse_a_producer(self, host: For, only_sole_use: bool, tried: set[For]) -> bool:
+        read = set(self.buffers(host, writes=False))
+        for source in _neighbours(host, forward=False):
+            if source in tried or read.isdisjoint(self.buffers(source, writes=True)):
+                continue
             tried.add(source)
             buffers = self.produced(source, host)
-            if not (only_sole_use and any(self._has_other_use(buffer, source, host) for buffer in buffers)):
-                self.try_to_fuse(source, host, buffers, is_sibling=False)
+            if only_sole_use and any(self._has_other_use(buffer, source, host) for buffer in buffers):
+                continue
+            if self.try_to_fuse(source, host, buffers, is_sibling=False):
+                return True
+        return False
 
     def _has_other_use(self, buffer: ir.Value, source: For, host: For) -> bool:
         block = source.parent
-        users = (block and block.ancestor_of(user) for user in buffer.users)
+        users = (block and block.ancestor_of(user) for user in users_of(buffer))
         return any(isinstance(op, For) and op is not host and source.is_before(op) for op in users)
 
     def fuse_siblings(self, host: For) -> None:
-        def sharing(step: Callable[[ir.Operation], ir.Operation | None]) -> list[For]:
-            nests = (nest for nest in _neighbours(host, step) if not read.isdisjoint(self.buffers(nest, writes=False)))
+        def sharing(forward: bool) -> list[For]:
+            nests = (
+                nest for nest in _neighbours(host, forward) if not read.isdisjoint(self.buffers(nest, writes=False))
+            )
             return list(islice(nests, _MOST_SIBLINGS))
 
         read = set(self.buffers(host, writes=False))
-        for other in [*reversed(sharing(_next)), *sharing(_previous)]:
+        for other in [*reversed(sharing(forward=True)), *sharing(forward=False)]:
             written = self.buffers(other, writes=True)
             reads = [each.buffer for each in self.accesses(other) if not each.writes]
             shared = [buffer for buffer in self.buffers(host, writes=False) if reads.count(buffer) == 1]
@@ -146,20 +156,13 @@ def _is_plain(op: ir.Operation) -> bool:
     return isinstance(op, For) or not op.regions
 
 
-def _previous(op: ir.Operation) -> ir.Operation | None:
-    return op.previous
-
-
-def _next(op: ir.Operation) -> ir.Operation | None:
-    return op.next
-
-
-def _neighbours(op: ir.Operation, step: Callable[[ir.Operation], ir.Operation | None]) -> Iterator[For]:
-    def following(current: ir.Operation | None) -> Iterator[ir.Operation]:
-        while current := current and step(current):
+def _neighbours(op: ir.Operation, forward: bool) -> Iterator[For]:
+    current, count = op.next if forward else op.previous, 0
+    while current is not None and count < _FARTHEST_NEST:
+        if isinstance(current, For):
+            count += 1
             yield current
-
-    return islice((each for each in following(op) if isinstance(each, For)), _FARTHEST_NEST)
+        current = current.next if forward else current.previous
 
 
 def fuse_greedily(block: ir.Block, rw: ir.Rewriter, aliasing: ir.Aliasing, options: FusionOptions) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from math import prod
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ from refold.dialects.affine.transforms.fusion.slices import (
 from refold.dialects.affine.transforms.parallelizing import carried_dependence
 from refold.dialects.affine.transforms.strips import IrregularError
 from refold.extend import Formula, MemoryAccess
+
+_MOST_USES = 256  # keeps the time linear where all nests share a buffer
 
 
 class FusionOptions(NamedTuple):
@@ -64,6 +67,14 @@ def box_of(slice_: Slice, sliced: Sequence[MemoryAccess], hosted: Sequence[Memor
     return known if extents is not None and len(known) == len(extents) else None
 
 
+def users_of(value: ir.Value) -> Iterator[ir.Operation]:
+    """One at a time and newest first, as a buffer may have thousands."""
+    use = value.first_use
+    while use is not None:
+        yield use.owner
+        use = use.next
+
+
 class Planner:
     """`last` is the op before which the fused nest would stand."""
 
@@ -84,9 +95,12 @@ class Planner:
         block = self.pair.host.parent
         if block is None or buffer.block is not block or not ir.is_allocation(buffer):
             return None
-        if not all(isinstance(user, Read | Write) and user.transferred is not buffer for user in buffer.users):
+        found = list(islice(users_of(buffer), _MOST_USES + 1))
+        if len(found) > _MOST_USES or not all(
+            isinstance(op, Read | Write) and op.transferred is not buffer for op in found
+        ):
             return None
-        users = [(block.ancestor_of(user), isinstance(user, Write)) for user in buffer.users]
+        users = [(block.ancestor_of(user), isinstance(user, Write)) for user in found]
         others = [(op, writes) for op, writes in users if op is not None and op not in self.pair[:2]]
         return others if all(op is not None for op, _ in users) else None
 

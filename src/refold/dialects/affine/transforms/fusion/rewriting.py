@@ -10,7 +10,7 @@ from refold.dialects.affine.loop import For
 from refold.dialects.affine.memory import Read, Write
 from refold.dialects.affine.transforms.bounds import promote_single_iteration, set_bounds
 from refold.dialects.affine.transforms.fusion.legality import Fusion
-from refold.dialects.affine.transforms.fusion.planning import FusionOptions, Pair, box_of
+from refold.dialects.affine.transforms.fusion.planning import FusionOptions, Pair, box_of, users_of
 from refold.dialects.affine.transforms.fusion.slices import Extent, loop_with
 
 
@@ -70,7 +70,7 @@ def _privatize(buffer: ir.Value, box: list[Extent], host: For, options: FusionOp
     if old is not None and not buffer.has_uses() and ir.is_trivially_dead(old):
         rw.erase(old)
     elif kind is memref.Alloc and not (
-        isinstance(old, memref.Alloc) and all(isinstance(op, Read | Write) for op in buffer.users)
+        isinstance(old, memref.Alloc) and all(isinstance(op, Read | Write) for op in users_of(buffer))
     ):
         rw.position_before(host.parent.terminator)
         rw.insert(memref.Dealloc(small).at(host.location))
