@@ -147,7 +147,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=list(PASSES), help=" ".join(PASSES))
     parser.add_argument("--tool", default="refold-opt")
     parser.add_argument("--reference", default="mlir-opt")
-    parser.add_argument("--groups", type=int, default=2000, help=f"of {PIECES_IN_A_GROUP} nests or loops")
+    parser.add_argument("--groups", type=int, default=1000, help=f"of {PIECES_IN_A_GROUP} nests or loops")
     parser.add_argument("--timeout", type=float, default=60)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()

@@ -81,7 +81,12 @@ class AppliedMap(NamedTuple):
         map_, operands = self
         if not operands:
             return self
-        canonical, kept = _canonical(map_, roles_of(operands, map_.num_dims))
+        roles, used = roles_of(operands, map_.num_dims), 0
+        for result in map_.results:
+            used |= result.input_bits
+        if used.bit_count() == len(roles) and roles == _plain_roles(map_.num_dims, len(roles)):
+            return AppliedMap(map_, list(operands))
+        canonical, kept = _canonical(map_, roles)
         return AppliedMap(canonical, [operands[position] for position in kept])
 
 
@@ -91,6 +96,11 @@ def _side_by_side(first: ir.AffineMap, second: ir.AffineMap) -> tuple[ir.AffineM
     moved = affine_dims(second.num_dims, first.num_dims), affine_symbols(second.num_symbols, first.num_symbols)
     results = tuple(result.replace_dims_and_symbols(*moved) for result in second.results)
     return ir.AffineMap(num_dims, num_symbols, first.results), results
+
+
+@lru_cache(maxsize=256)
+def _plain_roles(num_dims: int, count: int) -> tuple[Role, ...]:
+    return tuple((position >= num_dims, position, None) for position in range(count))
 
 
 @lru_cache(maxsize=4096)

@@ -57,6 +57,7 @@ class AffineExpr(Interned):
     largest_known_divisor = 1  # 0 if the value is zero, which everything divides
     dims_needed = 0  # one more than the highest position in use
     symbols_needed = 0
+    input_bits = 0  # bit 2n for dimension n and 2n + 1 for symbol n, of the first few
     has_division = False  # or a remainder
     node_count = 1  # as a tree, up to the largest 64-bit number
 
@@ -214,7 +215,9 @@ class AffineDim(AffineExpr):
     def verify(self) -> None:
         if self.position < 0:
             raise ValueError("the position of a dimension cannot be negative")
-        vars(self).update(is_symbolic_or_constant=False, dims_needed=self.position + 1)
+        vars(self).update(
+            is_symbolic_or_constant=False, dims_needed=self.position + 1, input_bits=_bit(2 * self.position)
+        )
 
 
 class AffineSymbol(AffineExpr):
@@ -225,7 +228,7 @@ class AffineSymbol(AffineExpr):
     def verify(self) -> None:
         if self.position < 0:
             raise ValueError("the position of a symbol cannot be negative")
-        vars(self).update(symbols_needed=self.position + 1)
+        vars(self).update(symbols_needed=self.position + 1, input_bits=_bit(2 * self.position + 1))
 
 
 class AffineBinary(AffineExpr):
@@ -250,9 +253,14 @@ class AffineBinary(AffineExpr):
             largest_known_divisor=_known_divisor(kind, lhs, rhs),
             dims_needed=max(lhs.dims_needed, rhs.dims_needed),
             symbols_needed=max(lhs.symbols_needed, rhs.symbols_needed),
+            input_bits=lhs.input_bits | rhs.input_bits,
             has_division=(kind is not ADD and kind is not MUL) or lhs.has_division or rhs.has_division,
             node_count=min(lhs.node_count + rhs.node_count + 1, _INT64_LIMIT),
         )
+
+
+def _bit(number: int) -> int:
+    return 1 << number if number < 60 else 0
 
 
 def _reduced(

@@ -47,7 +47,7 @@ def normalize(loop: For | Parallel, rw: ir.Rewriter) -> None:
     """Make the loop count from 0 by 1."""
     if isinstance(loop, Parallel):
         _normalize_parallel(loop, rw)
-    elif loop.step != 1 or loop.lower_bound_map.single_constant != 0:
+    elif not _is_normal(loop):
         if len(loop.lower_bound_map.results) > 1 or loop.step < 1:
             raise loop.error("cannot be normalized: that needs one lower bound and a positive step")
         if count := loop.trip_count():
@@ -60,6 +60,10 @@ def normalize(loop: For | Parallel, rw: ir.Rewriter) -> None:
         set_bounds(loop, rw, as_bound(0), counts)
         if loop.step != 1:
             rw.update(loop, step=1)
+
+
+def _is_normal(loop: For) -> bool:
+    return loop.step == 1 and loop.lower_bound_map.single_constant == 0
 
 
 def _normalize_parallel(loop: Parallel, rw: ir.Rewriter) -> None:
@@ -82,16 +86,26 @@ def coalesce(nest: Sequence[For], rw: ir.Rewriter) -> For:
     """Make the first loop of a perfect nest run the iterations of all, in the same order, and return it."""
     require_box(list(nest), "coalesced")
     outer = nest[0]
-    for loop in nest:
+    constants = [loop.trip_count() for loop in nest]
+    for loop, constant in zip(nest, constants, strict=True):
+        if constant:
+            continue
         if len(loop.lower_bound_map.results) > 1 or not all(map(is_valid_symbol, trip_counts(loop).operands)):
             raise loop.error("cannot be coalesced: that needs one lower bound, and a trip count made of symbols")
         if constant_trip_count(loop) == 0:
             raise loop.error("cannot be coalesced: it never runs")
-    for loop in reversed(nest):
-        normalize(loop, rw)
+    for loop, constant in zip(nest[::-1], constants[::-1], strict=True):
+        if not constant:
+            normalize(loop, rw)
+        elif not _is_normal(loop):  # its bounds are about to go
+            rw.position_at_start(loop.body)
+            _count_in_steps(loop, loop.induction_variables[0], loop.lower_bound, loop.step, rw)
     rw.position_before(outer)
     rw.location = outer.location
-    counts = [_count_as_symbol(loop, rw) for loop in nest]
+    counts = [
+        rw.value(Apply(*as_bound(constant))) if constant else _count_as_symbol(loop, rw)
+        for loop, constant in zip(nest, constants, strict=True)
+    ]
     total = counts[0]
     for count in counts[1:]:
         total = rw.value(Apply(_PRODUCT, [total, count]))
@@ -107,7 +121,9 @@ def coalesce(nest: Sequence[For], rw: ir.Rewriter) -> For:
     for loop, inner in reversed(list(pairwise(nest))):
         move_body(inner.body, loop.body, (), rw)
         rw.erase(inner)
-    set_bounds(outer, rw, upper=as_bound(total))
+    set_bounds(outer, rw, None if outer.lower_bound_map.single_constant == 0 else as_bound(0), as_bound(total))
+    if outer.step != 1:
+        rw.update(outer, step=1)
     return outer
 
 
