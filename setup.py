@@ -46,6 +46,7 @@ WARM = {
     "rewriting/conversion": "casts driver target types values",
     "rewriting/rules": "instance pattern",
     "semantics": "meaning operators",
+    "text": "preload",
     "text/fast_paths": "stencils",
     "text/formats": "affine float_literals format_syntax literals op_elements op_format parameter_format parameters"
     " signatures",

@@ -7,12 +7,12 @@ import sys
 from collections import deque
 from collections.abc import Sequence
 from importlib._bootstrap_external import MAGIC_NUMBER
-from importlib.machinery import EXTENSION_SUFFIXES, BuiltinImporter, ModuleSpec, SourceFileLoader
+from importlib.machinery import EXTENSION_SUFFIXES, BuiltinImporter, ExtensionFileLoader, ModuleSpec, SourceFileLoader
 from types import CodeType
 
 
 class _OwnSources:
-    """Finds refold's plain modules in one step. The general search and loader take a tenth of a small run."""
+    """Finds refold's modules in one step. The general search and loader take a tenth of a small run."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if not path or not name.startswith("refold."):
@@ -22,8 +22,12 @@ class _OwnSources:
             folder = f"{folder}{os.sep}{stem}"
             is_package = os.access(f"{folder}{os.sep}__init__.py", os.F_OK)
             return _spec(name, folder, "__init__", [folder]) if is_package else None
-        is_compiled = os.access(f"{folder}{os.sep}{stem}{EXTENSION_SUFFIXES[0]}", os.F_OK)
-        return None if is_compiled else _spec(name, folder, stem, None)
+        compiled = f"{folder}{os.sep}{stem}{EXTENSION_SUFFIXES[0]}"
+        if not os.access(compiled, os.F_OK):
+            return _spec(name, folder, stem, None)
+        spec = ModuleSpec(name, ExtensionFileLoader(name, compiled), origin=compiled)
+        spec.has_location = True
+        return spec
 
 
 class _Loader(SourceFileLoader):

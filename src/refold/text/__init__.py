@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from refold.ir.support import services
+from refold.text import preload  # noqa: F401
 from refold.text.formats.parameter_format import parse_parameters, print_parameters
 from refold.text.io import describe, parse, parse_attribute, parse_type, to_text
 

@@ -1,7 +1,5 @@
 """Comparisons, and choosing by their outcome."""
 
-from __future__ import annotations
-
 import enum
 from typing import Self
 
