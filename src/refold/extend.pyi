@@ -33,7 +33,6 @@ from refold.bytecode.encodings import STRING as STRING
 from refold.bytecode.entries import EntryInput as EntryInput
 from refold.bytecode.entries import EntryOutput as EntryOutput
 from refold.bytecode.wire import of_class as of_class
-from refold.execution.bulk.programs import any_of as any_of
 from refold.execution.bulk.programs import semantics_in_bulk as semantics_in_bulk
 from refold.execution.bulk.regions import Lanes as Lanes
 from refold.execution.bulk.values import Bulk as Bulk
@@ -407,6 +406,7 @@ from refold.rewriting.rules.syntax import Lit as Lit
 from refold.rewriting.rules.syntax import Rewrite as Rewrite
 from refold.rewriting.rules.syntax import lit as lit
 from refold.rewriting.rules.syntax import rewrite as rewrite
+from refold.semantics.array_programs import any_of as any_of
 from refold.semantics.fast_math import apply_function as apply_function
 from refold.semantics.fast_math import is_ruled_out as is_ruled_out
 from refold.semantics.fast_math import names_of as names_of

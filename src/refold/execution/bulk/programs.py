@@ -9,7 +9,6 @@ from refold.execution.faults import UndefinedBehaviorError, UnsupportedError
 from refold.ir.builtin.shaped import element_type
 from refold.ir.core.base import Type
 from refold.ir.core.operation import Operation
-from refold.semantics.array_programs import any_of as any_of
 from refold.semantics.array_programs import run_on_arrays
 from refold.semantics.meaning import program_of
 from refold.semantics.program import Program
