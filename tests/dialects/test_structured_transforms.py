@@ -208,6 +208,29 @@ def test_convolutions_keep_their_values_as_tiled_products(name, shapes):
         assert transforms.fuse_producers(transforms.tile(product, [2] * product.loop_count, rw), rw)
 
     assert keeps_values(text, shapes, transform, np.float64)
+    assert keeps_values(text, shapes, vectorize_last, np.float64)
+
+
+def vectorize_last(module, rw, sizes=()):
+    transforms.vectorize(last(module, ir.Operation).previous, rw, sizes)
+    assert not any(op.name.startswith("linalg.") or op.name == "tensor.pad" for op in module.walk())
+
+
+_TILES = "outer_dims_perm = [1, 0] inner_dims_pos = [1, 0] inner_tiles = [2, 4] into %1 : {0} -> {1}"
+
+
+@pytest.mark.parametrize(
+    ("program", "sizes"),
+    [
+        (single_op(_PADDING, (2, 3), (7, 7)), ()),
+        (single_op(_PADDING, (2, 3), (7, 7)), (8, 7)),
+        (single_op("linalg.pack %0 padding_value(%zero : f64) " + _TILES, (7, 5), (3, 2, 2, 4)), ()),
+        (single_op("linalg.unpack %0 " + _TILES, (3, 2, 2, 4), (7, 5)), ()),
+    ],
+    ids=["pad", "masked pad", "pack", "unpack"],
+)
+def test_pads_and_packs_keep_their_values_on_vectors(program, sizes):
+    assert keeps_values(*program, lambda module, rw: vectorize_last(module, rw, sizes), np.float64)
 
 
 def test_a_slice_is_fused_through_reshapes():

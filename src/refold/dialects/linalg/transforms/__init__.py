@@ -15,7 +15,8 @@ from refold.dialects.linalg.transforms.specialization import specialize
 from refold.dialects.linalg.transforms.tile_fusion import fuse_into, fuse_producers, fuse_slice
 from refold.dialects.linalg.transforms.tiling import Tiled, tile, tile_among_threads, tile_in_parallel
 from refold.dialects.linalg.transforms.unit_dims import drop_unit_dims
-from refold.dialects.linalg.transforms.vectorization import vectorization_fault, vectorize, vectorize_all
+from refold.dialects.linalg.transforms.vectorization import vectorize_all
+from refold.dialects.linalg.transforms.vectorization_in_parts import vectorization_fault, vectorize
 
 __all__ = [
     "Img2Col",

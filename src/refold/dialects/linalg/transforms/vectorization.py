@@ -11,22 +11,28 @@ from refold.dialects.linalg.structured import Index, Structured
 from refold.dialects.linalg.transforms.tiling import start_before
 from refold.dialects.vector.transforms import plain_transfers, raising
 
-_SCALARS = ir.IntegerType, ir.FloatType, ir.IndexType
+SCALARS = ir.IntegerType, ir.FloatType, ir.IndexType
 
 
-def vectorization_fault(op: Structured, sizes: Sequence[int] = (), scalable: Sequence[bool] = ()) -> str | None:
-    """Why `vectorize` would refuse, if it would."""
-    static = op.static_loop_sizes
+def size_fault(static: Sequence[int], sizes: Sequence[int]) -> str | None:
+    """Why vectors of these sizes, or else of the static ones, do not suit loops of the static sizes."""
     if sizes and len(sizes) != len(static):
         return f"it has {len(static)} loops, and not {len(sizes)}"
     if not sizes and ir.DYNAMIC in static:
         return "its sizes are dynamic, and those of the vectors are not given"
     if any(size < 1 or size < needed for size, needed in zip(sizes or static, static, strict=True)):
         return "a vector would be empty, or shorter than its loop"
-    for number, (map_, type_) in enumerate(zip(op.indexing_maps, op.operand_types, strict=True)):
+    return None
+
+
+def vectorization_fault(op: Structured, sizes: Sequence[int] = (), maps: Sequence[ir.AffineMap] = ()) -> str | None:
+    """Why the op cannot be computed at once, with these indexing maps or else its own."""
+    if fault := size_fault(op.static_loop_sizes, sizes):
+        return fault
+    for number, (map_, type_) in enumerate(zip(maps or op.indexing_maps, op.operand_types, strict=True)):
         if not map_.is_projected_permutation(allow_zeros=True):
             return f"the dimensions of operand #{number} are not indexed by one loop each"
-        if not isinstance(element_of(type_), _SCALARS):
+        if not isinstance(element_of(type_), SCALARS):
             return f"vectors cannot hold the elements of operand #{number}"
     for output in range(len(op.outputs)):
         if repeating_loops(op, output) and accumulation(op, output) is None:
@@ -38,7 +44,7 @@ def vectorization_fault(op: Structured, sizes: Sequence[int] = (), scalable: Seq
         if inner.regions or not ir.is_effect_free(inner):
             return f"'{inner.name}' has regions or effects"
         if isinstance(inner, Index) or varying.intersection(inner.operands):
-            is_scalar = all(isinstance(type_, _SCALARS) for type_ in inner.operand_types + inner.result_types)
+            is_scalar = all(isinstance(type_, SCALARS) for type_ in inner.operand_types + inner.result_types)
             if not is_scalar or not (isinstance(inner, Index | affine.Apply) or inner.has_trait(ir.Elementwise)):
                 return f"'{inner.name}' has no form on vectors"
             varying.update(inner.results)
@@ -47,23 +53,19 @@ def vectorization_fault(op: Structured, sizes: Sequence[int] = (), scalable: Seq
 
 def vectorize(
     op: Structured, rw: ir.Rewriter, sizes: Sequence[int] = (), scalable: Sequence[bool] = (), masked: bool = True
-) -> None:
-    """Replace `op` with transfers, elementwise ops and reductions on vectors that have a dimension for each loop.
-
-    `sizes` must bound the loops, and by default are theirs. Lanes beyond a loop are masked off, unless `masked` is
-    false, which promises that dynamic loops have just these sizes.
-    """
-    if fault := vectorization_fault(op, sizes, scalable):
-        raise op.error(f"cannot be vectorized: {fault}")
+) -> list[ir.Value]:
+    """Replace an op that has no `vectorization_fault`, and give its new results."""
     start_before(op, rw)
-    rw.replace(op, _Vectorizer(op, rw, sizes or op.static_loop_sizes, scalable, masked).run())
+    rw.replace(op, results := _Vectorizer(op, rw, sizes or op.static_loop_sizes, scalable, masked).run())
+    return results
 
 
 @ir.pattern
 def structured_op_on_vectors(op: Structured, rw: ir.Rewriter) -> None:
     if fault := vectorization_fault(op):
-        return rw.decline(fault)
-    return vectorize(op, rw)
+        rw.decline(fault)
+    else:
+        vectorize(op, rw)
 
 
 def vectorize_all(

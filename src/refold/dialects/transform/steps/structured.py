@@ -6,6 +6,7 @@ import refold.extend as ir
 from refold.dialects import linalg
 from refold.dialects.linalg import Generic, Structured, transforms
 from refold.dialects.linalg.base import element_of
+from refold.dialects.linalg.transforms.vectorization_in_parts import Vectorizable
 from refold.dialects.transform.declaration import Step
 from refold.dialects.transform.running import Item, Lists, Made, Schedule, on_each, runs
 from refold.dialects.vector.transforms.hoisting import hoist_transfers
@@ -198,8 +199,10 @@ def _img2col(op: Structured, step: Step, schedule: Schedule) -> Made:
     return [made.patches, made.result]
 
 
-@on_each("structured.vectorize", Structured)
-def _vectorize(op: Structured, step: Step, schedule: Schedule) -> None:
+@on_each("structured.vectorize")
+def _vectorize(op: ir.Operation, step: Step, schedule: Schedule) -> None:
+    if not isinstance(op, Vectorizable):
+        raise op.error("cannot be vectorized: it is not a structured op, a pad, a pack or an unpack")
     sizes = _constants(step, _sizes(step, schedule, op, step.static_vector_sizes, step.vector_sizes))
     masked = not step.assume_dynamic_dims_match_vec_sizes
     transforms.vectorize(op, schedule.rewriter, sizes, step.scalable_sizes, masked)
