@@ -299,3 +299,8 @@ def test_an_op_without_a_lowering_is_named():
       return %r : tensor<2xf32> }"""
     with pytest.raises(refold.DiagnosticError, match=r":2:12: error: .*mine\.magic"):
         refold.jit(refold.parse(text, allow_unregistered=True))
+
+
+def test_the_module_that_held_a_schedule_is_no_obstacle():
+    text = IDENTITY + "\nmodule attributes {transform.with_named_sequence} {}"
+    assert refold.jit(text).main(np.ones((1, 2), "f4"))[0].tolist() == [[1, 1]]

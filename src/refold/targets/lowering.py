@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import refold.extend as ir
 from refold.conversions import to_llvm
-from refold.dialects import llvm
+from refold.dialects import builtin, llvm
 from refold.interfaces.lowering import LoweredByPasses
 from refold.ir.support.stack import on_deep_stack
 from refold.targets import small_floats, tensors
@@ -70,7 +70,11 @@ def lowered(
 
     def work() -> ir.Operation:
         ir.verify(module)
-        lower(copy := ir.clone(module), instruments, schedule)
+        copy = ir.clone(module)
+        for op in copy.regions[0].ops if copy.regions else ():
+            if isinstance(op, builtin.Module) and not op.regions[0].ops:  # as is left of a schedule that has run
+                op.erase()
+        lower(copy, instruments, schedule)
         return copy
 
     return on_deep_stack(work)

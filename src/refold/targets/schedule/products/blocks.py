@@ -67,17 +67,18 @@ class Multiplication(Kernel):
     def _block(self, product_: Product, processor: Processor) -> _Block:
         nest, tile, size, room = product_.nest, self.tile, byte_size(product_.sum_type), processor.cache_bytes // 2
         length, inner, line = nest.sizes[nest.parallel], nest.points(nest.reductions[1:]), tile.width * size
-        depth, slab = nest.points(nest.reductions), None
+        depth, panel_room, slab = nest.points(nest.reductions), processor.cache_bytes // 3, None
         if isinstance(length, int) and self._matrix_bytes() <= room:
             tiles, panels = 4, _SUM_BYTES // (4 * tile.rows * line)
         elif self.is_in_place:
             tiles, panels, slab = _MOST_TILES // 2, _STREAM_BYTES // line, max(1, _STREAMS // inner)
         elif not isinstance(length, int):
-            tiles, panels, slab = _MOST_TILES, 1, max(1, room // (inner * line))
-        elif depth * line > room and nest.points(product_.rows) > tile.rows:
-            tiles, panels, slab = _MOST_TILES, 1, even_share(length, room // (inner * line))
+            tiles, panels, slab = _MOST_TILES, 1, max(1, panel_room // (inner * line))
+        elif depth * line > panel_room and nest.points(product_.rows) > tile.rows:
+            tiles, panels, slab = _MOST_TILES, 1, even_share(length, panel_room // (inner * line))
         else:
-            tiles = min(max(8, room // (tile.rows * (depth + tile.width) * size)), _MOST_TILES)
+            left = min(room, processor.cache_bytes * 7 // 8 - 2 * depth * line)  # beside this panel and the next
+            tiles = min(max(8, left // (tile.rows * (depth + tile.width) * size)), _MOST_TILES)
             panels = min(_SUM_BYTES // (tiles * tile.rows * line), 4)
         if isinstance(height := product(nest.sizes[loop] for loop in product_.rows), int):
             tiles = even_share(-(-height // tile.rows), tiles)

@@ -25,6 +25,7 @@ from refold.targets.schedule.products.tiles import Tile, TileFunction, finish_ro
 from refold.targets.schedule.sizes import Linear, Size, estimate
 
 _FEWEST_CHANNELS, _MOST_CHANNELS = 16, 512  # for the transforms to pay; for a block of patches to fit on the stack
+_MOST_BYTES = 1 << 20  # of those patches
 _FEWEST_PATCHES = 32  # for which reading a larger filter pays
 _FILTER = np.array([[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]], np.float32)
 _TERMS = 16
@@ -115,7 +116,7 @@ class Winograd(Kernel):
         product, patches = Product(nest, self.scalar, self.packed), [*map(code.size, window.patches(nest))]
         count, channels, lanes = code.product(patches), nest.points([window.channel]), tile.lanes
         pitch = -(-channels // lanes) * lanes
-        fitting = processor.cache_bytes // 2 // (_TERMS * pitch * _BYTES * tile.rows)
+        fitting = min(processor.cache_bytes // 2, _MOST_BYTES) // (_TERMS * pitch * _BYTES * tile.rows)
         tiles = even_share(-(-window.patch_count(nest) // tile.rows), min(max(fitting, 24 // tile.rows + 1), 8))
         tall, fetched, line = tiles * tile.rows, share_of_next(tile, f32, tiles), tile.width * _BYTES
         factors = tuple(Read(f32, (), Linear(0, (stride,)), 0) for stride in (1, tile.width))
