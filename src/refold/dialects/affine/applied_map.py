@@ -81,12 +81,9 @@ class AppliedMap(NamedTuple):
         map_, operands = self
         if not operands:
             return self
-        roles, used = roles_of(operands, map_.num_dims), 0
-        for result in map_.results:
-            used |= result.input_bits
-        if used.bit_count() == len(roles) and roles == _plain_roles(map_.num_dims, len(roles)):
+        if is_canonical(map_, operands):
             return AppliedMap(map_, list(operands))
-        canonical, kept = _canonical(map_, roles)
+        canonical, kept = _canonical(map_, roles_of(operands, map_.num_dims))
         return AppliedMap(canonical, [operands[position] for position in kept])
 
 
@@ -96,6 +93,14 @@ def _side_by_side(first: ir.AffineMap, second: ir.AffineMap) -> tuple[ir.AffineM
     moved = affine_dims(second.num_dims, first.num_dims), affine_symbols(second.num_symbols, first.num_symbols)
     results = tuple(result.replace_dims_and_symbols(*moved) for result in second.results)
     return ir.AffineMap(num_dims, num_symbols, first.results), results
+
+
+def is_canonical(map_: ir.AffineMap, operands: Sequence[ir.Value]) -> bool:
+    """Whether that is plain to see."""
+    used, count = 0, len(operands)
+    for result in map_.results:
+        used |= result.input_bits
+    return used.bit_count() == count and roles_of(operands, map_.num_dims) == _plain_roles(map_.num_dims, count)
 
 
 @lru_cache(maxsize=256)

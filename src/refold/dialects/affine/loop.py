@@ -12,10 +12,12 @@ from refold.dialects.affine.composition import compose
 from refold.dialects.affine.control import Structured
 from refold.dialects.affine.interfaces import AffineLoop, KnownRange
 from refold.dialects.affine.ranges import without_dominated_results
-from refold.dialects.affine.scopes import verify_dims_and_symbols
+from refold.dialects.affine.scopes import is_top_level, verify_dims_and_symbols
 from refold.dialects.affine.syntax import parse_bound, print_bound
 from refold.dialects.common.definedness import BranchesOnOperands
 from refold.extend import Argument, Bounds, Carried, ConditionallySpeculatable, DefinedIf, Reference
+
+_ONE_SYMBOL = ir.AffineMap.symbol_identity()
 
 
 class For(
@@ -114,19 +116,13 @@ class For(
         return [leave] if trips in (0, 1) else [repeat, leave]
 
     def fold(self) -> ir.Folded:
-        if self.trip_count() is not None and len(self.uses) == len(self.results):
-            return self._known_results()
-        lower, upper = _with_constant_results(self.lower_bound, max), _with_constant_results(self.upper_bound, min)
-        new_lower = _without_repeats(without_dominated_results(compose(lower).canonical(), is_max=True))
-        new_upper = _without_repeats(compose(without_dominated_results(upper, is_max=False)).canonical())
-        # As in mlir-opt, other operands alone are not worth a change.
-        lower = lower if new_lower.map is lower.map else new_lower
-        upper = upper if new_upper.map is upper.map else new_upper
-        changed = (lower, upper) != (self.lower_bound, self.upper_bound)
-        if changed:
+        lower = _folded_bound(self.lower_bound_map, self.lower_bound_operands, is_lower=True)
+        upper = _folded_bound(self.upper_bound_map, self.upper_bound_operands, is_lower=False)
+        if lower is not None:
             self.lower_bound_map, self.lower_bound_operands = lower
+        if upper is not None:
             self.upper_bound_map, self.upper_bound_operands = upper
-        return self._known_results() or (self if changed else None)
+        return self._known_results() or (self if lower or upper else None)
 
     def _known_results(self) -> Sequence[ir.Value] | None:
         """The results of a loop that never runs, or that only yields."""
@@ -174,6 +170,20 @@ class For(
         self.print_region(p, " ", region)
         if step < 0 or self.has_attributes():
             p.attr_dict(self, ("lower_bound_map", "upper_bound_map", *["step"] * (step >= 0)))
+
+
+def _folded_bound(map_: ir.AffineMap, operands: Sequence[ir.Value], is_lower: bool) -> AppliedMap | None:
+    """None if it stays. As in mlir-opt, other operands alone are not worth a change."""
+    if not operands and map_.single_constant is not None:
+        return None
+    if map_ is _ONE_SYMBOL and operands[0].defining_op is None and is_top_level(operands[0]):
+        return None
+    bound = _with_constant_results(AppliedMap(map_, operands), max if is_lower else min)
+    if is_lower:
+        simpler = _without_repeats(without_dominated_results(compose(bound).canonical(), is_max=True))
+    else:
+        simpler = _without_repeats(compose(without_dominated_results(bound, is_max=False)).canonical())
+    return simpler if simpler.map is not bound.map else bound if bound.map is not map_ else None
 
 
 def _with_constant_results(bound: AppliedMap, choose: Callable[[Iterable[int]], int]) -> AppliedMap:

@@ -1,11 +1,24 @@
 """Canonicalizations of the ops that have one map."""
 
+from collections.abc import Sequence
+
 import refold.extend as ir
-from refold.dialects.affine.applied_map import AppliedMap, MapUser
+from refold.dialects.affine.applied_map import AppliedMap, MapUser, is_canonical
 from refold.dialects.affine.arithmetic import Apply, Extremum
 from refold.dialects.affine.composition import compose
 from refold.dialects.affine.ranges import without_needless_divisions
 from refold.extend import linear_terms
+
+
+def _is_settled(map_: ir.AffineMap, operands: Sequence[ir.Value]) -> bool:
+    """A quick answer for most subscripts: nothing to compose, to collect or to divide."""
+    for value in operands:
+        if value.defining_op is not None:
+            return False
+    for result in map_.results:
+        if result.has_division:
+            return False
+    return map_.simplified() is map_ and is_canonical(map_, operands)
 
 
 def _replace_map(op: MapUser, rw: ir.Rewriter, applied: AppliedMap) -> None:
@@ -47,7 +60,10 @@ def merge_nested_extrema(op: Extremum, rw: ir.Rewriter) -> None:
 
 @ir.canonical_pattern
 def simplify_map(op: MapUser, rw: ir.Rewriter) -> None:
-    applied = op.applied_map
+    map_, operands = op.map, op.map_operands
+    if _is_settled(map_, operands):
+        return
+    applied = AppliedMap(map_, operands)
     composed = compose(applied)
     _replace_map(op, rw, without_needless_divisions(composed if composed == applied else composed.canonical()))
 

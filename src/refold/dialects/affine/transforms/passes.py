@@ -266,15 +266,20 @@ class SimplifyStructures(_LoopPass, name="affine-simplify-structures"):
         return cache(ir.with_canonical_patterns([], MapUser, For, If))
 
     def run_on_function(self, function: ir.Operation) -> None:
+        has_maps = False
         for op in function.walk():
-            if op.has_attributes() or isinstance(op, If) or any(map(_has_simpler_form, op.properties)):
+            has_maps = has_maps or isinstance(op, (MapUser, For, If))
+            if op.has_attributes() or (op.properties and _may_have_simpler_properties(op)):
                 self.attempt(_simplify_attributes, op, partial(_simplify_attributes, op, self.rw))
-        if any(isinstance(op, (MapUser, For, If)) for op in function.walk()):
+        if has_maps:
             ir.apply_greedily(function, self._patterns)
 
 
-def _has_simpler_form(attribute: ir.Attribute | None) -> bool:
-    return isinstance(attribute, ir.AffineMap) and attribute.simplified() is not attribute
+def _may_have_simpler_properties(op: ir.Operation) -> bool:
+    for stored in op.properties:
+        if type(stored) is ir.IntegerSet or (type(stored) is ir.AffineMap and stored.simplified() is not stored):
+            return True
+    return False
 
 
 def _simplify_attributes(op: ir.Operation, rw: ir.Rewriter) -> None:
