@@ -223,3 +223,51 @@ def test_splitting_a_poison_index_is_not_undefined():
     text = function("(%x: index) -> i1", body)
     assert verdict(text, "arith.cmpi sgt, %wrapped, %x : index", "arith.constant true").status != "proved"
     assert verdict(text, "sgt, %wrapped, %x", "slt, %x, %wrapped").status == "proved"
+
+
+LARGE = function(
+    "(%m: memref<999x999xf32>, %n: index)",
+    """%zero = arith.constant 0.0 : f32
+    %half = arith.divui %c4, %n : index
+    %unused = arith.addi %half, %c1 : index
+    scf.for %i = %c0 to %n step %c1 {
+      memref.store %zero, %m[%i, %c2] : memref<999x999xf32>
+    }\nreturn""",
+)
+
+
+def test_tidying_is_proved_at_any_size():
+    tidy = ir.opt(LARGE, "canonicalize")
+    assert [ir.compare(*pair)[0].status for pair in ((LARGE, tidy), (tidy, LARGE))] == ["proved", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("0.0", "-0.0"),
+        ("%i, %c2", "%c2, %i"),
+        ("%i, %c2", "%n, %c2"),
+        ("step %c1", "step %c2"),
+        ("memref.store", "//"),
+    ],
+)
+def test_nothing_else_passes_for_tidying(old, new):
+    assert verdict(LARGE, old, new).status == "unknown"
+
+
+def test_structs_of_one_name_may_differ():
+    text = """llvm.func @f(%p: !llvm.ptr) -> i8 {
+      %q = llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<"s", (i32, i8)>
+      %r = llvm.load %q : !llvm.ptr -> i8
+      llvm.return %r : i8
+    }"""
+    assert verdict(text, "(i32, i8)", "(i8, i8)").status == "refuted"
+
+
+def test_a_view_at_an_unknown_offset():
+    body = """%v = memref.view %m[%n][] : memref<8xi8> to memref<2xi16>
+    %r = memref.load %v[%c1] : memref<2xi16>\nreturn %r : i16"""
+    text = function("(%m: memref<8xi8>, %n: index) -> i16", body)
+    assert verdict(text, "%v[%c1]", "%v[%c0]").status == "refuted"
+    whole = text.replace("-> i16", "-> memref<2xi16>").replace("%r : i16", "%v : memref<2xi16>")
+    assert verdict(whole, "%r = memref.load", "//").status == "tested"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from refold.checking.compare.overlaps import all_overlaps, is_open
 from refold.checking.compare.symbolic_runs import Outcome, Scene, SymbolicRun, new_paths
-from refold.checking.compare.versions import Version, promises, synchronizes
+from refold.checking.compare.versions import Version, is_only_tidied, promises, synchronizes
 from refold.checking.prove.latitude import allows_other_rounding, allows_other_zeros, differ_in_zeros
 from refold.checking.runs.inputs import Extents, Source, likely_sharings
 from refold.checking.runs.observing import Observation, Runner, call_text, difference, is_lowered_call, is_scalable
@@ -65,10 +65,11 @@ class Comparison:
         self.obstacle = ""  # why the last input that was of no use was not
 
     def verdict(self, tries_inputs: bool = True) -> tuple[Status, str]:
-        texts = [map(version.text, closure) for version, closure in zip(self.versions, self.closures, strict=True)]
-        layouts = [version.module.attributes for version in self.versions]
-        if len(self.closures[0]) == len(self.closures[1]) and layouts[0] == layouts[1] and all(map(str.__eq__, *texts)):
-            return "proved", "it is unchanged"
+        old, new = self.versions
+        if len(self.closures[0]) == len(self.closures[1]) and old.module.attributes == new.module.attributes:
+            changed = [(was, now) for was, now in zip(*self.closures, strict=True) if old.text(was) != new.text(now)]
+            if all(is_only_tidied(was, now) for was, now in changed):
+                return "proved", "only constants and unused ops have changed" if changed else "it is unchanged"
         try:
             self.runners = [Runner(function, self.signature, self.pure) for function in self.functions]
         except ValueError as error:
@@ -243,7 +244,9 @@ class Comparison:
             limits["parallel loops that run in order"] = None
         solver = Solver(outcome.formulas, int(self.effort * _SOLVER_STEPS), self._solver_steps_left)
         is_cut = solver.find(outcome.cut, _SHARE_WITHOUT_PROOF) != "never"
-        self._rule_out(outcome, solver, limits, _SHARE_WITHOUT_PROOF if limits or is_cut else 1)
+        if limits or is_cut:
+            solver.economize(_SHARE_WITHOUT_PROOF)
+        self._rule_out(outcome, solver, limits)
         if not (self.tried or self._is_ever_defined):
             self._is_ever_defined = callable(solver.find(outcome.is_defined, _SHARE_WITHOUT_PROOF))
         if is_cut:
@@ -255,15 +258,16 @@ class Comparison:
         self._solver_steps_left = solver.steps_left
         return outcome
 
-    def _rule_out(self, outcome: Outcome, solver: Solver, limits: dict[str, None], share: int) -> None:
+    def _rule_out(self, outcome: Outcome, solver: Solver, limits: dict[str, None]) -> None:
         fault = outcome.fault
         if any(op.definition.prefix == "affine" for closure in self.closures for s in closure for op in s.walk()):
             small = outcome.formulas.all(fault, outcome.has_small_indices())  # affine maps assume no overflow
             if small is not fault:
                 if solver.find(fault, _SHARE_WITHOUT_PROOF) == "never":
                     return
-                fault, limits["indices of 32 bits"], share = small, None, _SHARE_WITHOUT_PROOF
-        answer = solver.find(fault, share)
+                fault, limits["indices of 32 bits"] = small, None
+                solver.economize(_SHARE_WITHOUT_PROOF)
+        answer = solver.find(fault)
         if answer == "timed out":
             raise LimitReachedError("the solver ran out of effort")
         if callable(answer):

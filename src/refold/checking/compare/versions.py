@@ -1,6 +1,6 @@
 """One side of a comparison: a module, what its functions refer to, and what they promise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 
@@ -10,6 +10,8 @@ from refold.interfaces.symbols import Function
 from refold.ir.builtin.dense import Resource
 from refold.ir.core.interned import parts_of
 from refold.ir.core.operation import Operation
+from refold.ir.core.values import Value
+from refold.ir.queries.effects import is_effect_free
 from refold.ir.queries.symbols import SymbolTables, symbol_name
 from refold.text.io import to_text
 
@@ -57,6 +59,41 @@ def _digests(symbol: Operation) -> Iterator[str]:
         pending += parts_of(part)
         if isinstance(part, Resource):
             yield sha256(part.data or b"").hexdigest()
+
+
+def is_only_tidied(before: Operation, after: Operation) -> bool:
+    """Whether they are the same, but for where constants are and for unused ops without effects that have gone."""
+    unused: set[Operation] = set()
+    for op in reversed(before.walk()[1:]):
+        is_plain = op.results and not (op.regions or op.definition.is_terminator) and is_effect_free(op)
+        if is_plain and all(user in unused for result in op.results for user in result.users):
+            unused.add(op)
+    return _outline(before, unused) == _outline(after, set()) and not any(map(_has_resources, (before, after)))
+
+
+def _has_resources(symbol: Operation) -> bool:
+    return any(_digests(symbol))
+
+
+def _outline(symbol: Operation, left_out: Container[Operation]) -> list[object]:
+    def kind(op: Operation) -> object:
+        return op.name, tuple(op.properties), dict(op.attributes), op.result_types
+
+    ops = [op for op in symbol.walk() if op is symbol or not (op.definition.is_constant or op in left_out)]
+    blocks = [block for op in ops for region in op.regions for block in region.blocks]
+    values = [*(value for block in blocks for value in block.arguments), *(value for op in ops for value in op.results)]
+    numbers: dict[object, int] = {part: number for number, part in enumerate((*blocks, *values))}
+
+    def named(value: Value) -> object:
+        return numbers[value] if value in numbers else kind(value.defining_op) if value.defining_op else value
+
+    def shape(op: Operation) -> object:
+        return [[[value.type for value in block.arguments] for block in region.blocks] for region in op.regions]
+
+    return [
+        (kind(op), numbers.get(op.parent), shape(op), [*map(named, op.operands)], [*map(numbers.get, op.successors)])
+        for op in ops
+    ]
 
 
 def synchronizes(symbol: Operation) -> bool:

@@ -114,9 +114,14 @@ class Solver:
     """`steps` limits each call of z3, so that a busy machine gives the same answers. All take `steps_left` at most."""
 
     def __init__(self, formulas: Formulas, steps: int, steps_left: int | None = None) -> None:
-        self.formulas, self.steps = formulas, steps
+        self.formulas, self.steps, self._all_steps = formulas, steps, steps
         self.steps_left = 3 * steps if steps_left is None else steps_left
         self._patterns = [evaluator(lambda variable, n=n: _pattern(variable, n)) for n in range(_PATTERNS)]  # type: ignore[misc]
+
+    def economize(self, share: int) -> None:
+        """From now on, as if it had been given one in `share` of the steps."""
+        self.steps = self._all_steps // share
+        self.steps_left = min(self.steps_left, 3 * self.steps)
 
     def find(self, condition: Formula, share: int = 1) -> Answer:
         """It is worth one in `share` of the steps."""
@@ -124,9 +129,10 @@ class Solver:
             return self._patterns[0] if condition.detail else "never"
         if found := next((pattern for pattern in self._patterns if pattern(condition)), None):
             return found
-        total, self.steps_left = self.steps_left, self.steps_left // share
-        answer = self._search(condition, self.steps // share)
-        self.steps_left = total - (total // share - self.steps_left)
+        steps = min(self.steps, self._all_steps // share)
+        total, self.steps_left = self.steps_left, (allowed := min(self.steps_left, 3 * steps))
+        answer = self._search(condition, steps)
+        self.steps_left = total - (allowed - self.steps_left)
         return answer
 
     def _search(self, condition: Formula, steps: int) -> Answer:

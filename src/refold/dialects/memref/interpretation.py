@@ -1,5 +1,6 @@
 """Running the memref dialect."""
 
+import operator
 from collections.abc import Sequence
 from math import prod
 
@@ -286,7 +287,8 @@ class Reinterpreted(Buffer):
         self.count = self.width // width * prod(self.shape or ())
 
     def _places(self, place: int) -> range:
-        return range(self.start + place * self.count, self.start + (place + 1) * self.count)
+        first = operator.index(self.start + place * self.count)  # an unknown one is settled once, for both ends
+        return range(first, first + self.count)
 
     def read(self, place: int) -> RuntimeValue:
         padded = reinterpret([self.base.read(n) for n in self._places(place)], self.base_width, self.width)
