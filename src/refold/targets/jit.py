@@ -198,7 +198,6 @@ def _compile(
     weights, state = take_weights(copy), pool.State(copy, threads)
     addresses = state.addresses | {name: array.ctypes.data for name, array in weights.items()}
     imports = _resolve_imports(copy, f"{prefix}.abort", addresses)
-    imports = {name: state.replacements.get(name, address) for name, address in imports.items()}
     text = to_llvm_ir(copy, line_tables=False)
     callable_ = [function for function in functions.values() if not function.obstacle]
     try:

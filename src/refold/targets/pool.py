@@ -28,8 +28,8 @@ _STATE = "refold.state"
 # A module's state has two words for each launch (calls, nanoseconds) and each arena (its address, unless it is in
 # use), after two that start with the address of its pool. A worker takes parts only while the pool is open, and the
 # caller takes them too, so it never waits for a thread that is asleep, or is gone after a fork. Each thread
-# has a run of parts, so that it finds in its cache what it wrote last, and then helps with the others'. Large buffers
-# are asked for in huge pages: touching each small page of a new result can take as long as computing it.
+# has a run of parts, so that it finds in its cache what it wrote last, and then helps with the others'. A large arena
+# asks for huge pages. Results do not: in a virtual machine, a new huge page can cost twice what its small ones do.
 _SOURCE = """
 %pool = type {{ i64, i64, i64, i64, i64, i64, i64, i64, ptr, ptr }}
 declare i32 @clock_gettime(i32, ptr)
@@ -37,7 +37,6 @@ declare i32 @sched_yield()
 declare i64 @read(i32, ptr, i64)
 declare i64 @write(i32, ptr, i64)
 declare ptr @aligned_alloc(i64, i64)
-declare ptr @malloc(i64)
 declare i32 @madvise(ptr, i64, i32)
 declare void @free(ptr)
 
@@ -208,17 +207,6 @@ large:
   ret ptr %pages
 }}
 
-define ptr @refold.malloc(i64 %size) {{
-  %is_large = icmp sge i64 %size, {large}
-  br i1 %is_large, label %large, label %small
-small:
-  %memory = call ptr @malloc(i64 %size)
-  ret ptr %memory
-large:
-  %pages = call ptr @aligned(i64 %size)
-  ret ptr %pages
-}}
-
 define ptr @refold.borrow(ptr %place, i64 %size) {{
   %kept = atomicrmw xchg ptr %place, ptr null seq_cst
   %is_missing = icmp eq ptr %kept, null
@@ -259,7 +247,7 @@ def _library() -> Any:
         huge_page=_HUGE_PAGE,
         advice=getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL),
     )
-    return Host(0).load(text, {}, ["work", "refold.malloc", *_FUNCTIONS])
+    return Host(0).load(text, {}, ["work", *_FUNCTIONS])
 
 
 @cache
@@ -340,10 +328,7 @@ class State:
         self._words = np.zeros(max([0, *self._launches, *arenas]) + 2, np.int64)
         self.addresses: dict[str, int] = {}
         """Of the symbols that `Calls` has declared."""
-        self.replacements: dict[str, int] = {}
-        """Of the functions of the C library that a module with kernels has its own for."""
         if calls:
-            self.replacements = {"malloc": _library()["refold.malloc"]}
             self._words[0] = _pool(threads).ctypes.data if threads > 1 else 0
             self.addresses = {name: _library()[name] for name in _FUNCTIONS} | {_STATE: self._words.ctypes.data}
             weakref.finalize(self, _free_each, self._words, arenas).atexit = False
