@@ -271,3 +271,11 @@ def test_a_view_at_an_unknown_offset():
     assert verdict(text, "%v[%c1]", "%v[%c0]").status == "refuted"
     whole = text.replace("-> i16", "-> memref<2xi16>").replace("%r : i16", "%v : memref<2xi16>")
     assert verdict(whole, "%r = memref.load", "//").status == "tested"
+
+
+def test_shapes_and_sizes_are_tried():
+    body = "%r = shape.max %a, %b : TYPE, TYPE -> TYPE\nreturn %r : TYPE"
+    for type_ in "!shape.shape", "!shape.size":
+        text = function("(%a: TYPE, %b: TYPE) -> TYPE", body).replace("TYPE", type_)
+        assert verdict(text, "shape.max %a, %b", "shape.max %b, %a").status == "tested"
+        assert verdict(text, "shape.max", "shape.min").status == "refuted"

@@ -80,8 +80,7 @@ class Source:
         if isinstance(type_, ComplexType):
             return Aggregate([self.value(type_.element_type, -1) for _ in range(2)])
         if not isinstance(type_, ShapedType):
-            # Poison is enough to run a function that only passes such a value on.
-            return self.scalar(type_, place) if 0 < bit_width(type_) <= MAX_FOLDED_WIDTH else POISON
+            return self.scalar(type_, place) if 0 < bit_width(type_) <= MAX_FOLDED_WIDTH else self._without_bits(type_)
         sizes, open_sizes = (
             static_shape(type_, self.extents.vscale) if type_.has_rank else [DYNAMIC],
             self.extents.sizes,
@@ -92,6 +91,14 @@ class Source:
             raise UnsupportedError(f"'{type_}' is too large to try")
         contents = Array(shape, [self.value(type_.element_type, -1) for _ in range(prod(shape))])
         return self.buffer_for(type_, contents) if isinstance(type_, BaseMemRefType) else contents
+
+    def _without_bits(self, type_: Type) -> RuntimeValue:
+        """Poison is enough to run a function that only passes such a value on."""
+        name, sizes = str(type_), (1, *self.extents.sizes)
+        if name == "!shape.shape":
+            extents: list[RuntimeValue] = [self.chance.choice(sizes) for _ in range(self.chance.randrange(4))]
+            return Array([len(extents)], extents)
+        return self.chance.choice(sizes) if name == "!shape.size" else 1 if name == "!shape.witness" else POISON
 
     def buffer_for(self, type_: BaseMemRefType, contents: Array) -> MemRef:
         view = MemRef.allocate(type_, contents.shape)

@@ -41,7 +41,8 @@ def _refines_but_for_addresses(new: RuntimeValue, old: RuntimeValue, type_: Type
     if isinstance(old, Aggregate) and isinstance(new, Aggregate):
         types = (member_type(type_, number) for number in range(len(old.members)))
         return all(map(_refines_but_for_addresses, new.members, old.members, types))
-    return (isinstance(old, int) and bit_width(type_) < 0) or refines(new, old, type_)
+    may_be_address = type_ is none or isinstance(element_type(type_), llvm.PointerType)
+    return (may_be_address and isinstance(old, int)) or refines(new, old, type_)
 
 
 class Observation(NamedTuple):
