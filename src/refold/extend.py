@@ -112,6 +112,7 @@ _NAMES = {
     "passes.licm": "can_speculate hoist_invariants",
     "passes.pipeline": "Instrument Pipeline",
     "passes.pipeline_syntax": "PipelineError",
+    "passes.sccp": "ConstantAnalysis",
     "passes.simplify": "CSE Canonicalize",
     "passes.steps": "PassStep",
     "rewriting.conversion.driver": "ConversionRules apply_conversion",

@@ -380,6 +380,7 @@ from refold.passes.licm import hoist_invariants as hoist_invariants
 from refold.passes.pipeline import Instrument as Instrument
 from refold.passes.pipeline import Pipeline as Pipeline
 from refold.passes.pipeline_syntax import PipelineError as PipelineError
+from refold.passes.sccp import ConstantAnalysis as ConstantAnalysis
 from refold.passes.simplify import CSE as CSE
 from refold.passes.simplify import Canonicalize as Canonicalize
 from refold.passes.steps import PassStep as PassStep

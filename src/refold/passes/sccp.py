@@ -29,6 +29,8 @@ class Known(NamedTuple):
 
 
 class ConstantAnalysis(ForwardAnalysis[Known]):
+    """Finds the values that are constants, and the blocks that can run given those."""
+
     unknown = Known()
 
     def join(self, first: Known, second: Known) -> Known:

@@ -34,3 +34,22 @@ func.func @one_branch(%c: i1, %x: i32) -> i32 {
   }
   return %r : i32
 }
+
+// DEAD-LABEL: @first_test_fails
+// DEAD: } do {
+// DEAD-NOT: arith.
+// DEAD: scf.yield
+func.func @first_test_fails(%x: i8) -> i8 {
+  %zero = arith.constant 0 : i8
+  %one = arith.constant 1 : i8
+  %r:2 = scf.while (%i = %zero, %a = %x) : (i8, i8) -> (i8, i8) {
+    %more = arith.cmpi slt, %i, %zero : i8
+    scf.condition(%more) %i, %a : i8, i8
+  } do {
+  ^bb0(%j: i8, %b: i8):
+    %next = arith.addi %j, %one : i8
+    %square = arith.muli %b, %b : i8
+    scf.yield %next, %square : i8, i8
+  }
+  return %r#1 : i8
+}

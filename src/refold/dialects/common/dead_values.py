@@ -39,6 +39,9 @@ class RemoveDeadValues(ir.Pass, name="remove-dead-values"):
 
     def run(self, op: ir.Operation) -> None:
         rw = ir.Rewriter()
+        if rw.begin(_EMPTYING, op):
+            _empty_unentered_loops(op, rw)
+            rw.end()
         for _ in range(_MOST_ROUNDS):  # a loop that has gone may free its bounds
             if not rw.begin(_STEP, op):
                 break
@@ -46,6 +49,19 @@ class RemoveDeadValues(ir.Pass, name="remove-dead-values"):
             rw.end()
             if not has_erased_regions:
                 break
+
+
+def _empty_unentered_loops(root: ir.Operation, rw: ir.Rewriter) -> None:
+    """The body of a `while` whose first test fails needs nothing. Other regions that never run fold away."""
+    loops = [op for op in root.walk() if len(op.regions) > 1 and isinstance(op, ir.Loop)]
+    live = ir.ConstantAnalysis(root).live if loops else set()
+    for region in [region for op in loops if op.parent in live for region in op.regions]:
+        if region.has_one_block and region.entry not in live:
+            *ops, end = region.entry.ops
+            rw.position_before(end)
+            for use in end.uses:
+                rw.set_operand(use, ub.Poison(use.value.type).at(use.value.location))
+            rw.erase_together(ops)
 
 
 def remove_dead_values(root: ir.Operation, rw: ir.Rewriter, drops_carried: bool = True) -> bool:
@@ -88,6 +104,7 @@ def remove_dead_values(root: ir.Operation, rw: ir.Rewriter, drops_carried: bool 
     return has_erased_regions
 
 
+_EMPTYING = ir.PassStep(_empty_unentered_loops, relies_on_callers=True)
 _STEP = ir.PassStep(remove_dead_values, relies_on_callers=True)
 
 
