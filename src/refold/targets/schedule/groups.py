@@ -17,6 +17,7 @@ from refold.targets.schedule.sizes import Linear
 _FEWEST_PARTS = 8  # for threads to share
 _FEWEST_BYTES = 32 << 10  # that a part makes: with fewer, starting its kernels would show
 _MOST_BYTES = 768 << 10  # as they are on the stack
+_MOST_MEMBERS = 32  # as each new one has the whole group planned again
 _FAR = 16  # times the size of the cache
 
 
@@ -179,7 +180,7 @@ def _plans(block: ir.Block, kernels: Mapping[Launch, Kernel], processor: Process
     pairs.sort(key=lambda pair: (len(kernels[pair[0]].nest.steps) == 1, numbers[pair[1]], -numbers[pair[0]]))
     plans: dict[Launch, _Plan] = {}
     for source, op in pairs:
-        if groups[source] is groups[op]:
+        if groups[source] is groups[op] or len(groups[source]) + len(groups[op]) > _MOST_MEMBERS:
             continue
         members = sorted([*groups[source], *groups[op]], key=numbers.__getitem__)
         users = (user for member in members for result in member.results for user in result.users)
