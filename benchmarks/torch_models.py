@@ -15,6 +15,11 @@ class Product(nn.Module):
         return a @ b
 
 
+class Attention(nn.Module):
+    def forward(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+        return nn.functional.scaled_dot_product_attention(queries, keys, values)
+
+
 class FirstOutput(nn.Module):
     def __init__(self, model: nn.Module) -> None:
         super().__init__()
@@ -43,10 +48,15 @@ MODELS: dict[str, Callable[[], tuple[Any, ...]]] = {
     "matmul": lambda: (Product(), torch.randn(1024, 1024), torch.randn(1024, 1024)),
     "odd": lambda: (Product(), torch.randn(333, 517), torch.randn(517, 1001)),
     "deep": lambda: (Product(), torch.randn(256, 16384), torch.randn(16384, 256)),
+    "skinny": lambda: (Product(), torch.randn(8, 1024), torch.randn(1024, 2048)),
+    "batched": lambda: (Product(), torch.randn(48, 128, 64), torch.randn(48, 64, 128)),
     "matvec": lambda: (nn.Linear(4096, 2048), torch.randn(1, 4096)),
     "conv": lambda: (nn.Conv2d(64, 128, 3, padding=1), torch.randn(1, 64, 56, 56)),
+    "strided": lambda: (nn.Conv2d(64, 128, 3, stride=2, padding=1), torch.randn(2, 64, 56, 56)),
+    "deconv": lambda: (nn.ConvTranspose2d(128, 64, 4, stride=2, padding=1), torch.randn(1, 128, 32, 32)),
     "mobile": lambda: (mobile_block(), torch.randn(4, 24, 56, 56)),
     "rows": lambda: (nn.Sequential(nn.LayerNorm(1024), nn.GELU(), nn.Softmax(-1)), torch.randn(2048, 1024)),
+    "attention": lambda: (Attention(), *torch.randn(3, 2, 8, 512, 64)),
     "encoder": lambda: (encoder(), torch.randint(30000, (1, 128))),
     "resnet50": lambda: (
         FirstOutput(transformers.ResNetForImageClassification(transformers.ResNetConfig(num_labels=1000))),
