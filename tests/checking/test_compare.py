@@ -337,3 +337,13 @@ def test_slices_and_reshapes_of_unknown_sizes_are_followed_to_the_end():
     load = "%part[%c0, %c0] : memref<?x1xi8, strided<[?, 1]>>"
     assert verdict(text, changed(text, load, "%m[%c0] : memref<12xi8>")).status == "proved"
     assert verdict(text, changed(text, load, "%m[%n] : memref<12xi8>")).status == "refuted"
+
+
+def test_an_insertion_at_an_unknown_position():
+    text = """func.func @f(%v: vector<3x2xi8>, %x: i8, %i: index) -> vector<3x2xi8> {
+      %once = vector.insert %x, %v[%i, 0] : i8 into vector<3x2xi8>
+      %twice = vector.insert %x, %once[%i, 0] : i8 into vector<3x2xi8>
+      return %twice : vector<3x2xi8>
+    }"""
+    assert verdict(text, changed(text, "return %twice", "return %once")).status == "proved"
+    assert verdict(text, changed(text, "%once[%i, 0]", "%once[%i, 1]")).status == "refuted"

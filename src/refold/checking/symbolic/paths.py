@@ -270,6 +270,8 @@ class Paths:
         if first is second:
             return first
         if type(first) is list and type(second) is list:
+            if len(first) != len(second):
+                raise UnsupportedError("a value whose length depends on an unknown one")
             return [a if a is b else self.select(condition, a, b) for a, b in zip(first, second, strict=True)]
         if type(first) is dict:
             return {key: self.select(condition, value, second[key]) for key, value in first.items() if key in second}

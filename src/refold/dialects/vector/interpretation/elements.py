@@ -31,7 +31,7 @@ def _span(op: vector.Extract | vector.Insert, whole: Array, frame: Frame) -> sli
     position = frame.integers(op.position)
     if not in_bounds(position, whole.shape[: len(position)]):
         return None
-    start = sum(index * prod(whole.shape[dim + 1 :]) for dim, index in enumerate(position))
+    start = sum(int(index) * prod(whole.shape[dim + 1 :]) for dim, index in enumerate(position))  # settles an unknown
     return slice(start, start + prod(whole.shape[len(position) :]))
 
 
