@@ -122,18 +122,21 @@ class _Writer:
         draw = self.random
         for number in range(draw.randint(2, 3)):
             self.count += 1
-            counters = [f"%i{self.count}", f"%j{self.count}", f"%k{self.count}"][: draw.choice([1, 2, 2, 2, 2, 2, 3])]
+            counters = [f"%i{self.count}", f"%j{self.count}", f"%k{self.count}"][: draw.choice([1, 2, 2, 2, 2, 3, 3])]
+            source = draw.choice(self.written[-2:] or ["%a"])
+            target = draw.choice(["%t"] * (3 - number) + ["%a", "%b"])
+            is_sum = len(counters) == 3 and draw.random() < 0.7
+            element = self.near(target, counters[:2] if is_sum else counters, 0.08)
             for counter, extent in zip(counters, self.extents, strict=False):
-                start, end, step = (
-                    (0, extent, 1) if draw.random() < 0.8 else (draw.choice(each) for each in _ODD_BOUNDS)
-                )
+                if is_sum and counter == counters[2]:
+                    self.lines.append(f"affine.store %three, {element}")
+                start, end, step = (0, extent, 1) if draw.random() < 0.8 else map(draw.choice, _ODD_BOUNDS)
                 self.lines.append(f"affine.for {counter} = {start} to {end} step {step} {{")
-            source, target = draw.choice(self.written[-2:] or ["%a"]), draw.choice(["%t"] * (3 - number) + ["%a", "%b"])
-            total = "%three"
+            total = self.value(f"affine.load {element}") if is_sum else "%three"
             for buffer in [source, *draw.sample(["%a", "%b", source, target], draw.choice([0, 0, 1]))]:
                 loaded = self.value(f"affine.load {self.near(buffer, counters, 0.3)}")
                 total = self.value(f"arith.muli {self.value(f'arith.addi {total}, {loaded} : i64')}, %three : i64")
-            self.lines += f"affine.store {total}, {self.near(target, counters, 0.08)}", "}" * len(counters)
+            self.lines += f"affine.store {total}, {element}", "}" * len(counters)
             self.written.append(target)
 
     def near(self, buffer: str, counters: list[str], oddness: float) -> str:

@@ -52,12 +52,14 @@ class _Test:
         return all(each.writes or each in self.coverage.served for each in self.host)
 
     def only_defines(self) -> bool:
-        """Whether the source reads nothing of this memory, and writes no element twice."""
+        """Whether the source gives each element one value, which owes nothing to what the memory held."""
 
         def apart(first: MemoryAccess, second: MemoryAccess) -> Distances:
             return Distances.forward(range(len(first.counters))) if first is second else Distances.zero([])
 
-        source = self.source
+        first, *others = source = self.source
+        if all(_goes_on_from(first, each) for each in others):  # as a sum does from its zero
+            source = [first]
         return all(each.writes for each in source) and find_dependence(source, source, self.aliasing, apart) is None
 
     def may_define_again(self, is_fresh: bool, is_dead: bool, is_private: bool) -> bool:
@@ -108,6 +110,15 @@ class _Test:
             if strip.terms or strip.size < (loop_with(counter).trip_count() or 0) * loop_with(counter).step
         ]
         return self.is_served() and not self._depends(self.source, self.source, Distances.forward(cut))
+
+
+def _goes_on_from(first: MemoryAccess, second: MemoryAccess) -> bool:
+    """Whether `second` is within the loops around `first`, and touches the same element."""
+    sums = [(one.sum, other.sum) for one, other in zip(first.element, second.element, strict=True)]
+    return shared_depth(first, second) == len(first.counters) and all(
+        a is not None and b is not None and (a.terms, a.constant, a.divisor) == (b.terms, b.constant, b.divisor)
+        for a, b in sums
+    )
 
 
 def _comes_before(op: ir.Operation, loop: ir.Operation) -> bool:
