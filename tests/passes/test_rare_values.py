@@ -157,3 +157,32 @@ def test_strict_semantics_keep_a_failed_assumption():
     }"""
     assert "shape.assuming" in ir.opt(text, "canonicalize", strict_semantics=True)
     assert "shape.assuming" not in ir.opt(text, "canonicalize")
+
+
+def test_strict_semantics_keep_a_slice_of_an_empty_mask_empty():
+    text = """func.func @f(%n: index) -> i1 {
+      %mask = vector.create_mask %n : vector<4xi1>
+      %part = vector.extract_strided_slice %mask {offsets = [1], sizes = [2], strides = [1]}
+        : vector<4xi1> to vector<2xi1>
+      %r = vector.reduction <or>, %part : vector<2xi1> into i1
+      return %r : i1
+    }"""
+    outputs = [ir.opt(text, "canonicalize", strict_semantics=strict) for strict in (False, True)]
+    assert [ir.compare(text, output)[0].status for output in outputs] == ["refuted", "proved"]
+
+
+def test_strict_semantics_add_to_a_contraction_of_floats_last():
+    maps = "affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>"
+    text = f"""func.func @f(%a: vector<2xf32>, %b: vector<2xf32>, %c: f32) -> f32 {{
+      %zero = arith.constant dense<0.0> : vector<1xf32>
+      %row = vector.shape_cast %a : vector<2xf32> to vector<1x2xf32>
+      %dot = vector.contract {{indexing_maps = [{maps}], iterator_types = ["parallel", "reduction"]}} %row, %b, %zero
+        : vector<1x2xf32>, vector<2xf32> into vector<1xf32>
+      %start = vector.broadcast %c : f32 to vector<1xf32>
+      %sum = arith.addf %dot, %start : vector<1xf32>
+      %r = vector.extract %sum[0] : f32 from vector<1xf32>
+      return %r : f32
+    }}"""
+    outputs = [ir.parse(ir.opt(text, "canonicalize", strict_semantics=strict)) for strict in (False, True)]
+    sums = [ir.interpret(output, "f", [-0.0, -0.0], [1.0, 1.0], -0.0)[0] for output in outputs]
+    assert list(map(str, sums)) == ["-0.0", "0.0"]

@@ -90,6 +90,8 @@ def reduce_unit_dims(op: MultiReduction, rw: ir.Rewriter) -> None:
 @ir.canonical_pattern
 def add_to_contraction(op: arith.AddI | arith.AddF, rw: ir.Rewriter) -> None:
     """What is added to a sum that starts from zero can be its start."""
+    if isinstance(op, arith.AddF) and ir.strict_semantics.get():
+        return
     for summand, other in (op.operands, op.operands[::-1]):
         contract = producer(summand, Contract)
         if contract and contract.kind is CombiningKind.add and (acc := dense_of(contract.acc)) and not any(acc.data):
