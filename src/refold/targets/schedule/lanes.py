@@ -9,7 +9,8 @@ import refold.extend as ir
 from refold.dialects import arith, llvm, math, vector
 from refold.dialects.math.approximations import approximation, domain_limit
 from refold.dialects.vector.reductions import CombiningKind
-from refold.targets.schedule.code import Code, Int, Values, lanes_of, stored_type, widened
+from refold.targets.machine import LINE
+from refold.targets.schedule.code import Code, Int, Values, byte_size, lanes_of, stored_type, widened
 from refold.targets.schedule.nests import CARRIED, Apply, Count, Given, Lookup, Nest, Read
 from refold.targets.schedule.sizes import Linear, divides
 
@@ -67,6 +68,14 @@ class Point:
         if left != 0:
             with code.loop(whole, end, lanes):
                 yield self.along(loop, whole, lanes, left)
+
+    def prefetch(self, distance: int) -> None:
+        """Fetch what lies so many bytes further on, for the reads that go through their buffers once and in order."""
+        for step in self.nest.steps:
+            if isinstance(step, Read) and step.type and self._stride(step.at) == 1 and 0 not in step.at.strides:
+                address = self._address(self.code.operand(step.buffer), step.type, step.at)
+                for line in range(0, (self.lanes or 1) * byte_size(step.type), LINE):
+                    self.code.prefetch(self.code.address(address, ir.i8, distance + line))
 
     def hoist(self, roots: Iterable[int]) -> None:
         """Compute here what these steps need, as far as the loops further in do not change it and it cannot fail."""

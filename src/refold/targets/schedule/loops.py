@@ -16,6 +16,7 @@ CHUNK = 1024
 """The points of the vector loop that one task takes."""
 
 _CHAINS = 4  # vectors side by side, as one would wait for its own last result
+_AHEAD = 8 << 10  # bytes that a reduction fetches early, as it has little else to do
 _FEWEST_TASKS = 16
 _SHORT = 16  # steps, which may be written out several times
 _NEUTRAL: dict[str, float] = {
@@ -117,6 +118,7 @@ def _accumulate_across(point: Point, loop: int, lanes: int) -> Point:
     combiners = [found for accumulator in nest.accumulators if (found := combiner(nest, accumulator))]
 
     def take_in(inner: Point, values: Values) -> Values:
+        inner.prefetch(_AHEAD)
         new = [_taken_in(inner, *each) for each in zip(nest.accumulators, values, strict=True)]
         return [code(arith.Select(inner.mask, a, b)) if inner.mask else a for a, b in zip(new, values, strict=True)]
 
