@@ -44,6 +44,14 @@ def test_interchange_along_a_dependence():
     assert slid(module) == expected
 
 
+def test_only_the_function_coalesces_loops_that_start_late():
+    module = refold.parse(SLIDE.replace("SHIFT", "1").replace("0 to 5", "1 to 5 step 2"))
+    expected = slid(module)
+    refold.Pipeline("affine-loop-coalescing").run(module)
+    outer = transforms.coalesce(nest := loops_of(module), Rewriter())
+    assert (len(nest), loops_of(module), slid(module)) == (2, [outer], expected)
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -22,7 +22,7 @@ from refold.dialects.affine.transforms.bounds import (
 )
 from refold.dialects.common.loop_bodies import move_body
 
-_PRODUCT = ir.AffineMap.of(ir.AffineSymbol(0) * ir.AffineSymbol(1))
+_PRODUCT = ir.AffineMap.of(ir.AffineDim(0) * ir.AffineSymbol(0))
 _REMAINDER = ir.AffineMap.of(ir.AffineDim(0) % ir.AffineSymbol(0))
 _QUOTIENT = ir.AffineMap.of(ir.AffineDim(0) // ir.AffineSymbol(0))
 _CLAMP = ir.AffineMap.of(ir.AffineSymbol(0), ir.AffineConstant(0))
@@ -47,7 +47,7 @@ def normalize(loop: For | Parallel, rw: ir.Rewriter) -> None:
     """Make the loop count from 0 by 1."""
     if isinstance(loop, Parallel):
         _normalize_parallel(loop, rw)
-    elif not _is_normal(loop):
+    elif not is_normal(loop):
         if len(loop.lower_bound_map.results) > 1 or loop.step < 1:
             raise loop.error("cannot be normalized: that needs one lower bound and a positive step")
         if count := loop.trip_count():
@@ -62,7 +62,8 @@ def normalize(loop: For | Parallel, rw: ir.Rewriter) -> None:
             rw.update(loop, step=1)
 
 
-def _is_normal(loop: For) -> bool:
+def is_normal(loop: For) -> bool:
+    """Whether it counts from 0 by 1."""
     return loop.step == 1 and loop.lower_bound_map.single_constant == 0
 
 
@@ -97,18 +98,16 @@ def coalesce(nest: Sequence[For], rw: ir.Rewriter) -> For:
     for loop, constant in zip(nest[::-1], constants[::-1], strict=True):
         if not constant:
             normalize(loop, rw)
-        elif not _is_normal(loop):  # its bounds are about to go
+        elif not is_normal(loop):  # its bounds are about to go
             rw.position_at_start(loop.body)
             _count_in_steps(loop, loop.induction_variables[0], loop.lower_bound, loop.step, rw)
     rw.position_before(outer)
     rw.location = outer.location
-    counts = [
-        rw.value(Apply(*as_bound(constant))) if constant else _count_as_symbol(loop, rw)
-        for loop, constant in zip(nest, constants, strict=True)
-    ]
-    total = counts[0]
-    for count in counts[1:]:
-        total = rw.value(Apply(_PRODUCT, [total, count]))
+    counts: list[ir.Value] = []
+    products: list[ir.Value] = []
+    for loop, constant in zip(nest, constants, strict=True):
+        counts.append(rw.value(Apply(*as_bound(constant))) if constant else _count_as_symbol(loop, rw))
+        products.append(rw.value(Apply(_PRODUCT, [products[-1], counts[-1]])) if products else counts[0])
     rest = outer.induction_variables[0]
     uses = [loop.induction_variables[0].uses for loop in nest]
     rw.position_at_start(outer.body)
@@ -121,7 +120,7 @@ def coalesce(nest: Sequence[For], rw: ir.Rewriter) -> For:
     for loop, inner in reversed(list(pairwise(nest))):
         move_body(inner.body, loop.body, (), rw)
         rw.erase(inner)
-    set_bounds(outer, rw, None if outer.lower_bound_map.single_constant == 0 else as_bound(0), as_bound(total))
+    set_bounds(outer, rw, None if outer.lower_bound_map.single_constant == 0 else as_bound(0), as_bound(products[-1]))
     if outer.step != 1:
         rw.update(outer, step=1)
     return outer

@@ -13,7 +13,7 @@ from refold.dialects.affine.parallel import Parallel
 from refold.dialects.affine.transforms import bounds, reordering, unrolling
 from refold.dialects.affine.transforms.conditions import is_never_entered
 from refold.dialects.affine.transforms.invariants import hoist_invariants
-from refold.dialects.affine.transforms.normalizing import coalesce, normalize
+from refold.dialects.affine.transforms.normalizing import coalesce, is_normal, normalize
 from refold.dialects.affine.transforms.parallelizing import parallelize
 from refold.dialects.affine.transforms.scalars import replace_scalars
 
@@ -184,7 +184,10 @@ class LoopInvariantCodeMotion(_LoopPass, name="affine-loop-invariant-code-motion
 
 
 class LoopCoalescing(_LoopPass, name="affine-loop-coalescing"):
-    """Make one loop of each perfect nest of `affine.for` or of `scf.for` whose bounds do not depend on one another."""
+    """Make one loop of each perfect nest of `affine.for` or of `scf.for` whose bounds do not depend on one another.
+
+    As in mlir-opt, affine loops must count from 0 by 1, which `affine-loop-normalize` brings about.
+    """
 
     def run_on_function(self, function: ir.Operation) -> None:
         from refold.dialects import scf
@@ -193,7 +196,7 @@ class LoopCoalescing(_LoopPass, name="affine-loop-coalescing"):
         for op in function.walk():
             if op.is_erased:
                 continue
-            if isinstance(op, For) and len(nest := _box(bounds.perfect_nest(op))) > 1:
+            if isinstance(op, For) and len(nest := _box(bounds.perfect_nest(op))) > 1 and all(map(is_normal, nest)):
                 self.attempt(coalesce, op, partial(coalesce, nest, self.rw))
             elif isinstance(op, scf.For) and len(counted := transforms.coalescible_nest(op)) > 1:
                 self.attempt(transforms.coalesce, op, partial(transforms.coalesce, counted, self.rw))
