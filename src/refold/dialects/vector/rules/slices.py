@@ -64,9 +64,10 @@ def _slice_of_inserted_slices(op: ExtractStridedSlice) -> ir.Folded:
 @ir.canonical_pattern
 def slice_of_create_mask(op: ExtractStridedSlice, rw: ir.Rewriter) -> None:
     if mask := producer(op.source, CreateMask):
-        pairs = list(zip(mask.bounds, op.offsets, strict=False))
+        bounds: list[ir.Value] = list(mask.bounds[: len(op.offsets)])
         if ir.strict_semantics.get():  # a negative bound must not wrap
-            pairs = [(rw.value(arith.MaxSI(bound, arith.Constant.of(0))), offset) for bound, offset in pairs]
+            bounds = [rw.value(arith.MaxSI(bound, arith.Constant.of(0))) for bound in bounds]
+        pairs = zip(bounds, op.offsets, strict=False)
         shifted = [rw.value(arith.SubI(bound, arith.Constant.of(offset))) for bound, offset in pairs]
         rw.replace(op, CreateMask([*shifted, *mask.bounds[len(shifted) :]], op.type))
 
