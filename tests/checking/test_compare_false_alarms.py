@@ -87,3 +87,11 @@ def test_a_call_that_is_declared_to_do_nothing_may_be_dropped(other, status):
       attributes {{memory_effects = #llvm.memory_effects<other = {other}, {rest}>, no_unwind, will_return}}
     llvm.func @f(%x: i8) {{\n{call}\nllvm.return\n}}"""
     assert verdict(text, call, "").status == status
+
+
+def test_tiles_that_are_not_those_of_the_packed_tensor_do_not_count():
+    body = """%size = tensor.dim %packed, %c1 : tensor<?x?xi8>
+    %r = linalg.unpack %packed inner_dims_pos = [0] inner_tiles = [%tile] into %out : tensor<?x?xi8> -> tensor<?xi8>
+    return %r : tensor<?xi8>"""
+    text = function("(%packed: tensor<?x?xi8>, %out: tensor<?xi8>, %tile: index) -> tensor<?xi8>", body)
+    assert verdict(text, "[%tile]", "[%size]").status == "tested"

@@ -16,6 +16,7 @@ from refold.dialects.common.execution import deliver, iterations
 from refold.dialects.common.expansions import expansion_of
 from refold.dialects.linalg.base import IteratorType
 from refold.dialects.linalg.decomposition import COMPOSITES, decompose
+from refold.dialects.linalg.packing import Pack, UnPack
 from refold.dialects.linalg.structured import Index, Structured
 from refold.extend import Array, Bulk, Frame, Lanes, MemRef, RuntimeValue, UndefinedBehaviorError, interprets
 
@@ -164,6 +165,14 @@ def index(op: Index, frame: Frame) -> RuntimeValue:
     return frame[op.result]
 
 
+def _check_tiles(op: Pack | UnPack, frame: Frame) -> None:
+    tiles, packed = frame.integers(op.mixed_tiles), frame.defined(op.dest if isinstance(op, Pack) else op.source)
+    if min(tiles, default=1) <= 0 or tiles != list(packed.shape[len(packed.shape) - len(tiles) :]):
+        raise UndefinedBehaviorError(f"the sizes {list(packed.shape)} are not those of tiles of {tiles}")
+
+
 @interprets(*COMPOSITES)
 def composite(op: ir.Operation, frame: Frame) -> list[RuntimeValue]:
+    if isinstance(op, Pack | UnPack):
+        _check_tiles(op, frame)
     return frame.run(expansion_of(op, frame, decompose), frame.all(op.operands))
