@@ -128,3 +128,14 @@ def test_a_location_alias_is_the_same_before_and_after_its_definition():
     op = '"t.op"() : () -> () loc(#place)\n'
     module = ir.parse(op * 2 + '#place = loc("here":1:2)\n' + op, allow_unregistered=True)
     assert [str(each.location) for each in module.walk()[1:]] == ['loc("here":1:2)'] * 3
+
+
+@pytest.mark.parametrize("generic", [False, True])
+def test_affine_subscripts_that_repeat_an_operand(generic):
+    subscripts = ["%i, %j", "%j, %i", "%i, %i", "%i, %j", "%j, %j", "%j + %i, 0", "%i + %j, 0", "%i + %i, 0"]
+    subscripts += ["symbol(%i), %j", "symbol(%j), %i", "symbol(%i), %i", "%i * 0, %j", "%j * 0, %i", "%i * 0, %j"]
+    lines = [f"%v{n} = affine.load %m[{each}] : memref<4x4xindex>" for n, each in enumerate(subscripts)]
+    lines += [f"affine.store %i, %m[{each}] : memref<4x4xindex>" for each in subscripts]
+    text = "\n".join(["func.func @f(%m: memref<4x4xindex>, %i: index, %j: index) {", *lines, "return }"])
+    assert outcome(text, generic=generic) == outcome(unrepeated(text), generic=generic)
+    assert outcome(text).count("[%arg1, %arg1]") == 2

@@ -45,7 +45,7 @@ class Access(MapUser, _OnMemRef):
             raise self.error("affine map num results must equal memref rank")
 
 
-class _Transfer(Access):
+class _Transfer(Access, traits=[ir.PlainSyntax]):
     """A load or a store. In text, the type of a vector follows that of the memref."""
 
     @property

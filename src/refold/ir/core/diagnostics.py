@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 
 from refold.ir.core.locations import Location, UnknownLoc
 
@@ -41,8 +42,13 @@ def _unplaced(location: Location) -> str:
     return "<unknown>:0" if isinstance(location, UnknownLoc) or len(parts) > _MAX_SHOWN_LOCATIONS else str(location)
 
 
+@lru_cache(maxsize=1)  # one file may have thousands of diagnostics
+def _lines(source: str) -> list[str]:
+    return source.split("\n")
+
+
 def _quote(source: str, line: int, column: int) -> list[str]:
-    lines = source.split("\n", line)
+    lines = _lines(source)
     if not 0 < line <= len(lines):
         return []
     data = lines[line - 1].rstrip("\r").encode("utf-8", "surrogateescape")  # columns count bytes

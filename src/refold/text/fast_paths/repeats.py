@@ -31,6 +31,7 @@ class _Model:
         self.op = op
         self.signature: Signature = signature_of(op)
         self.places = places
+        self.may_merge_operands = op.definition.parse_hook is not None  # as `affine.load %m[%i, %i]` does
         # An optional last part of the syntax might take in the next token; these it did not.
         self.ends_before_value = False
         self.ends_before_block = False
@@ -180,6 +181,8 @@ def _copy(model: _Model, written: list[Value], p: Lexer, start: i64, end: i64) -
     for index, value in enumerate(operands):
         if value.type is not types[index]:
             return None
+    if model.may_merge_operands and len(set(operands)) < len(operands):
+        return None
     current, location = p.start, FileLineColLoc(p.file, p.line, start - p.line_start + 1)
     p.skip_to(end)
     if not model.ends_at(p):
