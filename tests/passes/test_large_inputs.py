@@ -123,14 +123,14 @@ def test_dominance_is_found_anew_after_a_branch_changes():
 
 def test_an_override_of_plain_effects_is_asked_for_each_op():
     with ir.registry_scope():
-        toy = ir.Dialect("toy")
+        marks = ir.Dialect("marks")
 
         class Plain(ir.Op, traits=[ir.PlainEffects], syntax="attr-dict"):
             def effects(self):
                 return []
 
-        class Marked(Plain, name=toy / "marked"):
+        class Marked(Plain, name=marks / "op"):
             def effects(self):
                 return [ir.Effect("write")] if self.attribute("writes") else []
 
-        assert ir.opt("toy.marked\ntoy.marked {writes}\ntoy.marked\n", "cse").count("toy.marked") == 1
+        assert ir.opt("marks.op\nmarks.op {writes}\nmarks.op\n", "cse").count("marks.op") == 1

@@ -212,16 +212,24 @@ def _terms_of(op: Operation) -> list[Term]:
     return [] if program is None else program.results
 
 
+def _flags_of(op: Operation) -> frozenset[str]:
+    flags = getattr(op, "fastmath", None)
+    return names_of(flags) if flags else frozenset()
+
+
 def allows_other_zeros(root: Operation) -> bool:
-    terms = in_dependency_order([term for op in root.walk() for term in _terms_of(op)])
+    ops = root.walk()
+    if any("nsz" in _flags_of(op) and not _terms_of(op) for op in ops):  # such as a complex product
+        return True
+    terms = in_dependency_order([term for op in ops for term in _terms_of(op)])
     return any(term.operator == "either_zero" for term in terms)
 
 
 def allows_other_rounding(root: Operation) -> bool:
     """Whether the flags of any op in `root` have something to act on."""
     for op in root.walk():
-        terms, flags = _terms_of(op), getattr(op, "fastmath", None)
-        if not terms and flags and names_of(flags) & {"reassoc", "afn"}:  # such as a reduction or a call
+        terms = _terms_of(op)
+        if not terms and _flags_of(op) & {"reassoc", "afn"}:  # such as a reduction or a call
             return True
         if any(term.operator == "either" for term in in_dependency_order(terms)):
             return True
