@@ -16,6 +16,7 @@ import refold as ir
 from refold.bytecode.reader import read_source
 from refold.bytecode.writer import write_source
 from refold.ir.definitions.definition import OpDefinition
+from refold.ir.support import registry
 from refold.ir.support.stack import on_deep_stack
 from refold.text.io import parse_source
 
@@ -130,3 +131,18 @@ def test_an_interrupt_stops_the_work():
         ir.Pipeline(Endless()).run(ir.parse(""))
     assert stopped
     assert gc.isenabled() and sys.getrecursionlimit() == limit
+
+
+def test_a_rule_that_comes_while_the_others_are_sorted_is_not_lost(monkeypatch):
+    listing = registry.Listing()
+
+    def sort_and_be_interrupted(entries, key):
+        ordered = sorted(entries, key=key)
+        monkeypatch.undo()
+        listing.add("second", ir.parse)
+        return ordered
+
+    listing.add("first", ir.opt)
+    monkeypatch.setattr(registry, "sorted", sort_and_be_interrupted, raising=False)
+    assert listing.ordered() == ["first"]
+    assert set(listing.ordered()) == {"first", "second"}

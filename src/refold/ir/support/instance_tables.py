@@ -10,7 +10,6 @@ from typing import Any, Final, final
 from refold.ir.support.parameter_numbers import converted, exact_key, holds_float, number_class
 
 _creating: Final = RLock()
-_remove_if_dead: Final[Callable[[Any, object], None]] = _remove_dead_weakref  # a constant outlives the module at exit
 _allocate: Final[Callable[[Any], Any]] = object.__new__
 
 
@@ -21,9 +20,10 @@ class _Forget:
     def __init__(self, references: dict[object, ref[Any]], key: object) -> None:
         self.references = references
         self.key = key
+        self.remove_if_dead: Callable[[Any, object], None] = _remove_dead_weakref  # this outlives the module at exit
 
     def __call__(self, _: object) -> None:
-        _remove_if_dead(self.references, self.key)  # another thread may have made a new instance by now
+        self.remove_if_dead(self.references, self.key)  # another thread may have made a new instance by now
 
 
 @final

@@ -117,7 +117,7 @@ class Listing(Generic[Item]):
 
     def __init__(self) -> None:
         self._entries: list[tuple[Site, Any, Item]] = []
-        self._ordered: list[Item] | None = None
+        self._ordered: tuple[int, list[Item]] = 0, []  # as of that many changes
         self.changes = 0
 
     def add(self, item: Item, function: Any) -> None:
@@ -140,14 +140,15 @@ class Listing(Generic[Item]):
         for entry in removed:
             self._entries.remove(entry)
         self._entries += added
-        self._ordered = None
         self.changes += 1
 
     def ordered(self) -> list[Item]:
-        if self._ordered is None:
+        changes, (known_at, items) = self.changes, self._ordered
+        if known_at != changes:  # counted before sorting, as another thread may add more meanwhile
             entries = sorted(self._entries, key=lambda entry: entry[0].module if entry[0].is_built_in else "")
-            self._ordered = [item for _, _, item in entries]
-        return self._ordered
+            items = [item for _, _, item in entries]
+            self._ordered = changes, items
+        return items
 
 
 dialects: Table[str, Any] = Table("dialect")
